@@ -1,0 +1,184 @@
+"""PyTorch tensors and modules.
+
+Tensors are read with PyTorch's own operations, since `Tensor.numpy()` makes a tensor's storage
+impossible to resize from then on.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from dapdbg.render.arrays import ArrayRenderer, Header, folded
+from dapdbg.render.attributes import attribute_row, property_row
+from dapdbg.render.containers import position_of
+from dapdbg.render.objects import ObjectRenderer
+from dapdbg.render.reflect import class_attribute, instance_dict, is_a
+from dapdbg.render.statistics import summarize
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dapdbg.render.look import Look
+    from dapdbg.render.model import Child, Renderer
+
+# Below the size at which PyTorch starts a pool of threads for an operation.
+_CPU_CHUNK_SIZE = 32_000
+_CUDA_CHUNK_SIZE = 1 << 21
+
+_SIGNED_OR_BYTE = ("bool", "uint8", "int8", "int16", "int32", "int64")
+
+
+def usable_stream() -> Any:
+    """The calling thread's CUDA stream; None while it captures a graph, which a read would ruin."""
+    cuda = sys.modules["torch.cuda"]
+    try:
+        if cuda._is_in_bad_fork() or not sys.modules["torch"]._C._cuda_hasPrimaryContext(
+            cuda.current_device()
+        ):
+            return None
+        return None if cuda.is_current_stream_capturing() else cuda.current_stream()
+    except (AttributeError, RuntimeError):
+        return None
+
+
+class _TensorRenderer(ArrayRenderer):
+    writable = True
+
+    def header(self, value: Any) -> Header:
+        with _without_subclass_hooks():
+            dtype = str(value.dtype).removeprefix("torch.")
+            dims = None if value.is_nested or _is_uninitialized(value) else value.shape
+            return Header(dtype, dims, str(value.device), _why_unreadable(value))
+
+    def summary(self, value: Any, look: Look, room: int) -> str:
+        with _without_subclass_hooks():
+            tensor = _ready(value, look)
+            if tensor.ndim == 0:
+                return look.brief(_numbers(tensor.reshape(1))[0], room)
+            in_memory_order = sorted(range(tensor.ndim), key=tensor.stride, reverse=True)
+            chunk_size = _CUDA_CHUNK_SIZE if tensor.is_cuda else _CPU_CHUNK_SIZE
+            torch = sys.modules["torch"]
+            text = summarize(
+                torch, tensor.permute(in_memory_order), _as_real, chunk_size, look.budget
+            )
+            return f"abs {text}" if tensor.is_complex() and text.startswith("min") else text
+
+    def rows(self, value: Any, look: Look, start: int, stop: int) -> list[Any]:
+        with _without_subclass_hooks():
+            part = _ready(value, look)[start:stop]
+            return _numbers(part) if part.ndim == 1 else [part[at] for at in range(stop - start)]
+
+    def named(self, value: Any, look: Look) -> list[Child]:
+        with _without_subclass_hooks():
+            shown = [
+                attribute_row("shape", self.header(value).dims, read_only=True),
+                attribute_row("requires_grad", value.requires_grad),
+            ]
+        # Reading these can warn, or rebuild a view's place in the autograd graph.
+        lazy = [property_row(value, "grad"), property_row(value, "grad_fn", read_only=True)]
+        return folded(value, shown + lazy)
+
+    def assign(self, value: Any, name: str, new_value: object) -> None:
+        if name.isdecimal():
+            value.detach()[position_of(name, self.length(value))] = new_value
+        else:
+            super().assign(value, name, new_value)
+
+
+class _ModuleRenderer(ObjectRenderer):
+    """A module keeps its members in private dicts, and serves them through `__getattr__`."""
+
+    def named(self, value: Any, look: Look) -> list[Child]:
+        own = instance_dict(value)
+        members = [
+            attribute_row(name, member)
+            for table in ("_modules", "_parameters", "_buffers")
+            if is_a(own.get(table), dict)
+            for name, member in list(own[table].items())
+        ]
+        return folded(value, members)
+
+    def assign(self, value: Any, name: str, new_value: object) -> None:
+        setattr(value, name, new_value)
+
+
+def _without_subclass_hooks() -> Any:
+    return sys.modules["torch"]._C.DisableTorchFunction()
+
+
+def _is_uninitialized(tensor: Any) -> bool:
+    return is_a(tensor, sys.modules["torch.nn.parameter"].UninitializedTensorMixin)
+
+
+def _why_unreadable(tensor: Any) -> str:
+    torch = sys.modules["torch"]
+    hook = "__torch_dispatch__"
+    if class_attribute(type(tensor), hook) is not class_attribute(torch.Tensor, hook):
+        return type(tensor).__name__  # Fake, distributed and the like: its operations are Python.
+    if _is_uninitialized(tensor):
+        return "uninitialized"
+    if tensor.is_meta:
+        return "no data"
+    if tensor.device.type not in ("cpu", "cuda"):  # On a lazy device, reading runs the graph.
+        return "not read"
+    if tensor.is_nested:
+        return "nested"
+    if tensor.layout is not torch.strided:
+        return str(tensor.layout).removeprefix("torch.")
+    if tensor.is_quantized:
+        return "quantized"
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        return "inside a torch.func transform"
+    if torch._is_functional_tensor(tensor):
+        return "symbolic"
+    if tensor.numel() and not _has_storage(tensor):
+        return "storage freed"
+    return ""
+
+
+def _has_storage(tensor: Any) -> bool:
+    """FSDP shrinks the storage under a tensor to nothing, and reading that tensor would crash."""
+    last = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
+    needed = (tensor.storage_offset() + last + 1) * tensor.element_size()
+    return bool(tensor.untyped_storage().nbytes() >= needed)
+
+
+def _ready(tensor: Any, look: Look) -> Any:
+    """A view outside the autograd graph, once the stopped thread's queued work has written it."""
+    if tensor.is_cuda:
+        if look.cuda_stream is None:
+            raise RuntimeError("CUDA is capturing a graph, or is not usable on this thread")
+        look.cuda_stream.synchronize()
+    return tensor.detach()
+
+
+def _numbers(vector: Any) -> list[Any]:
+    numbers: list[Any] = vector.resolve_conj().resolve_neg().tolist()
+    if not vector.is_floating_point() or vector.element_size() == 8:
+        return numbers
+    return [_shortest(number) for number in numbers]
+
+
+def _shortest(number: float) -> float:
+    """The shortest decimal for a 32-bit float: 0.1, not 0.10000000149011612."""
+    single = memoryview(bytearray(4)).cast("f")
+    for digits in (6, 7, 8, 9):
+        single[0] = rounded = float(f"{number:.{digits}g}")
+        if single[0] == number:
+            return rounded
+    return number
+
+
+def _as_real(chunk: Any) -> Any:
+    if chunk.is_complex():
+        return chunk.abs()
+    if chunk.is_floating_point():
+        return chunk if chunk.element_size() >= 4 else chunk.float()
+    if str(chunk.dtype).removeprefix("torch.") in _SIGNED_OR_BYTE:
+        return chunk
+    # The wider unsigned types have almost no operations.
+    return chunk.double() if chunk.element_size() == 8 else chunk.long()
+
+
+RENDERERS: dict[str, Renderer] = {"Tensor": _TensorRenderer(), "Module": _ModuleRenderer()}

@@ -1,0 +1,113 @@
+"""Describes values, lists their children in pages, and sets them."""
+
+from __future__ import annotations
+
+from dapdbg.render.model import Child, Description
+from dapdbg.render.placeholders import Note, Property, Rest
+from dapdbg.render.reflect import type_name
+from dapdbg.render.registry import is_scalar, renderer_for
+from dapdbg.render.text import clip, one_line, several_lines
+from dapdbg.render.watchdog import map_rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from dapdbg.render.look import Look
+
+_ROOM = 200
+_FULL_ROOM = 1_000_000
+# A renderer aims at its room, and may overshoot to finish a member or to state a length.
+_OVERSHOOT = 200
+
+_UNPAGED_ROWS = 300
+_PAGED_ROWS = 10_000
+
+
+def describe(value: object, *, hex: bool = False, full: bool = False) -> Description:
+    """Never raises. `full` is for the clipboard and the console: longer, and of several lines."""
+    return _describe_each([value], hex, full)[0]
+
+
+def describe_all(values: Iterable[object], *, hex: bool = False) -> list[Description]:
+    """Describes the values of one listing, which share one time budget."""
+    return _describe_each(list(values), hex, False)
+
+
+def children(value: object, *, kind: str = "all", start: int = 0, count: int = 0) -> list[Child]:
+    """Lists `count` children from `start`: the "indexed" ones, the "named" ones, or "all".
+
+    A count of 0 asks for all of them. A list that would be too long ends in a row for the rest.
+    """
+    if kind not in ("all", "indexed", "named"):
+        raise ValueError(f"kind must be 'all', 'indexed' or 'named', not {kind!r}")
+    if start < 0 or count < 0:
+        raise ValueError(f"start and count cannot be negative, but are {start} and {count}")
+    if type(value) is Property:
+        # Asked for, so it runs like an evaluation: on the stopped thread, for as long as it takes.
+        return [] if kind == "indexed" else [value.run()]
+    if type(value) is Rest:
+        if kind == "indexed":
+            return []
+        value, kind, start = value.owner, value.kind, value.start + start
+    return map_rows(
+        [value],
+        lambda value, look: _page(value, look, kind, start, count),
+        lambda _, reason: [Child("error", Note(f"<{reason}>"), read_only=True)],
+    )[0]
+
+
+def assign(container: object, name: str, new_value: object) -> None:
+    """Sets the child that `children(container)` lists under `name`."""
+    renderer_for(type(container)).assign(container, name, new_value)
+
+
+def _describe_each(values: list[object], hex: bool, full: bool) -> list[Description]:
+    harmless = all(map(is_scalar, values))
+    return map_rows(values, _describe, _undescribed, hex=hex, full=full, harmless=harmless)
+
+
+def _describe(value: object, look: Look) -> Description:
+    renderer = look.renderer(value)
+    room = _FULL_ROOM if look.full else _ROOM
+    text = clip(look.text(value, room), room + _OVERSHOOT)
+    return Description(
+        several_lines(text) if look.full else one_line(text),
+        _label(renderer.type_name(value)),
+        renderer.length(value),
+        renderer.has_named(value),
+        renderer.shape(value),
+    )
+
+
+def _undescribed(value: object, reason: str) -> Description:
+    name = _label(type_name(type(value)))
+    return Description(_label(f"<{name}: {reason}>"), name)
+
+
+def _page(value: object, look: Look, kind: str, start: int, count: int) -> list[Child]:
+    renderer = look.renderer(value)
+    rows: list[Child] = []
+    rest: list[Child] = []
+
+    def end_of_page(part: str, first: int, length: int, wanted: int) -> int:
+        stop = min(first + wanted, length) if count else length
+        limit = first + (_PAGED_ROWS if count else _UNPAGED_ROWS)
+        if stop > limit:
+            rest.append(Child("more", Rest(value, part, limit, length), "{}", read_only=True))
+        return min(stop, limit)
+
+    length = 0 if kind == "named" else renderer.length(value)
+    if start < length:
+        rows += renderer.indexed(value, look, start, end_of_page("indexed", start, length, count))
+    if kind != "indexed" and (count == 0 or start + count > length) and renderer.has_named(value):
+        named = renderer.named(value, look)
+        first = max(start - length, 0)
+        rows += named[first : end_of_page("named", first, len(named), count - len(rows))]
+    for row in rows:
+        row.name = _label(row.name)
+    return rows + rest
+
+
+def _label(text: str) -> str:
+    return one_line(clip(text, _ROOM + _OVERSHOOT))

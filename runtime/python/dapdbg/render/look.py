@@ -1,0 +1,123 @@
+"""What a renderer has at hand: the format asked for, and the way to run code that may hang."""
+
+from __future__ import annotations
+
+import time
+
+from dapdbg.render.reflect import type_name
+from dapdbg.render.registry import renderer_for
+from dapdbg.render.text import clip, error_text
+from dapdbg.render.worker import Abandoned, stuck_on
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    from dapdbg.render.budget import Budget
+    from dapdbg.render.model import Renderer
+
+    T = TypeVar("T")
+
+_DEPTH = 4
+_FULL_DEPTH = 32
+
+
+class Step:
+    """What a worker is doing, and for how many ticks it may go on doing it."""
+
+    __slots__ = ("kind", "ticks", "value")
+
+    def __init__(self, value: object, kind: object, ticks: int) -> None:
+        self.value = value
+        self.kind = kind
+        self.ticks = ticks
+
+
+class Look:
+    """One worker's pass over a listing. The stopped thread watches `step` and sets `abandoned`."""
+
+    __slots__ = ("_open", "_renderers", "abandoned", "budget", "cuda_stream", "full", "hex", "step")
+
+    def __init__(self, budget: Budget, *, hex: bool, full: bool, cuda_stream: Any) -> None:
+        self.budget = budget
+        self.hex = hex
+        self.full = full
+        self.cuda_stream = cuda_stream
+        self.step: Step | None = None
+        self.abandoned = False
+        self._open: list[int] = []
+        self._renderers: dict[int, tuple[type, Renderer]] = {}
+
+    def renderer(self, value: object) -> Renderer:
+        cls = type(value)
+        if id(cls) not in self._renderers:
+            self._renderers[id(cls)] = cls, renderer_for(cls)
+        return self._renderers[id(cls)][1]
+
+    def text(self, value: object, room: int) -> str:
+        return self._show(self.renderer(value).text, value, room)
+
+    def brief(self, value: object, room: int) -> str:
+        if id(value) in self._open or len(self._open) > (_FULL_DEPTH if self.full else _DEPTH):
+            return "…"
+        return self._show(self.renderer(value).brief, value, room)
+
+    def repr(self, value: object, room: int) -> str:
+        return self.foreign_text(value, repr, "repr", room)
+
+    def foreign_text(self, value: object, show: Callable[[Any], str], what: str, room: int) -> str:
+        """The text that the program's own code gives for a value, or why it gave none."""
+        name = type_name(type(value))
+
+        def attempt() -> str:
+            try:
+                return clip(show(value), room)
+            except Abandoned:
+                raise
+            except BaseException as error:  # Even SystemExit spoils only this row.
+                return f"<{name}: {what} raised {error_text(error)}>"
+
+        try:
+            return self.foreign(value, attempt)
+        except TimeoutError as error:
+            return f"<{name}: {what} {error}>"
+
+    def foreign(self, value: object, call: Callable[[], T]) -> T:
+        """Runs the program's own code on a value's behalf.
+
+        If it hangs, a new worker starts the row again, and there this raises TimeoutError.
+        """
+        kind = id(type(value))
+        began = time.monotonic()
+        try:
+            return self._watched(Step(value, kind, self.budget.repr_ticks()), call)
+        finally:
+            if not self.abandoned:
+                self.budget.charge(kind, time.monotonic() - began)
+
+    def read(self, value: object, device: str, call: Callable[[], T]) -> T:
+        """Like `foreign`, for reading a framework's data: a busy device or a disk can block it."""
+        return self._watched(Step(value, device, self.budget.read_ticks()), call)
+
+    def _watched(self, step: Step, call: Callable[[], T]) -> T:
+        if id(step.value) in self.budget.timed_out or id(step.value) in stuck_on:
+            raise TimeoutError("timed out")
+        if not self.budget.allows(step.kind):
+            raise TimeoutError("skipped, out of time")
+        outer, self.step = self.step, step
+        try:
+            return call()
+        finally:
+            self.step = outer
+            if self.abandoned:
+                raise Abandoned
+
+    def _show(self, show: Callable[[Any, Look, int], str], value: object, room: int) -> str:
+        self._open.append(id(value))
+        try:
+            return show(value, self, room)
+        except Exception as error:
+            return f"<{type_name(type(value))}: {error_text(error)}>"
+        finally:
+            self._open.pop()

@@ -1,0 +1,132 @@
+"""Rows that are not values of the program: a message, a group, a page, a property not yet run."""
+
+from __future__ import annotations
+
+from dapdbg.render.model import Child, Renderer
+from dapdbg.render.text import counted, error_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from dapdbg.render.look import Look
+
+
+class Note:
+    __slots__ = ("text",)
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class Group:
+    """Some of the owner's attributes, folded away."""
+
+    __slots__ = ("owner", "rows")
+
+    def __init__(self, owner: object, rows: list[Child]) -> None:
+        self.owner = owner
+        self.rows = rows
+
+
+class Rest:
+    """The owner's children of one kind, from `start` on."""
+
+    __slots__ = ("kind", "length", "owner", "start")
+
+    def __init__(self, owner: object, kind: str, start: int, length: int) -> None:
+        self.owner = owner
+        self.kind = kind
+        self.start = start
+        self.length = length
+
+
+class Pages:
+    """Rows that are made a page at a time, by `fetch(start, stop)`."""
+
+    __slots__ = ("fetch", "length")
+
+    def __init__(self, length: int, fetch: Callable[[int, int], list[Child]]) -> None:
+        self.length = length
+        self.fetch = fetch
+
+
+class Property:
+    """An attribute that takes the program's code to read."""
+
+    __slots__ = ("name", "owner")
+
+    def __init__(self, owner: object, name: str) -> None:
+        self.owner = owner
+        self.name = name
+
+    def run(self) -> Child:
+        try:
+            return Child(self.name, getattr(self.owner, self.name), "{}")
+        except (Exception, SystemExit) as error:
+            return Child(self.name, Note(f"<raised {error_text(error)}>"), read_only=True)
+
+
+class _NoteRenderer(Renderer):
+    def text(self, value: Note, look: Look, room: int) -> str:
+        return value.text
+
+    def type_name(self, value: Note) -> str:
+        return ""
+
+
+class _PagesRenderer(Renderer):
+    def text(self, value: Pages, look: Look, room: int) -> str:
+        return counted(value.length, "row")
+
+    def type_name(self, value: Pages) -> str:
+        return ""
+
+    def length(self, value: Pages) -> int:
+        return value.length
+
+    def indexed(self, value: Pages, look: Look, start: int, stop: int) -> list[Child]:
+        return value.fetch(start, stop)
+
+
+class _PartRenderer(Renderer):
+    """For a part of an owner. `listing.children` itself expands a Rest and a Property."""
+
+    def type_name(self, value: Any) -> str:
+        return ""
+
+    def has_named(self, value: Any) -> bool:
+        return True
+
+    def assign(self, value: Any, name: str, new_value: object) -> None:
+        from dapdbg.render.listing import assign  # It imports this module.
+
+        assign(value.owner, name, new_value)
+
+
+class _GroupRenderer(_PartRenderer):
+    def text(self, value: Group, look: Look, room: int) -> str:
+        return ""
+
+    def named(self, value: Group, look: Look) -> list[Child]:
+        return value.rows
+
+
+class _RestRenderer(_PartRenderer):
+    def text(self, value: Rest, look: Look, room: int) -> str:
+        return counted(value.length - value.start, "more item")
+
+
+class _PropertyRenderer(_PartRenderer):
+    def text(self, value: Property, look: Look, room: int) -> str:
+        return "<property>"
+
+
+RENDERERS: dict[str, Renderer] = {
+    f"{__name__}.Note": _NoteRenderer(),
+    f"{__name__}.Group": _GroupRenderer(),
+    f"{__name__}.Pages": _PagesRenderer(),
+    f"{__name__}.Rest": _RestRenderer(),
+    f"{__name__}.Property": _PropertyRenderer(),
+}
