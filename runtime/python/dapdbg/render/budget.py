@@ -12,7 +12,7 @@ _READ_TICKS = 60
 _FEWEST_TICKS = 2
 
 _SECONDS_PER_KIND = 0.5
-_SECONDS_IN_ALL = 2.0
+_SECONDS_IN_ALL = 1.5
 
 _STATISTICS_SECONDS_PER_ARRAY = 0.25
 _STATISTICS_SECONDS_IN_ALL = 0.5
@@ -41,7 +41,10 @@ class Budget:
         return _READ_TICKS
 
     def allows(self, kind: object) -> bool:
-        return self._total < _SECONDS_IN_ALL and self._spent.get(kind, 0.0) < _SECONDS_PER_KIND
+        return self._spent.get(kind, 0.0) < _SECONDS_PER_KIND
+
+    def allows_foreign(self, kind: object) -> bool:
+        return self._total < _SECONDS_IN_ALL and self.allows(kind)
 
     def charge(self, kind: object, seconds: float) -> None:
         self._spent[kind] = self._spent.get(kind, 0.0) + seconds

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dapdbg.render.budget import Budget
+from dapdbg.render.look import Look
 from dapdbg.render.model import Child, Description
 from dapdbg.render.placeholders import Note, Property, Rest
 from dapdbg.render.reflect import type_name
@@ -12,8 +14,6 @@ from dapdbg.render.watchdog import map_rows
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-    from dapdbg.render.look import Look
 
 _ROOM = 200
 _FULL_ROOM = 1_000_000
@@ -49,7 +49,7 @@ def children(value: object, *, kind: str = "all", start: int = 0, count: int = 0
     if type(value) is Rest:
         if kind == "indexed":
             return []
-        value, kind, start = value.owner, value.kind, value.start + start
+        return children(value.owner, kind=value.kind, start=value.start + start, count=count)
     return map_rows(
         [value],
         lambda value, look: _page(value, look, kind, start, count),
@@ -63,8 +63,10 @@ def assign(container: object, name: str, new_value: object) -> None:
 
 
 def _describe_each(values: list[object], hex: bool, full: bool) -> list[Description]:
-    harmless = all(map(is_scalar, values))
-    return map_rows(values, _describe, _undescribed, hex=hex, full=full, harmless=harmless)
+    if all(map(is_scalar, values)):  # Nothing can hang, so this needs no thread.
+        look = Look(Budget(full=full), hex=hex, full=full, cuda_stream=None)
+        return [_describe(value, look) for value in values]
+    return map_rows(values, _describe, _undescribed, hex=hex, full=full)
 
 
 def _describe(value: object, look: Look) -> Description:

@@ -89,21 +89,23 @@ class Look:
         If it hangs, a new worker starts the row again, and there this raises TimeoutError.
         """
         kind = id(type(value))
+        step = Step(value, kind, self.budget.repr_ticks())
         began = time.monotonic()
         try:
-            return self._watched(Step(value, kind, self.budget.repr_ticks()), call)
+            return self._watched(step, call, self.budget.allows_foreign(kind))
         finally:
             if not self.abandoned:
                 self.budget.charge(kind, time.monotonic() - began)
 
     def read(self, value: object, device: str, call: Callable[[], T]) -> T:
         """Like `foreign`, for reading a framework's data: a busy device or a disk can block it."""
-        return self._watched(Step(value, device, self.budget.read_ticks()), call)
+        step = Step(value, device, self.budget.read_ticks())
+        return self._watched(step, call, self.budget.allows(device))
 
-    def _watched(self, step: Step, call: Callable[[], T]) -> T:
+    def _watched(self, step: Step, call: Callable[[], T], allowed: bool) -> T:
         if id(step.value) in self.budget.timed_out or id(step.value) in stuck_on:
             raise TimeoutError("timed out")
-        if not self.budget.allows(step.kind):
+        if not allowed:
             raise TimeoutError("skipped, out of time")
         outer, self.step = self.step, step
         try:

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
     from dapdbg.render.look import Look
 
+_DEFAULT_REPR = vars(object)["__repr__"]
+_EXCEPTION_REPR = vars(BaseException)["__repr__"]
+_exception_arguments = vars(BaseException)["args"].__get__
+
 
 class ObjectRenderer(Renderer):
     def text(self, value: Any, look: Look, room: int) -> str:
@@ -27,8 +31,13 @@ class ObjectRenderer(Renderer):
         fields = _dataclass_fields(value, method)
         if fields is not None:
             return record_text(value, fields, look, room)
-        if method is object.__repr__:
+        if method is _DEFAULT_REPR:
             return object.__repr__(value)
+        if method is _EXCEPTION_REPR:
+            arguments = _exception_arguments(value)
+            return (
+                f"{type_name(type(value))}({join(arguments, look.brief, len(arguments), room)[0]})"
+            )
         # Half a repr says little, so a member gets more than its share.
         return look.repr(value, max(room, 60))
 
@@ -51,6 +60,16 @@ class _NamespaceRenderer(ObjectRenderer):
         return record_text(value, fields, look, room)
 
 
+class _MethodRenderer(ObjectRenderer):
+    """Python's text includes the `repr` of the instance, which a list of methods would repeat."""
+
+    def text(self, value: Any, look: Look, room: int) -> str:
+        function = value.__func__
+        if type(function) is FunctionType:
+            return f"<bound method {function.__qualname__}>"
+        return super().text(value, look, room)
+
+
 def record_text(value: object, fields: list[tuple[str, object]], look: Look, room: int) -> str:
     """`Batch(image=float32[8, 3], label=int64[8])`: each member in brief, not by its `repr`."""
 
@@ -67,7 +86,7 @@ def _dataclass_fields(value: object, repr_method: object) -> list[tuple[str, obj
     if type(fields) is not dict:
         return None
     generated = type(repr_method) is FunctionType and "__wrapped__" in vars(repr_method)
-    if not generated and repr_method is not object.__repr__:
+    if not generated and repr_method is not _DEFAULT_REPR:
         return None
     return [
         (name, stored_attribute(value, name))
@@ -78,6 +97,7 @@ def _dataclass_fields(value: object, repr_method: object) -> list[tuple[str, obj
 
 RENDERERS: dict[str, Renderer] = {
     "builtins.object": ObjectRenderer(),
+    "builtins.method": _MethodRenderer(),
     "argparse.Namespace": _NamespaceRenderer(),
     "types.SimpleNamespace": _NamespaceRenderer(),
 }

@@ -11,32 +11,29 @@ from dapdbg.render.worker import Abandoned, Worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterable
     from typing import Any, TypeVar
 
     T = TypeVar("T")
 
 
 def map_rows(
-    values: Sequence[object],
+    listing: Iterable[object],
     compute: Callable[[object, Look], T],
     failed: Callable[[object, str], T],
     *,
     hex: bool = False,
     full: bool = False,
-    harmless: bool = False,
 ) -> list[T]:
-    """`compute` for each value; `failed`, with the reason, where that raises or hangs.
-
-    Values that are `harmless` cannot hang, which saves starting a thread for them.
-    """
-    budget = Budget(full=full)
+    """`compute` for each value; `failed`, with the reason, where that raises or hangs."""
+    values = list(listing)
     rows: dict[int, T] = {}
+    budget = Budget(full=full)
+    cuda_stream = _cuda_stream()
 
     def work(look: Look) -> None:
-        for position, value in enumerate(values):
-            if position in rows:
-                continue
+        for position in range(len(rows), len(values)):
+            value = values[position]
             look.step = Step(value, None, budget.read_ticks())
             try:
                 row = compute(value, look)
@@ -48,32 +45,30 @@ def map_rows(
                 return
             rows[position] = row
 
-    if harmless:
-        look = Look(budget, hex=hex, full=full, cuda_stream=None)
-        return [compute(value, look) for value in values]
-    cuda_stream = _cuda_stream()
-    while len(rows) < len(values):
-        look = Look(budget, hex=hex, full=full, cuda_stream=cuda_stream)
-        try:
-            worker = Worker(work, look)
-        except RuntimeError:  # Without a thread to sacrifice, nothing that might hang is run.
-            budget.exhaust()
-            work(look)
-            break
-        step = _watch(worker, look)
-        if step is None:
-            break
-        retried = id(step.value) in budget.timed_out
-        budget.timed_out[id(step.value)] = step.value
-        budget.charge(step.kind, step.ticks * TICK_SECONDS)
-        if (step.kind is None or retried) and len(rows) < len(values):
-            # It hung outside any step that a second attempt could leave out.
-            rows[len(rows)] = failed(values[len(rows)], "timed out")
-    return [rows[at] if at in rows else failed(values[at], "failed") for at in range(len(values))]
+    try:
+        while len(rows) < len(values):
+            look = Look(budget, hex=hex, full=full, cuda_stream=cuda_stream)
+            step = _run(work, look)
+            if step is not None and _record_time_out(step, budget):
+                continue
+            if (position := len(rows)) < len(values):
+                rows[position] = failed(values[position], "timed out" if step else "interrupted")
+        return [rows[position] for position in range(len(values))]
+    finally:
+        # A worker that stays blocked must not keep the whole listing's values alive.
+        values.clear()
+        rows.clear()
+        budget.timed_out.clear()
 
 
-def _watch(worker: Worker, look: Look) -> Step | None:
-    """Waits for the worker to end, or abandons it and returns the step that took too long."""
+def _run(work: Callable[[Look], None], look: Look) -> Step | None:
+    """Waits for the work to end, or abandons it and returns the step that took too long."""
+    try:
+        worker = Worker(work, look)
+    except RuntimeError:  # With no thread to sacrifice, none of the program's code is run.
+        look.budget.exhaust()
+        work(look)
+        return None
     step, ticks = None, 0
     try:
         while not worker.wait(TICK_SECONDS):
@@ -86,6 +81,14 @@ def _watch(worker: Worker, look: Look) -> Step | None:
         if not worker.wait(0):
             look.abandoned = True
             worker.abandon(step.value if step else None)
+
+
+def _record_time_out(step: Step, budget: Budget) -> bool:
+    """Returns whether the row is worth another attempt, which will leave that step out."""
+    first_time = id(step.value) not in budget.timed_out
+    budget.timed_out[id(step.value)] = step.value
+    budget.charge(step.kind, step.ticks * TICK_SECONDS)
+    return first_time and step.kind is not None
 
 
 def _cuda_stream() -> Any:

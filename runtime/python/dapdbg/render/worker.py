@@ -6,7 +6,6 @@ thread-local: gradient tapes, dispatch modes, and graphs that are being traced.
 
 from __future__ import annotations
 
-import _thread
 import os
 import sys
 import time
@@ -16,7 +15,7 @@ from dapdbg import _runtime
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     T = TypeVar("T")
 
@@ -26,6 +25,17 @@ stuck_on: set[int] = set()
 os.register_at_fork(after_in_child=stuck_on.clear)
 
 
+def _real_threads() -> Any:
+    """`_thread` as the interpreter has it. gevent and eventlet put greenlets in its place."""
+    module = sys.modules["_thread"]
+    if type(module.start_new_thread) is type(len):
+        return module
+    importer: Any = module.__loader__
+    module = importer.create_module(module.__spec__)
+    importer.exec_module(module)
+    return module
+
+
 class Abandoned(BaseException):
     """Unwinds a worker that nobody waits for any more."""
 
@@ -33,16 +43,18 @@ class Abandoned(BaseException):
 class Worker:
     """Starts `work(argument)` at once. Raises RuntimeError if no thread can be started."""
 
-    __slots__ = ("_clock", "_done", "_ident", "_interruptible", "_work")
+    __slots__ = ("_clock", "_done", "_ident", "_interruptible", "_life", "_threads", "_work")
 
     def __init__(self, work: Callable[[T], None], argument: T) -> None:
         self._work: Callable[[], None] | None = _in_this_context(lambda: work(argument))
         self._ident = 0
         self._clock = 0
         self._interruptible = False
-        self._done = _thread.allocate_lock()
+        self._threads = _real_threads()
+        self._life = self._threads.allocate_lock()
+        self._done = self._threads.allocate_lock()
         self._done.acquire()
-        _thread.start_new_thread(self._run, ())
+        self._threads.start_new_thread(self._run, ())
 
     def wait(self, seconds: float) -> bool:
         """Whether the work ended within that time."""
@@ -54,14 +66,14 @@ class Worker:
     def abandon(self, culprit: object) -> None:
         """Ends the work as soon as that is safe, without waiting for it."""
         try:
-            _thread.start_new_thread(self._reap, (culprit,))
+            self._threads.start_new_thread(self._reap, (culprit,))
         except RuntimeError:
             self._interrupt()
 
     def _run(self) -> None:
         _runtime.mark_own_thread()
-        self._clock = time.pthread_getcpuclockid(_thread.get_ident())
-        self._ident = _thread.get_ident()
+        self._ident = self._threads.get_ident()
+        self._clock = time.pthread_getcpuclockid(self._ident)
         try:
             try:
                 self._interruptible = True
@@ -69,11 +81,13 @@ class Worker:
                     self._work()
             finally:
                 self._interruptible = False
-                self._work = None
-                _forget_dummy_thread(self._ident)
+                # Waits for an interrupt in flight: our ident may pass to a thread of the program.
+                self._life.acquire()
         except Abandoned:
             pass
         finally:
+            self._work = None
+            _forget_dummy_thread(self._ident)
             self._done.release()
 
     def _reap(self, culprit: object) -> None:
@@ -100,8 +114,10 @@ class Worker:
             return 0
 
     def _interrupt(self) -> None:
-        if self._interruptible:
-            _runtime.interrupt_thread(self._ident, Abandoned)
+        if self._life.acquire(blocking=False):
+            if self._interruptible:
+                _runtime.interrupt_thread(self._ident, Abandoned)
+            self._life.release()
 
 
 def _in_this_context(work: Callable[[], None]) -> Callable[[], None]:

@@ -70,8 +70,9 @@ class _NumberRenderer(Renderer):
     """The row's type says `float32`, so the text need not say `np.float32(0.5)`."""
 
     def text(self, value: Any, look: Look, room: int) -> str:
-        is_integer = value.dtype.kind in "iu"
-        return hex(value) if look.hex and is_integer else look.foreign_text(value, str, "str", room)
+        if module_name(type(value)) != "numpy":
+            return look.repr(value, room)
+        return hex(value) if look.hex and value.dtype.kind in "iu" else str(value)
 
 
 def array_summary(array: Any, look: Look, room: int) -> str:
