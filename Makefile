@@ -1,0 +1,26 @@
+TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
+
+.PHONY: build demo format lint setup test wheel
+
+build: setup
+	scripts/build
+
+setup:
+	scripts/setup
+
+demo:
+	scripts/demo
+
+test: build
+	build/dev/tests/unit_tests
+	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal
+
+lint: build
+	scripts/lint
+
+format:
+	scripts/lint --fix
+
+wheel:
+	scripts/setup demo
+	$(TOOLS)/uv build --wheel

@@ -1,0 +1,33 @@
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "dapdbg runs on Linux only.")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(DAPDBG_CCACHE ccache)
+if(DAPDBG_CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${DAPDBG_CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${DAPDBG_CCACHE})
+endif()
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections
+                    -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+
+if(DAPDBG_SANITIZERS)
+  add_compile_options(-fsanitize=${DAPDBG_SANITIZERS} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${DAPDBG_SANITIZERS})
+else()
+  # What is installed needs no library but the C runtime.
+  add_link_options(-static-libstdc++)
+endif()

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "protocol/link/fields.hpp"
+
+namespace dapdbg::link {
+
+/// On a line (`path` and `line`) or on entering a function (`function`).
+struct Breakpoint {
+  std::int32_t id = 0;
+  std::string path;
+  std::int32_t line = 0;
+  std::string function;
+  std::string condition;
+  std::string log_message;  ///< If not empty, a hit logs and does not stop.
+  DAPDBG_FIELDS(id, path, line, function, condition, log_message);
+};
+
+struct ExceptionFilter {
+  std::string name;
+  std::string condition;
+  DAPDBG_FIELDS(name, condition);
+};
+
+/// Says whether files that match are the user's code. The first rule that matches wins.
+struct CodeRule {
+  std::string glob;
+  bool include = false;
+  DAPDBG_FIELDS(glob, include);
+};
+
+/// A setting that only the runtime's Python side reads.
+struct Option {
+  std::string name;
+  std::string value;
+  DAPDBG_FIELDS(name, value);
+};
+
+/// All that a process needs to know about the client's wishes. It is always sent whole, so a
+/// process that joins late or misses a change needs no history.
+struct Config {
+  std::int32_t version = 0;
+  bool client = false;   ///< A client is attached.
+  bool started = false;  ///< It has set its first breakpoints, so a waiting program may run.
+  bool pausing = false;  ///< Every thread parks at its next line.
+  bool stop_on_entry = false;
+  bool just_my_code = true;
+  std::vector<CodeRule> rules;
+  std::vector<Breakpoint> breakpoints;
+  std::vector<ExceptionFilter> filters;
+  std::vector<Option> options;
+  DAPDBG_FIELDS(version, client, started, pausing, stop_on_entry, just_my_code, rules, breakpoints,
+                filters, options);
+};
+
+}  // namespace dapdbg::link

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "protocol/link/config.hpp"
+#include "protocol/link/queries.hpp"
+
+/// The link joins the adapter to the runtime in one process. The runtime opens it with `Hello`.
+namespace dapdbg::link {
+
+/// Both ends must agree on this. Raise it with any change to the bytes after a release. `Hello`
+/// and `Refusal` come first and never change, so that a mismatch can always be reported.
+inline constexpr std::int32_t kVersion = 1;
+
+struct Hello {
+  std::int32_t version = kVersion;
+  std::string token;
+  std::int32_t pid = 0;
+  std::int32_t parent_pid = 0;
+  std::string host;
+  std::string program;
+  std::string folder;  ///< The working directory that the process started in.
+  DAPDBG_FIELDS(version, token, pid, parent_pid, host, program, folder);
+};
+
+struct Refusal {
+  std::string reason;
+  DAPDBG_FIELDS(reason);
+};
+
+/// Sent by a runtime while it has a thread parked, and echoed by the adapter.
+struct Heartbeat {
+  DAPDBG_FIELDS();
+};
+
+/// The hooks now follow the `Config` with this version.
+struct Applied {
+  std::int32_t version = 0;
+  DAPDBG_FIELDS(version);
+};
+
+enum class StopReason : std::uint8_t {
+  kBreakpoint,
+  kFunctionBreakpoint,
+  kCall,  ///< The program called `breakpoint()`.
+  kStep,
+  kPause,
+  kEntry,
+  kException,
+  kJump,
+  kRestart,
+  kLast = kRestart
+};
+
+/// A thread has parked. It stays parked until `Resume`, or until the client or the link is gone.
+struct Stopped {
+  NativeThread thread = kNoThread;
+  StopReason reason = StopReason::kPause;
+  std::vector<std::int32_t> breakpoints;  ///< Those whose condition holds.
+  bool ends_step = false;                 ///< A step would have stopped here too.
+  std::string filter;                     ///< The exception filter that matched.
+  std::string text;
+  DAPDBG_FIELDS(thread, reason, breakpoints, ends_step, filter, text);
+};
+
+/// A thread runs on unasked: Ctrl-C ended its stop, or its step has nowhere left to stop.
+struct Running {
+  NativeThread thread = kNoThread;
+  DAPDBG_FIELDS(thread);
+};
+
+enum class Motion : std::uint8_t {
+  kContinue,
+  kStepOver,
+  kStepIn,
+  kStepOut,
+  kCarryOn,  ///< The stop is not wanted after all: go on, with the step that it interrupted.
+  kLast = kCarryOn
+};
+
+struct Resume {
+  NativeThread thread = kNoThread;
+  Motion motion = Motion::kContinue;
+  std::optional<CallSite> target;  ///< For a step in: the one call to enter.
+  DAPDBG_FIELDS(thread, motion, target);
+};
+
+struct Question {
+  std::int32_t id = 0;
+  NativeThread thread = kNoThread;
+  Query query;
+  DAPDBG_FIELDS(id, thread, query);
+};
+
+struct Answer {
+  std::int32_t id = 0;
+  Reply reply;
+  DAPDBG_FIELDS(id, reply);
+};
+
+/// Nobody waits for this question's answer any more.
+struct Cancel {
+  std::int32_t id = 0;
+  DAPDBG_FIELDS(id);
+};
+
+struct Output {
+  std::string category;  ///< "stdout", "stderr", "console" or "important".
+  std::string text;
+  std::int32_t logpoint = 0;  ///< The breakpoint that logged it, if any.
+  std::string once;           ///< If not empty, only the job's first output with this key shows.
+  DAPDBG_FIELDS(category, text, logpoint, once);
+};
+
+/// News from the runtime's Python side that the link has no struct for.
+struct Notice {
+  std::string name;
+  std::string body;  ///< A JSON object.
+  DAPDBG_FIELDS(name, body);
+};
+
+struct Exiting {
+  std::int32_t status = 0;
+  DAPDBG_FIELDS(status);
+};
+
+/// Asks the process to send itself a signal, which works across hosts.
+struct Kill {
+  std::int32_t signal = 0;
+  DAPDBG_FIELDS(signal);
+};
+
+using ToAdapter =
+    std::variant<Hello, Heartbeat, Applied, Stopped, Running, Answer, Output, Notice, Exiting>;
+using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill>;
+
+}  // namespace dapdbg::link
