@@ -1,0 +1,75 @@
+# What does not depend on the interpreter is built once. cpython/python.hpp says why there are no
+# exceptions.
+add_library(dapdbg_runtime_os STATIC os/paths.cpp os/socket.cpp os/spare_stack.cpp os/threads.cpp)
+target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads)
+
+add_library(dapdbg_runtime_engine STATIC engine/breakpoint_table.cpp engine/line_visits.cpp
+                                         engine/parking.cpp engine/source_files.cpp)
+target_link_libraries(dapdbg_runtime_engine PUBLIC dapdbg_runtime_os)
+
+add_library(dapdbg_runtime_link STATIC link/connection.cpp)
+target_link_libraries(dapdbg_runtime_link PUBLIC dapdbg_runtime_engine)
+
+set(hook_sources
+    cpython/answers.cpp
+    cpython/blocking.cpp
+    cpython/bytecode.cpp
+    cpython/code_info.cpp
+    cpython/errands.cpp
+    cpython/events.cpp
+    cpython/exception_filters.cpp
+    cpython/expression.cpp
+    cpython/intercept.cpp
+    cpython/park.cpp
+    cpython/plan.cpp
+    cpython/python.cpp
+    cpython/session.cpp
+    cpython/stepping.cpp
+    cpython/threads.cpp
+    cpython/watch.cpp)
+set(monitoring_sources cpython/monitoring.cpp)
+set(tracing_sources cpython/inlined_getitem.cpp cpython/trace_slot.cpp cpython/tracing.cpp)
+set_source_files_properties(${hook_sources} ${monitoring_sources} ${tracing_sources}
+                            PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+# The binding is mostly templates, and none of it is hot.
+set_source_files_properties(module.cpp PROPERTIES COMPILE_OPTIONS -Os)
+
+# Adds the target runtime_<abi>, such as runtime_311 or runtime_314t.
+function(dapdbg_add_runtime python)
+  execute_process(
+    COMMAND ${python} -c "import sys, sysconfig as s; print(sys.implementation.name, \
+sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=';', end='')"
+    OUTPUT_VARIABLE facts COMMAND_ERROR_IS_FATAL ANY)
+  list(POP_FRONT facts implementation minor suffix headers)
+  if(NOT implementation STREQUAL "cpython" OR minor LESS 10 OR minor GREATER 15)
+    message(FATAL_ERROR "${python} is not supported: dapdbg needs CPython 3.10 to 3.15.")
+  endif()
+  if(NOT EXISTS ${headers}/Python.h)
+    message(FATAL_ERROR "${python} has no headers. Install them:\n"
+                        "  sudo apt-get install python3-dev\n")
+  endif()
+  string(REGEX MATCH "3[0-9]+[a-z]*" abi ${suffix})
+  set(target runtime_${abi})
+  if(TARGET ${target})
+    return()
+  endif()
+
+  add_library(${target} MODULE module.cpp cpython/internals.c ${hook_sources})
+  if(minor LESS 12)
+    target_sources(${target} PRIVATE ${tracing_sources})
+  else()
+    target_sources(${target} PRIVATE ${monitoring_sources})
+  endif()
+  target_include_directories(${target} SYSTEM PRIVATE ${headers} ${headers}/internal/mimalloc)
+  target_compile_options(${target} PRIVATE -fno-plt)
+  target_link_libraries(${target} PRIVATE dapdbg_runtime_link pybind11::headers)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME _runtime SUFFIX ${suffix}
+                                             LIBRARY_OUTPUT_DIRECTORY ${DAPDBG_PACKAGE_DIR})
+  install(TARGETS ${target} LIBRARY DESTINATION dapdbg)
+endfunction()
+
+foreach(python IN LISTS DAPDBG_PYTHONS)
+  dapdbg_add_runtime(${python})
+endforeach()

@@ -1,0 +1,73 @@
+#include "runtime/cpython/answers.hpp"
+
+#include <map>
+
+#include "runtime/cpython/convert.hpp"
+#include "runtime/cpython/session.hpp"
+
+namespace dapdbg::cpython {
+namespace {
+
+/// The Python identifier of the thread that is answering each question.
+std::map<std::int32_t, unsigned long>& under_way() {
+  static auto& instance = *new std::map<std::int32_t, unsigned long>;
+  return instance;
+}
+
+/// `ask` returns the reply as a dict, or a string that says why there is none.
+template <typename Query>
+link::Reply ask_inspector(link::NativeThread thread, const Query& query) {
+  const Ref ask = import_from("dapdbg.inspector.queries", "ask");
+  const Ref fields = ask ? to_python(query) : Ref();
+  const Ref result(fields
+                       ? PyObject_CallFunction(ask.get(), "siO", Query::kName, thread, fields.get())
+                       : nullptr);
+  if (!result) return link::Failure{describe_error(take_error())};
+  if (PyUnicode_Check(result.get())) return link::Failure{to_text(result.get())};
+  typename Query::Reply reply;
+  if (from_python(result.get(), reply)) return reply;
+  return link::Failure{std::string("dapdbg made a malformed reply to ") + Query::kName};
+}
+
+/// Keeps an interruption that came too late from reaching the program's own code.
+void drop_pending_interruption(unsigned long thread) {
+  const PyThreadState* state = PyThreadState_Get();
+  if (state->async_exc == nullptr) return;
+  const Ref cancelled = import_from("dapdbg.inspector.errors", "Cancelled");
+  if (state->async_exc == cancelled.get()) PyThreadState_SetAsyncExc(thread, nullptr);
+  PyErr_Clear();
+}
+
+}  // namespace
+
+void answer(engine::Inquiry& inquiry) {
+  const Exclusive exclusive;
+  if (!inquiry.claim()) return;
+  const link::Question& question = inquiry.question;
+  const runtime::Connection* asker = session::connection();
+  const unsigned long thread = PyThread_get_thread_ident();
+  under_way()[question.id] = thread;
+  link::Reply reply = std::visit(
+      [&](const auto& query) { return ask_inspector(question.thread, query); }, question.query);
+  under_way().erase(question.id);
+  drop_pending_interruption(thread);
+  if (session::connection() == asker) session::send(link::Answer{question.id, std::move(reply)});
+}
+
+void interrupt_answer(std::optional<std::int32_t> question) {
+  const Exclusive exclusive;
+  if (under_way().empty()) return;
+  const Ref cancelled = import_from("dapdbg.inspector.errors", "Cancelled");
+  for (const auto& [id, thread] : under_way()) {
+    if (cancelled && id == question.value_or(id))
+      PyThreadState_SetAsyncExc(thread, cancelled.get());
+  }
+}
+
+void forget_answers() { under_way().clear(); }
+
+link::Reply answer_without_gil(const link::Question& /*question*/) {
+  return link::Failure{"no Python code can run: a thread is holding the GIL in native code"};
+}
+
+}  // namespace dapdbg::cpython

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/engine/parking.hpp"
+
+/// Puts the adapter's questions to the runtime's Python side.
+namespace dapdbg::cpython {
+
+/// Answers on the calling thread, unless someone else has claimed the inquiry. Needs the GIL.
+void answer(engine::Inquiry& inquiry);
+
+/// Raises an exception in the code that is answering one question, or any. Needs the GIL.
+void interrupt_answer(std::optional<std::int32_t> question);
+
+/// In a forked child, where the threads that were answering are gone.
+void forget_answers();
+
+/// What can be said when nobody gets the GIL. Runs on the link's thread.
+link::Reply answer_without_gil(const link::Question& question);
+
+}  // namespace dapdbg::cpython

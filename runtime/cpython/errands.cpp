@@ -1,0 +1,81 @@
+#include "runtime/cpython/errands.hpp"
+
+#include "runtime/cpython/threads.hpp"
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#include "runtime/os/threads.hpp"
+
+namespace dapdbg::cpython::errands {
+namespace {
+
+/// They pile up while the GIL is stuck.
+constexpr int kMostAtOnce = 256;
+/// An evaluation that outlasts this at exit is left behind like a daemon thread.
+constexpr std::chrono::seconds kExitPatience{1};
+
+struct State {
+  PyInterpreterState* interpreter = PyInterpreterState_Get();
+  std::mutex mutex;
+  std::condition_variable changed;
+  int running = 0;
+  int forks = 0;
+  bool finished = false;
+};
+State* state = nullptr;  // Never freed: a forked child cannot tell who holds the mutex.
+
+PyThreadState* make_thread_state(State& own) {
+  std::unique_lock lock(own.mutex);
+  own.changed.wait(lock, [&] { return own.forks == 0; });
+  return own.finished ? nullptr : PyThreadState_New(own.interpreter);
+}
+
+void perform(State& own, const std::function<void()>& work) {
+  if (PyThreadState* thread = make_thread_state(own)) {
+    PyEval_RestoreThread(thread);
+    mark_own_thread();
+    work();
+    PyErr_Clear();
+    PyThreadState_Clear(thread);
+    PyThreadState_DeleteCurrent();
+  }
+  const std::scoped_lock lock(own.mutex);
+  --own.running;
+  own.changed.notify_all();
+}
+
+}  // namespace
+
+bool run(std::function<void()> work) {
+  State& own = *state;
+  const std::scoped_lock lock(own.mutex);
+  if (own.finished || own.running >= kMostAtOnce) return false;
+  const bool started =
+      os::start_thread("dapdbg errand", [&own, work = std::move(work)] { perform(own, work); });
+  if (started) ++own.running;
+  return started;
+}
+
+void before_fork() {
+  const std::scoped_lock lock(state->mutex);
+  ++state->forks;
+}
+
+void after_fork_in_parent() {
+  const std::scoped_lock lock(state->mutex);
+  if (state->forks > 0) --state->forks;  // The hooks may have been registered during the fork.
+  state->changed.notify_all();
+}
+
+void reset() { state = new State; }
+
+void finish() {
+  const WithoutGil unlocked;
+  std::unique_lock lock(state->mutex);
+  state->finished = true;
+  state->changed.wait_for(lock, kExitPatience, [] { return state->running == 0; });
+}
+
+}  // namespace dapdbg::cpython::errands

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+/// Work that needs the GIL and has no parked thread to do it. Each errand gets a thread of its
+/// own, so one that never ends holds up no other, and an idle job has no such thread at all.
+namespace dapdbg::cpython::errands {
+
+/// Any thread, with or without the GIL. Returns false if `work` will not run.
+bool run(std::function<void()> work);
+
+/// Around `os.fork`, with the GIL. Making a thread state takes a lock of CPython's that a child
+/// would inherit locked, so no errand starts in between.
+void before_fork();
+void after_fork_in_parent();
+/// Also at import.
+void reset();
+
+/// At exit, with the GIL: lets the errands that are under way finish, and refuses new ones.
+void finish();
+
+}  // namespace dapdbg::cpython::errands

@@ -1,0 +1,60 @@
+#define Py_BUILD_CORE_MODULE 1
+#include "runtime/cpython/internals.h"
+
+#include <frameobject.h>
+#include <internal/pycore_pystate.h>
+#include <internal/pycore_runtime.h>
+#include <stddef.h>
+#if PY_VERSION_HEX >= 0x030E0000
+#include <internal/pycore_interpframe.h>
+#include <internal/pycore_stackref.h>
+#elif PY_VERSION_HEX >= 0x030B0000
+#include <internal/pycore_code.h>
+#include <internal/pycore_frame.h>
+#endif
+
+#if defined(Py_GIL_DISABLED)
+void dapdbg_freeze_threads(void) { _PyEval_StopTheWorld(PyInterpreterState_Get()); }
+void dapdbg_thaw_threads(void) { _PyEval_StartTheWorld(PyInterpreterState_Get()); }
+#elif PY_VERSION_HEX >= 0x030C0000
+/* A thread state is whole before it is linked in, and is unlinked under the GIL. */
+void dapdbg_freeze_threads(void) {}
+void dapdbg_thaw_threads(void) {}
+#else
+/* A native thread links its state in, without the GIL, before it fills the state. */
+void dapdbg_freeze_threads(void) {
+  PyThread_acquire_lock(_PyRuntime.interpreters.mutex, WAIT_LOCK);
+}
+void dapdbg_thaw_threads(void) { PyThread_release_lock(_PyRuntime.interpreters.mutex); }
+#endif
+
+PyObject* dapdbg_running_slot(PyThreadState* state, int slot) {
+#if PY_VERSION_HEX >= 0x030E0000
+  const _PyStackRef value = state->current_frame->localsplus[slot];
+  return PyStackRef_IsNull(value) ? NULL : PyStackRef_AsPyObjectBorrow(value);
+#elif PY_VERSION_HEX >= 0x030D0000
+  return state->current_frame->localsplus[slot];
+#elif PY_VERSION_HEX >= 0x030B0000
+  return state->cframe->current_frame->localsplus[slot];
+#else
+  return state->frame->f_localsplus[slot];
+#endif
+}
+
+#if PY_VERSION_HEX < 0x030B0000
+PyObject** dapdbg_slots(PyFrameObject* frame, int* count) {
+  *count = (int)(frame->f_valuestack - frame->f_localsplus);
+  return frame->f_localsplus;
+}
+#elif PY_VERSION_HEX < 0x030D0000
+PyObject** dapdbg_slots(PyFrameObject* frame, int* count) {
+  /* A frame that has been cleared keeps stale pointers above a stack top of zero. */
+  *count = frame->f_frame->stacktop == 0 ? 0 : frame->f_frame->f_code->co_nlocalsplus;
+  return frame->f_frame->localsplus;
+}
+#endif
+
+#if PY_VERSION_HEX >= 0x030B0000 && PY_VERSION_HEX < 0x030C0000
+const size_t dapdbg_frame_code_offset = offsetof(_PyInterpreterFrame, f_code);
+const size_t dapdbg_frame_function_offset = offsetof(_PyInterpreterFrame, f_func);
+#endif

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <Python.h>
+
+/* What needs CPython's private layouts. Its internal headers are C, and not all valid C++. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Keeps the list of thread states, and every thread's stack, as they are. The caller holds the
+ * GIL, and runs no Python code until it thaws them. */
+void dapdbg_freeze_threads(void);
+void dapdbg_thaw_threads(void);
+
+/* A variable of the running frame, by its slot. Borrowed; NULL if it is unbound. */
+PyObject* dapdbg_running_slot(PyThreadState* state, int slot);
+
+#if PY_VERSION_HEX < 0x030D0000
+/* The variables of any frame. From 3.13 on, `f_locals` reads and writes them with no side effect.
+ */
+PyObject** dapdbg_slots(PyFrameObject* frame, int* count);
+#endif
+
+#if PY_VERSION_HEX < 0x030B0000
+#define DAPDBG_EVAL_FRAME PyFrameObject
+#elif PY_VERSION_HEX < 0x030C0000
+#define DAPDBG_EVAL_FRAME struct _PyInterpreterFrame
+/* Where a frame keeps its code and its function. The frame evaluator reads them on every call. */
+extern const size_t dapdbg_frame_code_offset;
+extern const size_t dapdbg_frame_function_offset;
+#endif
+
+#ifdef __cplusplus
+}
+#endif

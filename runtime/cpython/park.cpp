@@ -1,0 +1,122 @@
+#include "runtime/cpython/park.hpp"
+
+#include "runtime/cpython/answers.hpp"
+#include "runtime/cpython/session.hpp"
+#include "runtime/cpython/stepping.hpp"
+#include "runtime/link/connection.hpp"
+
+namespace dapdbg::cpython {
+namespace {
+
+using engine::Parking;
+using runtime::Connection;
+
+/// One stop of one thread.
+class Stay : Scoped {
+ public:
+  Stay(Connection& connection, Parking::Spot& spot, Ref scene)
+      : connection_(connection), spot_(spot), scene_(std::move(scene)) {}
+
+  /// Nothing means that the thread leaves unasked.
+  std::optional<link::Resume> serve() {
+    // An evaluation that forks comes back in a child, where this stop means nothing.
+    while (session::connection() == &connection_) {
+      Parking::Order order = wait_for_order();
+      if (is_main_ && !run_signal_handlers()) return std::nullopt;
+      if (auto* resume = std::get_if<link::Resume>(&order)) return std::move(*resume);
+      if (auto* inquiry = std::get_if<std::shared_ptr<engine::Inquiry>>(&order)) {
+        if (!std::exchange(was_inspected_, true)) tell_inspector("enter");
+        answer(**inquiry);
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Lets go of what the client looked at, and returns what a signal handler raised, if anything.
+  Ref finish() {
+    if (was_inspected_) tell_inspector("leave");
+    return std::move(raised_);
+  }
+
+ private:
+  /// Returns with no order when the main thread should look for signals.
+  Parking::Order wait_for_order() {
+    const WithoutGil unlocked;
+    for (bool has_waited = false;; has_waited = true) {
+      Parking::Order order = connection_.parking().next_order(spot_);
+      if (!std::holds_alternative<std::monostate>(order) || (has_waited && is_main_)) return order;
+      if (spot_.bell.wait(std::chrono::seconds(1)) == os::Bell::Wait::kTimedOut) {
+        vigil_.one_second_passed();
+      }
+    }
+  }
+
+  /// False if the program is to end. Any other exception, such as the one by which a DataLoader
+  /// reports a dead worker, waits until the thread goes on.
+  bool run_signal_handlers() {
+    if (PyErr_CheckSignals() == 0) return true;
+    const bool ends = PyErr_ExceptionMatches(PyExc_Exception) == 0;
+    Ref raised = take_error();
+    if (ends || !raised_) raised_ = std::move(raised);
+    return !ends;
+  }
+
+  void tell_inspector(const char* function) {
+    if (const Ref call = import_from("dapdbg.inspector.stops", function); call && scene_) {
+      Py_XDECREF(PyObject_CallObject(call.get(), scene_.get()));
+    }
+    PyErr_Clear();
+  }
+
+  Connection& connection_;
+  Parking::Spot& spot_;
+  Connection::Vigil vigil_{connection_};
+  Ref scene_;
+  Ref raised_;
+  bool is_main_ = os::on_main_thread();
+  bool was_inspected_ = false;
+};
+
+}  // namespace
+
+bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
+  Connection* connection = session::connection();
+  stop.thread = os::this_thread();
+  Parking::Spot spot(stop.thread);
+  if (connection == nullptr || !connection->parking().enter(spot)) return true;
+
+  const Backstage backstage;
+  const Ref top = Ref::borrow(frame);
+  std::shared_ptr<Step> step = stepping::take();
+  if (step) rearm();  // Other threads should not pay for a step while this one waits.
+  if (exception != nullptr && stop.text.empty()) {
+    stop.text = describe_error(Ref::borrow(exception));
+  }
+  const bool is_at_line =
+      frame == PyEval_GetFrame() && exception == nullptr && stop.reason != link::StopReason::kCall;
+  Stay stay(*connection, spot,
+            Ref(Py_BuildValue(
+                "(iOOOO)", stop.thread, top.or_none(), Ref::borrow(exception).or_none(),
+                step ? step->returned.or_none() : Py_None, is_at_line ? Py_True : Py_False)));
+  connection->send(stop);
+  const std::optional<link::Resume> resume = stay.serve();
+  const bool is_same_process = session::connection() == connection;
+  if (is_same_process) connection->pass_on(connection->parking().leave(spot));
+  const Ref raised = stay.finish();
+
+  session::apply_config();  // A breakpoint that was removed just now must not fire again.
+  if (!resume || resume->motion != link::Motion::kCarryOn) {
+    step = resume ? stepping::make(*resume, frame) : nullptr;
+  }
+  if (step && watch().config().client) {
+    watch().steps.push_back(std::move(step));
+    rearm();
+  } else if (is_same_process && (!resume || (resume->motion != link::Motion::kContinue &&
+                                             resume->motion != link::Motion::kCarryOn))) {
+    connection->send(link::Running{stop.thread});
+  }
+  if (raised) raise_error(raised);
+  return !raised;
+}
+
+}  // namespace dapdbg::cpython

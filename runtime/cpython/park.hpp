@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runtime/cpython/python.hpp"
+
+#include "protocol/link/messages.hpp"
+
+namespace dapdbg::cpython {
+
+/// Stops the calling thread until the client lets it go, and has it answer questions meanwhile, so
+/// that an evaluation sees its thread-locals. It waits without the GIL and without any lock of
+/// ours. `frame` is the innermost live frame to show, and `exception`'s traceback is shown above
+/// it; either may be null. With no client it returns at once.
+///
+/// The caller is `Exclusive`. False means that a signal handler raised, and the exception is set.
+bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception);
+
+}  // namespace dapdbg::cpython

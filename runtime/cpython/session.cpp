@@ -1,0 +1,197 @@
+#include "runtime/cpython/session.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "runtime/cpython/answers.hpp"
+#include "runtime/cpython/convert.hpp"
+#include "runtime/cpython/errands.hpp"
+#include "runtime/cpython/stepping.hpp"
+#include "runtime/link/connection.hpp"
+
+namespace dapdbg::cpython::session {
+namespace {
+
+using runtime::Connection;
+
+std::atomic<Connection*> current{nullptr};
+/// Set while an errand is on its way to apply the config, or a waiting thread is about to.
+std::atomic<int> appliers{0};
+
+class Membership final : public Connection::Listener {
+ public:
+  std::string address;
+  link::Hello hello;
+  Ref on_config;
+  bool is_finished = false;
+
+  std::string connect(std::shared_ptr<const link::Config> config) {
+    hello.pid = getpid();
+    hello.parent_pid = getppid();
+    std::string error;
+    current = Connection::open(address, hello, std::move(config), *this, error);
+    return current != nullptr ? "" : error;
+  }
+
+  void config_changed() override {
+    if (int none = 0; !appliers.compare_exchange_strong(none, 1)) return;
+    const bool started = errands::run([] {
+      --appliers;
+      apply_config();
+    });
+    if (!started) --appliers;
+  }
+
+  void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) override {
+    errands::run([inquiry = std::move(inquiry)] { answer(*inquiry); });
+  }
+
+  link::Reply answer_without_gil(const link::Question& question) override {
+    return cpython::answer_without_gil(question);
+  }
+
+  void interrupt(std::optional<std::int32_t> question) override {
+    errands::run([question] { interrupt_answer(question); });
+  }
+};
+
+Membership& membership() {
+  static Membership& instance = *new Membership;
+  return instance;
+}
+
+void register_process_hooks() {
+  // A fork from C runs none of Python's hooks, and its child must not speak on the parent's link.
+  pthread_atfork(nullptr, nullptr, [] {
+    if (Connection* inherited = current.exchange(nullptr)) inherited->abandon();
+  });
+  // The adapter is not the parent of a job that it did not launch, so it cannot wait for it.
+  on_exit([](int status, void*) { send(link::Exiting{status & 0xff}); }, nullptr);
+}
+
+void follow(std::shared_ptr<const link::Config> config) {
+  Watch& state = watch();
+  // Dropping a step can run a finalizer, which must find the watch in order.
+  std::vector<std::shared_ptr<Step>> ended;
+  if (!config->client) ended.swap(state.steps);
+  for (const auto& step : state.steps) step->ignores_pause = step->ignores_pause && config->pausing;
+  state.table = std::make_shared<engine::BreakpointTable>(std::move(config), state.files.paths());
+  rearm();
+
+  const SavedError saved;
+  const Backstage backstage;
+  if (const Ref fields = to_python(state.config())) {
+    Py_XDECREF(PyObject_CallOneArg(membership().on_config.get(), fields.get()));
+  }
+  if (PyErr_Occurred() != nullptr) {
+    send(link::Output{"important", "dapdbg: " + describe_error(take_error()) + "\n", 0, "config"});
+  }
+}
+
+/// Applies configs on this thread until `is_ready`, or until the link is down.
+template <typename Ready>
+bool wait_until(Connection& link, Ready is_ready) {
+  constexpr int kWaitsPerSecond = 10;
+  Connection::Vigil vigil(link);
+  bool interrupted = false;
+  for (int waits = 1; !interrupted; ++waits) {
+    const std::shared_ptr<const link::Config> known = link.config();
+    if (!link.is_up() || is_ready(*known)) break;
+    {
+      const WithoutGil unlocked;
+      link.wait_for_change(known);
+      if (waits % kWaitsPerSecond == 0) vigil.one_second_passed();
+    }
+    interrupted = PyErr_CheckSignals() != 0;
+  }
+  apply_config();
+  return !interrupted;
+}
+
+}  // namespace
+
+std::string join(const std::string& address, link::Hello hello, Ref on_config) {
+  const Exclusive exclusive;
+  if (!reserve_code_info()) return "other tools use every slot of this interpreter's code objects";
+  [[maybe_unused]] static const bool registered = (register_process_hooks(), true);
+
+  Membership& member = membership();
+  member.address = address;
+  member.hello = std::move(hello);
+  member.on_config = std::move(on_config);
+  ++appliers;  // This thread applies the first config, which saves starting another.
+  std::string error = member.connect(std::make_shared<link::Config>());
+  Connection* link = current;
+  if (link != nullptr) wait_until(*link, [&](const link::Config&) { return link->is_greeted(); });
+  --appliers;
+  if (link == nullptr) return error;
+  apply_config();
+  return link->is_greeted() ? "" : link->reason_for_drop();
+}
+
+Connection* connection() { return current; }
+
+void send(const link::ToAdapter& message) {
+  if (Connection* link = current) link->send(message);
+}
+
+bool has_client() {
+  Connection* link = current;
+  return link != nullptr && link->config()->client;
+}
+
+void apply_config() {
+  const Exclusive exclusive;
+  Connection* link = current;
+  if (link == nullptr || membership().is_finished) return;
+  const std::shared_ptr<const link::Config> config = link->config();
+  if (config == watch().table->shared_config()) return;
+  follow(config);
+  link->send(link::Applied{config->version});
+}
+
+bool wait_for_client(bool is_entry) {
+  const Exclusive exclusive;
+  Connection* link = current;
+  if (link == nullptr) return true;
+  if (!wait_until(*link, [](const link::Config& config) { return config.started; })) return false;
+  if (is_entry && watch().config().stop_on_entry) {
+    auto step = std::make_shared<Step>();
+    step->thread = os::this_thread();
+    step->kind = Step::Kind::kEntry;
+    watch().steps.push_back(std::move(step));
+    rearm();
+  }
+  return true;
+}
+
+void after_fork_in_child(bool follow_parent) {
+  Exclusive::reset();
+  const Exclusive exclusive;
+  errands::reset();
+  forget_answers();
+  appliers = 0;
+  Membership& member = membership();
+  if (member.address.empty() || member.is_finished) return;
+  if (!watch().steps.empty()) {
+    const std::vector<std::shared_ptr<Step>> ended = std::exchange(watch().steps, {});
+    rearm();
+  }
+  if (!follow_parent || !member.connect(watch().table->shared_config()).empty()) {
+    member.address.clear();
+    follow(std::make_shared<link::Config>());
+  }
+}
+
+void finish() {
+  errands::finish();
+  const Exclusive exclusive;
+  if (!std::exchange(membership().is_finished, true) && membership().on_config) {
+    follow(std::make_shared<link::Config>());
+  }
+}
+
+}  // namespace dapdbg::cpython::session

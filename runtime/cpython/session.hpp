@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/cpython/python.hpp"
+
+#include "protocol/link/messages.hpp"
+
+namespace dapdbg::runtime {
+class Connection;
+}
+
+/// This process's membership of a debug session. Functions need the GIL unless they say otherwise.
+namespace dapdbg::cpython::session {
+
+/// Connects, and waits for the breakpoints. `on_config` is called with each config, as a dict,
+/// once the hooks follow it. Returns why it failed, or nothing.
+std::string join(const std::string& address, link::Hello hello, Ref on_config);
+
+/// Null until `join` succeeds. Any thread.
+runtime::Connection* connection();
+/// Does nothing without a link. Any thread.
+void send(const link::ToAdapter& message);
+bool has_client();
+
+/// Makes the hooks follow the newest config, if they do not yet.
+void apply_config();
+
+/// Blocks until a client has set its breakpoints, or the link is down. With `is_entry`, the program
+/// has not begun, and stops at its first line if the client asks. False if a signal handler raised.
+bool wait_for_client(bool is_entry);
+
+/// Keeps the parent's breakpoints, and joins on a link of its own without waiting, if asked.
+void after_fork_in_child(bool follow_parent);
+
+/// Before the interpreter is finalized: removes the hooks. The link stays, for the exit status.
+void finish();
+
+}  // namespace dapdbg::cpython::session

@@ -1,0 +1,189 @@
+// The hooks of CPython 3.10 and 3.11: a frame evaluator (PEP 523), which covers every thread.
+//
+// A native thread gets a new thread state for each callback, so a trace function set on it is gone
+// by the next. The evaluator sets ours on the way into each frame that needs it, and takes it off
+// on the way into each frame that does not.
+
+#include "runtime/cpython/bytecode.hpp"
+#include "runtime/cpython/events.hpp"
+#include "runtime/cpython/inlined_getitem.hpp"
+#include "runtime/cpython/threads.hpp"
+#include "runtime/cpython/trace_slot.hpp"
+#include "runtime/os/spare_stack.hpp"
+
+namespace dapdbg::cpython {
+namespace {
+
+using trace_slot::is_traced;
+using trace_slot::set_traced;
+using EvalFrame = DAPDBG_EVAL_FRAME;
+
+#if PY_VERSION_HEX >= 0x030B0000
+template <typename Field>
+Field* field_of(EvalFrame* frame, std::size_t offset) {
+  return *reinterpret_cast<Field**>(reinterpret_cast<char*>(frame) + offset);
+}
+PyCodeObject* code_of(EvalFrame* frame) {
+  return field_of<PyCodeObject>(frame, dapdbg_frame_code_offset);
+}
+PyObject* function_of(EvalFrame* frame) {
+  return field_of<PyObject>(frame, dapdbg_frame_function_offset);
+}
+#else
+PyCodeObject* code_of(EvalFrame* frame) { return frame->f_code; }
+PyObject* function_of(EvalFrame* /*frame*/) { return nullptr; }
+#endif
+
+/// False while another tool, such as torch.compile, has the slot. We wait to get beneath it: it
+/// saves and restores whatever it finds there, and would take us out if we went on top.
+bool has_evaluator = false;
+
+bool needs_tracing(const CodeInfo& info) {
+  return info.wanted || (summary.on_raise && info.is_user());
+}
+
+/// Frames that began before the evaluator was installed return without passing through it. So a
+/// thread is traced as long as any frame on its stack needs it.
+bool stack_needs_tracing(PyThreadState* state) {
+  if (!summary.active || !has_evaluator) return summary.active;
+  // Each frame of a deep recursion asks this on its way out, so the walk has a bound.
+  int budget = 256;
+  bool needs = false;
+  for_each_frame(state, [&](PyFrameObject* frame) {
+    needs = needs_tracing(info_of(frame)) || --budget == 0;
+    return !needs;
+  });
+  return needs;
+}
+
+/// What happens after a call, when there is more to it than restoring the trace function.
+[[gnu::noinline]] PyObject* finish_call(PyThreadState* state, PyCodeObject* code,
+                                        PyObject* result) {
+  if (result != nullptr && summary.stepping) {
+    const std::shared_ptr<Step> step = stepping::current();
+    const bool is_function = (code->co_flags & (CO_GENERATOR | CO_COROUTINE)) == 0;
+    if (step && is_function && step->frame.frame() == PyEval_GetFrame()) {
+      step->note_return(code, result);
+    }
+  } else if (result == nullptr && summary.on_unwind && info_of(code).is_user()) {
+    const Ref exception = take_error();
+    if (events::on_escape(code, exception.get(), Ref(PyThreadState_GetFrame(state)).frame())) {
+      raise_error(exception);
+    }
+  }
+  return result;
+}
+
+[[gnu::always_inline]] inline PyObject* run_frame(PyThreadState* state, EvalFrame* frame,
+                                                  int is_throw) {
+  if (state->tracing != 0) return _PyEval_EvalFrameDefault(state, frame, is_throw);
+  const std::uint32_t epoch = summary.epoch;
+  const bool caller_is_traced = is_traced(state);
+  PyCodeObject* code = code_of(frame);
+  const bool traces = needs_tracing(info_of(code));
+  if (traces) inlined_getitem::prevent(function_of(frame));
+  if (traces != caller_is_traced) set_traced(state, traces);
+
+  PyObject* result = _PyEval_EvalFrameDefault(state, frame, is_throw);
+
+  if (summary.stepping || summary.on_unwind) result = finish_call(state, code, result);
+  if (epoch != summary.epoch) [[unlikely]] {
+    const SavedError saved;
+    set_traced(state, stack_needs_tracing(state));
+  } else if (is_traced(state) != caller_is_traced) {
+    set_traced(state, caller_is_traced);
+  }
+  return result;
+}
+
+/// With an evaluator, 3.11 spends C stack on every Python call, where alone it spends none.
+[[gnu::noinline]] PyObject* run_frame_with_enough_stack(PyThreadState* state, EvalFrame* frame,
+                                                        int is_throw) {
+  PyObject* result = nullptr;
+  auto work = [&] { result = run_frame(state, frame, is_throw); };
+  os::with_enough_stack([](void* call) { (*static_cast<decltype(work)*>(call))(); }, &work);
+  return result;
+}
+
+PyObject* evaluate_frame(PyThreadState* state, EvalFrame* frame, int is_throw) {
+  if (PY_VERSION_HEX >= 0x030B0000 && os::stack_is_low()) [[unlikely]] {
+    return run_frame_with_enough_stack(state, frame, is_throw);
+  }
+  return run_frame(state, frame, is_throw);
+}
+
+void update_evaluator() {
+  PyInterpreterState* interpreter = PyInterpreterState_Get();
+  const _PyFrameEvalFunction present = _PyInterpreterState_GetEvalFrameFunc(interpreter);
+  if (present != evaluate_frame && present != _PyEval_EvalFrameDefault) return;
+  has_evaluator = summary.active;
+  _PyInterpreterState_SetEvalFrameFunc(interpreter,
+                                       has_evaluator ? evaluate_frame : _PyEval_EvalFrameDefault);
+}
+
+bool on_exception(PyCodeObject* code, PyObject* details) {
+  PyObject* exception = PyTuple_GET_ITEM(details, 1);
+  if (!PyExceptionInstance_Check(exception)) return true;
+  if (PyObject* traceback = PyTuple_GET_ITEM(details, 2); PyTraceBack_Check(traceback)) {
+    PyException_SetTraceback(exception, traceback);
+  }
+  return events::on_raise(code, exception);
+}
+
+Exit exit_of(PyFrameObject* frame, PyObject* value) {
+  if (value == nullptr) return Exit::kUnwind;
+  return is_suspending(frame) ? Exit::kYield : Exit::kReturn;
+}
+
+}  // namespace
+
+int trace_slot::on_event(PyFrameObject* frame, int what, PyObject* argument) {
+  PyCodeObject* code = Ref(PyFrame_GetCode(frame)).code();  // The frame keeps it alive.
+  bool succeeded = true;
+  if (what == PyTrace_LINE) {
+    succeeded = events::on_line(code, PyFrame_GetLineNumber(frame)) != events::Verdict::kRaise;
+  } else if (what == PyTrace_CALL) {
+    if (!has_evaluator) update_evaluator();
+    const CodeInfo& info = info_of(code);
+    if (info.plan && info.plan->watches_entry()) events::on_entry(code);
+  } else if (what == PyTrace_RETURN && summary.stepping) {
+    succeeded = events::on_exit(code, exit_of(frame, argument), argument);
+  } else if (what == PyTrace_EXCEPTION && summary.on_raise) {
+    succeeded = on_exception(code, argument);
+  }
+  return succeeded ? 0 : -1;
+}
+
+void backend::rearm() {
+  update_evaluator();
+  if (summary.active) {
+    trace_slot::survive_settrace();
+    static const void* scanned_for = nullptr;
+    if (std::exchange(scanned_for, watch().table.get()) != watch().table.get()) {
+      inlined_getitem::undo_all();
+    }
+  }
+  // Judging code can run Python, which a walk over the threads must not. So it is judged first,
+  // and the walk is repeated until it meets nothing stale.
+  for (bool is_settled = false; !is_settled;) {
+    std::vector<Ref> stale;
+    for_each_thread([&](PyThreadState* state) {
+      bool needs = summary.active && !has_evaluator;
+      for_each_frame(state, [&](PyFrameObject* frame) {
+        Ref code(PyFrame_GetCode(frame));
+        const CodeInfo* info = stored_info(code.code());
+        if (info != nullptr && info->epoch == summary.epoch) {
+          needs = needs || needs_tracing(*info);
+        } else if (summary.active) {
+          stale.push_back(std::move(code));
+        }
+        return true;
+      });
+      set_traced(state, needs);
+    });
+    for (const Ref& code : stale) info_of(code.code());
+    is_settled = stale.empty();
+  }
+}
+
+}  // namespace dapdbg::cpython

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/cpython/python.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "runtime/engine/breakpoint_table.hpp"
+#include "runtime/engine/source_files.hpp"
+
+namespace dapdbg::cpython {
+
+struct Step;
+
+/// What the hooks are watching for. It belongs to whoever is `Exclusive`.
+struct Watch {
+  engine::SourceFiles files;
+  std::shared_ptr<const engine::BreakpointTable> table =
+      std::make_shared<engine::BreakpointTable>(std::make_shared<link::Config>(), files.paths());
+  std::vector<std::shared_ptr<Step>> steps;
+
+  [[nodiscard]] const link::Config& config() const { return table->config(); }
+};
+
+/// Never destroyed: threads outlive static destructors.
+Watch& watch();
+
+/// The part of `Watch` that every event reads, kept apart so that it costs one load.
+struct Summary {
+  /// Changes whenever anything does, which makes each code object's verdict stale.
+  std::uint32_t epoch = 1;
+  bool active = false;  ///< The hooks are needed at all.
+  bool stepping = false;
+  bool on_raise = false;
+  bool on_unwind = false;
+};
+inline Summary summary;
+
+/// Brings the hooks in line with `watch()`, in running frames too. Call it after every change.
+void rearm();
+
+/// One of these two backends is linked in: monitoring.cpp from 3.12 on, and tracing.cpp before.
+namespace backend {
+void rearm();
+}
+
+}  // namespace dapdbg::cpython

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+
+#include "protocol/link/messages.hpp"
+#include "runtime/engine/parking.hpp"
+#include "runtime/os/socket.hpp"
+
+namespace dapdbg::runtime {
+
+/// This process's end of the link. It has one thread, which reads, and which never takes the GIL,
+/// so the process answers while the GIL is stuck. Any thread sends for itself: nothing is queued,
+/// so nothing is lost when a worker leaves by `os._exit`.
+///
+/// A connection is never destroyed, as threads may be using it at exit and after a fork.
+class Connection {
+ public:
+  /// What the interpreter does about the adapter's messages. None of these may block.
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    virtual void config_changed() = 0;
+    /// No parked thread can take this question.
+    virtual void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) = 0;
+    /// Nobody has got the GIL to answer this question in the time allowed.
+    virtual link::Reply answer_without_gil(const link::Question& question) = 0;
+    /// Ends the evaluation for one question, or for all.
+    virtual void interrupt(std::optional<std::int32_t> question) = 0;
+  };
+
+  /// Connects, sends `hello` and starts reading. `config` holds until the adapter sends one.
+  static Connection* open(const std::string& address, const link::Hello& hello,
+                          std::shared_ptr<const link::Config> config, Listener& listener,
+                          std::string& error);
+
+  /// Drops the link if the adapter takes nothing for the length of the link's time-out.
+  void send(const link::ToAdapter& message);
+  void drop(const std::string& reason);
+  /// Ends the link for this process only, without a lock: for the child of a fork.
+  void abandon();
+
+  /// The newest config. Once the link is down it is an empty one.
+  std::shared_ptr<const link::Config> config();
+  /// Whether the adapter has sent a config of its own yet.
+  [[nodiscard]] bool is_greeted() const { return greeted_; }
+  [[nodiscard]] bool is_up() const { return up_; }
+  std::string reason_for_drop();
+  /// Waits for the config to be another than `known`, for a fraction of a second at most.
+  void wait_for_change(const std::shared_ptr<const link::Config>& known);
+
+  engine::Parking& parking() { return parking_; }
+  /// Finds other threads for questions that a parked thread has handed back.
+  void pass_on(const engine::Inquiries& inquiries);
+
+  /// Lets a thread that depends on the adapter notice that it is frozen or cut off.
+  class Vigil {
+   public:
+    explicit Vigil(Connection& connection) : connection_(connection) {}
+    void one_second_passed();
+
+   private:
+    Connection& connection_;
+    std::uint64_t heard_ = 0;
+    std::chrono::seconds silence_{0};
+  };
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Deadline {
+    Clock::time_point time;
+    std::shared_ptr<engine::Inquiry> inquiry;
+  };
+
+  Connection(os::Socket socket, std::shared_ptr<const link::Config> config, Listener& listener);
+  void read_until_closed();
+  void handle(link::ToRuntime message);
+  void set_config(std::shared_ptr<const link::Config> config);
+  void ask(link::Question question);
+  void cancel(std::int32_t question);
+  std::optional<std::chrono::milliseconds> answer_overdue();
+
+  const os::Socket socket_;
+  Listener& listener_;
+  engine::Parking parking_;
+  std::mutex send_mutex_;
+  std::atomic<bool> up_{true};
+  std::atomic<bool> greeted_{false};
+  std::atomic<std::uint64_t> heard_{0};
+  std::vector<Deadline> deadlines_;  ///< The reading thread's own.
+
+  struct Shared;
+  const std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace dapdbg::runtime

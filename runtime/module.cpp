@@ -1,0 +1,171 @@
+// The module `dapdbg._runtime`. python/dapdbg/_runtime.pyi documents it.
+
+#include <pybind11/pybind11.h>
+
+#include "runtime/cpython/blocking.hpp"
+#include "runtime/cpython/errands.hpp"
+#include "runtime/cpython/events.hpp"
+#include "runtime/cpython/exception_filters.hpp"
+#include "runtime/cpython/intercept.hpp"
+#include "runtime/cpython/session.hpp"
+#include "runtime/cpython/threads.hpp"
+#include "runtime/link/connection.hpp"
+
+namespace py = pybind11;
+
+namespace dapdbg::cpython {
+namespace {
+
+using Locked = py::call_guard<Exclusive>;
+
+std::string text(const py::str& string) { return to_text(string.ptr()); }
+
+void set_layout(const py::str& package, const py::list& libraries, bool runs_command) {
+  engine::Layout layout{to_path(package.ptr()), {}, runs_command};
+  for (const py::handle folder : libraries) layout.libraries.push_back(to_path(folder.ptr()));
+  watch().files.set_layout(std::move(layout));
+}
+
+void join(const py::str& address, const py::str& token, const py::str& host, const py::str& program,
+          const py::str& folder, const py::object& on_config) {
+  const link::Hello hello{
+      .token = text(token), .host = text(host), .program = text(program), .folder = text(folder)};
+  const std::string error = session::join(text(address), hello, Ref::borrow(on_config.ptr()));
+  if (!error.empty() && PyErr_Occurred() == nullptr) {
+    PyErr_SetObject(PyExc_ConnectionError, from_text(error).get());
+  }
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+}
+
+void bind_session(py::module_& module) {
+  module.def("set_layout", set_layout, Locked());
+  module.def("join", join);
+  module.def("is_joined", [] {
+    const runtime::Connection* connection = session::connection();
+    return connection != nullptr && connection->is_up();
+  });
+  module.def("has_client", session::has_client);
+  module.def("output", [](const py::str& category, const py::str& words, const py::str& once) {
+    session::send(link::Output{text(category), text(words), 0, text(once)});
+  });
+  module.def("notify", [](const py::str& name, const py::str& body) {
+    session::send(link::Notice{text(name), text(body)});
+  });
+  module.def("before_fork", errands::before_fork);
+  module.def("after_fork_in_parent", errands::after_fork_in_parent);
+  module.def("after_fork_in_child", session::after_fork_in_child);
+  module.def("finish", session::finish);
+}
+
+py::list list_threads() {
+  struct Found {
+    link::NativeThread id;
+    unsigned long identifier;
+    Ref frame;
+  };
+  std::vector<Found> found;
+  for_each_thread([&](PyThreadState* state) {
+    if (Ref frame{PyThreadState_GetFrame(state)}) {
+      found.push_back({native_id(state), state->thread_id, std::move(frame)});
+    }
+  });
+  py::list threads;
+  for (const Found& each : found) threads.append(py::make_tuple(each.id, each.identifier));
+  return threads;
+}
+
+py::list list_frames(link::NativeThread thread) {
+  std::vector<Ref> found;
+  for_each_thread([&](PyThreadState* state) {
+    if (!found.empty() || !Ref(PyThreadState_GetFrame(state)) || native_id(state) != thread) return;
+    for_each_frame(state, [&](PyFrameObject* frame) {
+      found.push_back(Ref::borrow(frame));
+      return true;
+    });
+  });
+  py::list frames;
+  for (const Ref& frame : found) frames.append(py::handle(frame.get()));
+  return frames;
+}
+
+void bind_threads(py::module_& module) {
+  module.def("threads", list_threads, Locked());
+  module.def("frames", list_frames, Locked());
+  module.def("mark_own_thread", [] {
+    os::name_this_thread("dapdbg helper");
+    mark_own_thread();
+  });
+  module.def("mute_thread", events::mute_thread);
+  module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
+    PyThreadState_SetAsyncExc(identifier, exception.ptr());
+  });
+}
+
+const char* owner_of(const py::str& name) {
+  switch (watch().files.owner(file_named(name.ptr()), watch().config())) {
+    case engine::Owner::kUser:
+      return "user";
+    case engine::Owner::kLibrary:
+      return "library";
+    default:
+      return "debugger";
+  }
+}
+
+void map_source(const py::str& generated, const py::dict& origins) {
+  engine::SourceFile& file = file_named(generated.ptr());
+  for (const auto [line, entry] : origins) {
+    const auto origin = entry.cast<py::tuple>();
+    file.origins[line.cast<int>()] = {&file_named(origin[0].cast<py::str>().ptr()),
+                                      origin[1].cast<int>(), origin[2].cast<bool>()};
+  }
+  rearm();
+}
+
+void bind_code(py::module_& module) {
+  module.def("owner_of", owner_of, Locked());
+  module.def("map_source", map_source, Locked());
+  module.def(
+      "filter_matches",
+      [](const py::str& filter, const py::object& exception) {
+        return filter_matches(text(filter), exception.ptr());
+      },
+      Locked());
+#if PY_VERSION_HEX < 0x030D0000
+  const auto slot_of = [](const py::object& frame, int index) -> PyObject*& {
+    if (!PyFrame_Check(frame.ptr())) throw py::type_error("expected a frame");
+    int count = 0;
+    PyObject** slots = dapdbg_slots(reinterpret_cast<PyFrameObject*>(frame.ptr()), &count);
+    if (index < 0 || index >= count) throw py::index_error("the frame has no such variable");
+    return slots[index];
+  };
+  module.def("read_slot", [=](const py::object& frame, int index, const py::object& unbound) {
+    PyObject* value = slot_of(frame, index);
+    return value != nullptr ? py::reinterpret_borrow<py::object>(value) : unbound;
+  });
+  module.def("write_slot", [=](const py::object& frame, int index, const py::object& value) {
+    Py_XDECREF(std::exchange(slot_of(frame, index), Py_NewRef(value.ptr())));
+  });
+#endif
+}
+
+void bind(py::module_& module) {
+  if (PyInterpreterState_Get() != PyInterpreterState_Main()) {
+    throw py::import_error("dapdbg debugs only the main interpreter");
+  }
+  Exclusive::reset();
+  errands::reset();
+  const Ref intercept = make_intercept_type();
+  if (!intercept || PyModule_AddFunctions(module.ptr(), blocking_functions()) != 0) {
+    throw py::error_already_set();
+  }
+  module.attr("Intercept") = py::handle(intercept.get());
+  bind_session(module);
+  bind_threads(module);
+  bind_code(module);
+}
+
+}  // namespace
+}  // namespace dapdbg::cpython
+
+PYBIND11_MODULE(_runtime, module, py::mod_gil_not_used()) { dapdbg::cpython::bind(module); }

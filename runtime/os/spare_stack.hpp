@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+namespace dapdbg::os {
+
+namespace detail {
+/// The stack address below which the calling thread should move. It starts at the top, so that a
+/// thread's first check takes the slow path and measures its stack.
+inline thread_local std::uintptr_t stack_floor = UINTPTR_MAX;
+}  // namespace detail
+
+/// Whether the calling thread may be running out of C stack.
+inline bool stack_is_low() {
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < detail::stack_floor;
+}
+
+/// Calls `work(argument)`, on a new stack if this one really is running out.
+void with_enough_stack(void (*work)(void*), void* argument);
+
+}  // namespace dapdbg::os

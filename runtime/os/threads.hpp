@@ -1,0 +1,41 @@
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+
+namespace dapdbg::os {
+
+/// The kernel's id of the calling thread.
+std::int32_t this_thread();
+/// The kernel's id of a thread that is known to be alive.
+std::int32_t thread_id(pthread_t thread);
+bool on_main_thread();
+
+/// Starts a detached thread with every signal blocked, so that it never takes one of the
+/// program's. Returns false if the system has no thread to give.
+bool start_thread(const char* name, std::function<void()> work);
+/// The names of our threads start with "dapdbg ", which is how they are told from the program's.
+void name_this_thread(const char* name);
+
+/// Wakes one waiting thread. Unlike a condition variable, a signal ends the wait too.
+class Bell {
+ public:
+  enum class Wait : std::uint8_t { kRung, kInterrupted, kTimedOut };
+
+  Bell() { sem_init(&semaphore_, 0, 0); }
+  ~Bell() { sem_destroy(&semaphore_); }
+  Bell(const Bell&) = delete;
+  Bell& operator=(const Bell&) = delete;
+
+  void ring() { sem_post(&semaphore_); }
+  Wait wait(std::chrono::seconds limit);
+
+ private:
+  sem_t semaphore_{};
+};
+
+}  // namespace dapdbg::os

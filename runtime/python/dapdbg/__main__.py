@@ -1,0 +1,14 @@
+"""The `dapdbg` command, which hands over to the native adapter."""
+
+import os
+import sys
+
+ADAPTER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bin", "dapdbg-adapter")
+
+
+def main() -> None:
+    os.execve(ADAPTER, ["dapdbg", *sys.argv[1:]], {**os.environ, "DAPDBG_PYTHON": sys.executable})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""The native half of the runtime."""
+
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, Literal, TypedDict, final
+
+class Filter(TypedDict):
+    name: str
+    condition: str
+
+class Option(TypedDict):
+    name: str
+    value: str
+
+class Config(TypedDict):
+    """The part of protocol/link/config.hpp that Python code reads."""
+
+    client: bool
+    pausing: bool
+    just_my_code: bool
+    breakpoints: list[dict[str, Any]]
+    filters: list[Filter]
+    options: list[Option]
+
+Arguments = tuple[Any, ...]
+Keywords = dict[str, Any] | None
+
+@final
+class Intercept:
+    """Stands in for a function or a method, and adds no frame to any traceback.
+
+    The hooks are invisible to tracers and breakpoints, and `sys._getframe(1)` in one is the
+    function's caller. An `Exception` from a hook is reported to the client and goes no further.
+    """
+
+    __wrapped__: Callable[..., Any]
+    def __new__(
+        cls,
+        function: Callable[..., Any],
+        *,
+        before: Callable[[Arguments, Keywords], object] = ...,
+        after: Callable[[Arguments, Keywords, Any], object] = ...,
+        failed: Callable[[Arguments, Keywords, BaseException], object] = ...,
+    ) -> Intercept: ...
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+# The session.
+
+def set_layout(package: str, libraries: list[str], runs_command: bool, /) -> None: ...
+def join(
+    address: str,
+    token: str,
+    host: str,
+    program: str,
+    folder: str,
+    on_config: Callable[[Config], None],
+    /,
+) -> None:
+    """Returns once the breakpoints are armed. Raises ConnectionError."""
+
+def is_joined() -> bool: ...
+def has_client() -> bool: ...
+def wait_for_client(is_entry: bool, /) -> None: ...
+def output(category: str, text: str, once: str, /) -> None:
+    """Shows text in the client. Of the outputs in a job with the same `once`, only the first."""
+
+def notify(name: str, json_object: str, /) -> None:
+    """Sends the client the event `dapdbg/<name>`."""
+
+def before_fork() -> None: ...
+def after_fork_in_parent() -> None: ...
+def after_fork_in_child(follow_parent: bool, /) -> None: ...
+def finish() -> None: ...
+
+# Stopping. With no client, these return at once.
+
+def stop_here(frame: FrameType | None, /) -> None: ...
+def stop_on_exception(
+    filter_name: str, exception: BaseException, caller: FrameType | None, text: str = ..., /
+) -> None:
+    """Shows the exception's traceback on top of `caller`'s stack."""
+
+def filter_matches(filter_name: str, exception: BaseException, /) -> bool: ...
+
+# Threads.
+
+def threads() -> list[tuple[int, int]]:
+    """The native id and Python identifier of each of the program's threads that has a frame."""
+
+def frames(native_id: int, /) -> list[FrameType]:
+    """Innermost first."""
+
+def mark_own_thread() -> None:
+    """Hides the calling thread from the client and from every hook, for good."""
+
+def mute_thread(change: int, /) -> None:
+    """While the calling thread's count is above zero, nothing stops it."""
+
+def interrupt_thread(identifier: int, exception: type[BaseException], /) -> None: ...
+
+# Code.
+
+def owner_of(filename: str, /) -> Literal["user", "library", "debugger"]: ...
+def map_source(generated: str, origins: dict[int, tuple[str, int, bool]], /) -> None:
+    """Gives lines of a generated file their original file and line, and says which can stop."""
+
+def read_slot(frame: FrameType, index: int, unbound: object, /) -> Any:
+    """Before 3.13 only. Raises IndexError for a frame that was cleared."""
+
+def write_slot(frame: FrameType, index: int, value: object, /) -> None:
+    """Before 3.13 only."""

@@ -1,0 +1,15 @@
+"""What the runtime changes in the standard library, one concern a module."""
+
+import sys
+
+
+def install() -> None:
+    from dapdbg.hooks import explicit_stops, redirect, uncaught
+
+    explicit_stops.install()
+    redirect.install()
+    uncaught.install()
+    if sys.version_info >= (3, 12):
+        from dapdbg.hooks import fork_warning
+
+        fork_warning.install()

@@ -1,0 +1,53 @@
+"""Queries that the link has no struct for. A DAP request `dapdbg/NAME` reaches the handler NAME."""
+
+from __future__ import annotations
+
+import json
+from importlib import import_module
+from types import FrameType
+from typing import Any
+
+from dapdbg.inspector import evaluation, handles, nodes
+from dapdbg.inspector.errors import QueryError
+
+#: Each name's module and function. The function takes a `Call`, and returns a dict for JSON.
+HANDLERS: dict[str, tuple[str, str]] = {}
+
+
+class Call:
+    """What a handler is asked, and where."""
+
+    def __init__(self, thread: int, depth: int, handle: int, arguments: dict[str, Any]) -> None:
+        self.thread = thread
+        self.depth = depth
+        self.arguments = arguments
+        self._handle = handle
+
+    @property
+    def console(self) -> evaluation.Console:
+        return evaluation.Console.at(self.thread, self.depth)
+
+    @property
+    def frame(self) -> FrameType | None:
+        return self.console.frame
+
+    def value(self) -> object:
+        """The value that `variablesReference` names, or else that of `expression`."""
+        if not self._handle:
+            if not isinstance(expression := self.arguments.get("expression"), str):
+                raise QueryError("give `variablesReference` or `expression`")
+            return self.console.evaluate(expression)
+        node = handles.find(self.thread, self._handle)
+        if not isinstance(node, nodes.Value):
+            raise QueryError("that is a group of variables, not a value")
+        return node.value
+
+
+def extension(thread: int, depth: int, handle: int, name: str, arguments: str) -> dict[str, str]:
+    if name not in HANDLERS:
+        raise QueryError(f"dapdbg has no request `dapdbg/{name}`")
+    module, function = HANDLERS[name]
+    body = getattr(import_module(module), function)(
+        Call(thread, depth, handle, json.loads(arguments))
+    )
+    return {"text": json.dumps(body, allow_nan=False)}

@@ -1,0 +1,110 @@
+"""The threads that are parked, and the stack of any thread."""
+
+from __future__ import annotations
+
+from dapdbg import _runtime, session
+from dapdbg.inspector import handles
+from dapdbg.inspector.errors import QueryError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+
+class Entry:
+    """One row of a stack: a frame at a line, or with no frame a heading."""
+
+    __slots__ = ("frame", "label", "line")
+
+    def __init__(self, frame: FrameType | None, line: int | None = 0, label: str = "") -> None:
+        self.frame = frame
+        self.line = line or 0
+        self.label = label
+
+
+class Stop:
+    def __init__(
+        self,
+        frame: FrameType | None,
+        exception: BaseException | None,
+        returned: dict[str, object] | None,
+        is_at_line: bool,
+    ) -> None:
+        self.frame = frame
+        self.exception = exception
+        #: What each function returned during the step that ended here.
+        self.returned = returned or {}
+        #: Whether the thread is about to run a line, as opposed to being in the middle of one.
+        self.is_at_line = is_at_line
+
+    def stack(self) -> list[Entry]:
+        raised = _traceback_of(self.exception)
+        seen = {id(entry.frame) for entry in raised}
+        live = []
+        frame = self.frame
+        while frame is not None:
+            if id(frame) not in seen:
+                live.append(Entry(frame, frame.f_lineno))
+            frame = frame.f_back
+        # The user's last frame goes on top. The exception's own traceback has the rest.
+        top = next((at for at, entry in enumerate(raised) if _owner(entry) == "user"), 0)
+        return raised[top:] + live
+
+
+parked: dict[int, Stop] = {}
+
+
+def enter(
+    thread: int,
+    frame: FrameType | None,
+    exception: BaseException | None,
+    returned: dict[str, object] | None,
+    is_at_line: bool,
+) -> None:
+    """Called by a parked thread before its first question."""
+    parked[thread] = Stop(frame, exception, returned, is_at_line)
+
+
+def leave(thread: int, *_scene: object) -> None:
+    parked.pop(thread, None)
+    handles.release(thread)
+    handles.release(handles.NO_THREAD)
+
+
+def stack_of(thread: int) -> list[Entry]:
+    """Innermost first, without the debugger's own frames."""
+    if (stop := parked.get(thread)) is not None:
+        entries = stop.stack()
+    else:
+        entries = [Entry(frame, frame.f_lineno) for frame in _runtime.frames(thread)]
+    return [entry for entry in entries if _owner(entry) != "debugger"]
+
+
+def frame_at(thread: int, depth: int) -> FrameType:
+    entries = stack_of(thread)
+    frame = entries[depth].frame if 0 <= depth < len(entries) else None
+    if frame is None:
+        raise QueryError("that frame is gone: its thread has moved on")
+    return frame
+
+
+def _owner(entry: Entry) -> str:
+    return "" if entry.frame is None else _runtime.owner_of(entry.frame.f_code.co_filename)
+
+
+def _traceback_of(exception: BaseException | None) -> list[Entry]:
+    entries = []
+    traceback = None if exception is None else exception.__traceback__
+    while traceback is not None:
+        entries.append(Entry(traceback.tb_frame, traceback.tb_lineno))
+        traceback = traceback.tb_next
+    return entries[::-1]
+
+
+def _release_running_threads() -> None:
+    if not session.is_pausing():
+        for thread in handles.owners() - parked.keys():
+            handles.release(thread)
+
+
+session.listeners.append(_release_running_threads)
