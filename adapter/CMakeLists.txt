@@ -1,0 +1,59 @@
+# Each folder is a target, and links only to what it may depend on.
+
+add_library(dapdbg_core STATIC
+            core/breakpoints.cpp
+            core/hit_condition.cpp
+            core/inspection.cpp
+            core/job.cpp
+            core/path_map.cpp
+            core/processes.cpp
+            core/stops.cpp
+            core/threads.cpp)
+target_link_libraries(dapdbg_core PUBLIC dapdbg_framing)
+
+add_library(dapdbg_os STATIC
+            os/descriptor.cpp
+            os/log.cpp
+            os/loop.cpp
+            os/process.cpp
+            os/sockets.cpp
+            os/stream.cpp
+            os/tcp_table.cpp)
+target_compile_definitions(dapdbg_os PRIVATE FMT_HEADER_ONLY)
+target_link_libraries(dapdbg_os PUBLIC dapdbg_protocol_link
+                                PRIVATE Boost::headers spdlog::spdlog_header_only Threads::Threads)
+
+add_library(dapdbg_link STATIC link/hub.cpp link/trust.cpp)
+target_link_libraries(dapdbg_link PUBLIC dapdbg_core dapdbg_os)
+
+add_library(dapdbg_launch STATIC launch/child.cpp launch/env_file.cpp launch/program.cpp)
+target_link_libraries(dapdbg_launch PUBLIC dapdbg_os)
+
+add_library(dapdbg_dap STATIC
+            dap/attributes.cpp
+            dap/channel.cpp
+            dap/control.cpp
+            dap/debuggee.cpp
+            dap/events.cpp
+            dap/fields.cpp
+            dap/handlers.cpp
+            dap/lifecycle.cpp
+            dap/request.cpp
+            dap/session.cpp
+            dap/set_breakpoints.cpp
+            dap/sources.cpp
+            dap/stack.cpp
+            dap/variables.cpp)
+target_link_libraries(dapdbg_dap PUBLIC dapdbg_launch dapdbg_link nlohmann_json::nlohmann_json)
+
+add_executable(dapdbg-adapter
+               cli/main.cpp
+               cli/options.cpp
+               cli/reception.cpp
+               cli/run_job.cpp
+               cli/serve_clients.cpp)
+set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_DEFINITIONS
+                            DAPDBG_VERSION="${PROJECT_VERSION}")
+target_link_libraries(dapdbg-adapter PRIVATE dapdbg_dap CLI11::CLI11)
+set_target_properties(dapdbg-adapter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${DAPDBG_PACKAGE_DIR}/bin)
+install(TARGETS dapdbg-adapter RUNTIME DESTINATION dapdbg/bin)

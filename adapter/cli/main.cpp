@@ -1,0 +1,24 @@
+#include <iostream>
+
+#include "adapter/cli/modes.hpp"
+#include "adapter/os/log.hpp"
+
+int main(int argc, char** argv) {
+  using namespace dapdbg;
+  try {
+    const cli::Options options = cli::parse_options({argv + 1, argv + argc});
+    if (!options.log_file.empty()) log::to_file(options.log_file);
+    if (options.log_to_stderr) log::to_stderr();
+    if (options.program || options.caller) {
+      cli::run_job(options);
+    } else {
+      cli::serve_clients(options);
+    }
+    return 0;
+  } catch (const cli::Exit& exit) {
+    return exit.status;
+  } catch (const std::exception& error) {
+    std::cerr << "dapdbg: " << error.what() << "\n";
+    return 1;
+  }
+}

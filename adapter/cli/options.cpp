@@ -1,0 +1,114 @@
+#include "adapter/cli/options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+namespace dapdbg::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+constexpr int kUsageStatus = 2;
+
+constexpr const char* kUsage = R"(A debugger for Python data pipelines.
+
+  dapdbg --listen [HOST:]PORT [--wait-for-client] PROGRAM   run it; clients attach to the port
+  dapdbg --connect [HOST:]PORT [--wait-for-client] PROGRAM  run it, for a client that listens
+  dapdbg --listen [HOST:]PORT                               serve launch requests on a port
+  dapdbg --stdio                                            serve an editor that started us
+
+PROGRAM is `script.py`, `-m module` or `-c code`, followed by its own arguments.
+)";
+
+[[noreturn]] void complain(const std::string& why) {
+  std::cerr << "dapdbg: " << why << "\nTry `dapdbg --help`.\n";
+  throw Exit{kUsageStatus};
+}
+
+/// Cuts the program off the end of `words`. From there on every word is the program's own.
+std::optional<launch::Program> take_program(const CLI::App& app, Words& words) {
+  auto word = words.begin();
+  while (word != words.end() && word->starts_with('-') && *word != "--" &&
+         !word->starts_with("-m") && !word->starts_with("-c")) {
+    const CLI::Option* option = app.get_option_no_throw(*word++);
+    if (option != nullptr && option->get_items_expected_min() > 0 && word != words.end()) ++word;
+  }
+  Words rest(word != words.end() && *word == "--" ? word + 1 : word, words.end());
+  words.erase(word, words.end());
+  if (rest.empty()) return std::nullopt;
+
+  launch::Program program;
+  program.target = rest.front();
+  auto next = rest.begin() + 1;
+  if (const std::string flag = program.target.substr(0, 2); flag == "-m" || flag == "-c") {
+    program.kind = flag == "-m" ? launch::Program::Kind::kModule : launch::Program::Kind::kCode;
+    program.target.erase(0, 2);
+    if (program.target.empty() && next == rest.end()) complain(flag + " needs a value");
+    if (program.target.empty()) program.target = *next++;
+  }
+  program.arguments.assign(next, rest.end());
+  return program;
+}
+
+CLI::Option* add_address(CLI::App& app, const std::string& flag,
+                         std::optional<link::HostPort>& address, const std::string& help) {
+  const auto store = [flag, &address](const std::string& text) {
+    address = link::HostPort::parse(text);
+    if (!address)
+      complain(flag + " takes PORT or HOST:PORT, with a port up to 65535, not `" + text + "`");
+  };
+  return app.add_option_function<std::string>(flag, store, help)->type_name("[HOST:]PORT");
+}
+
+void check(const Options& options) {
+  const bool has_job = options.program || options.caller;
+  if (options.stdio && has_job) complain("--stdio takes no program: the client launches one");
+  if (options.connect && !has_job) complain("--connect needs a program to run");
+  if (options.wait_for_client && !has_job) complain("--wait-for-client needs a program to run");
+  if (!options.stdio && !options.listen && !options.connect) {
+    complain("give one of --listen, --connect and --stdio");
+  }
+}
+
+}  // namespace
+
+Options parse_options(Words arguments) {
+  Options options;
+  std::string python;
+  std::string qt;
+  CLI::App app(kUsage, "dapdbg");
+  app.set_version_flag("-V,--version", "dapdbg " DAPDBG_VERSION);
+  auto* listen = add_address(app, "--listen", options.listen,
+                             "Listen here. The host is 127.0.0.1 by default; port 0 picks one");
+  auto* connect = add_address(app, "--connect", options.connect, "Connect to a client here");
+  connect->excludes(listen);
+  app.add_flag("--stdio", options.stdio, "Speak DAP on standard input and output")
+      ->excludes(listen, connect);
+  app.add_flag("--wait-for-client", options.wait_for_client,
+               "Hold the program until a client has set its breakpoints");
+  app.add_option("--python", python, "The interpreter; by default, the one dapdbg is installed in")
+      ->type_name("PATH");
+  app.add_option("--configure-subProcess", options.follow_children,
+                 "False leaves child processes alone")
+      ->type_name("BOOL");
+  app.add_option("--log-to", options.log_file, "Log to a file, or to a new file in a folder")
+      ->type_name("FILE");
+  app.add_flag("--log-to-stderr", options.log_to_stderr, "Log to standard error");
+  app.add_option("--configure-qt", qt)->group("");
+  app.add_option("--caller", options.caller)->group("");
+
+  options.program = take_program(app, arguments);
+  try {
+    std::ranges::reverse(arguments);  // As CLI11 wants them.
+    app.parse(arguments);
+  } catch (const CLI::Success& done) {
+    throw Exit{app.exit(done)};
+  } catch (const CLI::ParseError& error) {
+    complain(error.what());
+  }
+  check(options);
+  if (!qt.empty()) std::cerr << "dapdbg does not honour the flag `--configure-qt`.\n";
+  if (!python.empty()) launch::set_default_python(python);
+  return options;
+}
+
+}  // namespace dapdbg::cli

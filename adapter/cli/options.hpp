@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "adapter/launch/program.hpp"
+#include "protocol/link/address.hpp"
+
+namespace dapdbg::cli {
+
+struct Options {
+  std::optional<link::HostPort> listen;
+  std::optional<link::HostPort> connect;
+  bool stdio = false;
+  bool wait_for_client = false;
+  bool follow_children = true;
+  std::string log_file;
+  bool log_to_stderr = false;
+  std::optional<launch::Program> program;
+  /// For `dapdbg.listen()` and `dapdbg.connect()`: the process that will join by itself.
+  std::optional<int> caller;
+};
+
+/// Thrown when the command line has been dealt with, by printing help, a version or a complaint.
+struct Exit {
+  int status = 0;
+};
+
+Options parse_options(std::vector<std::string> arguments);
+
+}  // namespace dapdbg::cli

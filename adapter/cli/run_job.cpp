@@ -1,0 +1,102 @@
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "adapter/cli/modes.hpp"
+#include "adapter/cli/reception.hpp"
+#include "adapter/os/log.hpp"
+#include "protocol/link/codec.hpp"
+
+namespace dapdbg::cli {
+namespace {
+
+/// How long a client may stay after the job has ended, to send its `disconnect`.
+constexpr std::chrono::seconds kFarewellPatience{5};
+
+/// Where a job's adapter meets its clients: on a port, or on one connection that we made.
+struct Entrance {
+  std::optional<os::TcpListener> port;
+  os::Descriptor client;
+};
+
+/// The life of the detached adapter.
+void host_job(pid_t root, os::LocalListener links, Entrance entrance) {
+  os::Loop loop;
+  std::optional<link::Hub> hub(std::in_place, loop, std::move(links));
+  Reception reception(loop, &*hub);
+  if (entrance.port) {
+    reception.listen(std::move(*entrance.port), link::token_from_environment());
+  } else {
+    reception.serve(os::Stream::open(loop, std::move(entrance.client)));
+  }
+  hub->follow_root(root);
+  hub->job().on_ended = [&] {
+    reception.on_empty = [&] { loop.post([&] { hub.reset(); }); };
+    reception.close(kFarewellPatience);
+  };
+  loop.run();
+}
+
+/// Returns the address of the adapter's link.
+std::string start_adapter(const Options& options, Entrance entrance) {
+  os::LocalListener links = os::listen_local();
+  std::string address = links.address;
+  const pid_t root = options.caller.value_or(getpid());
+  os::run_detached(
+      {links.socket.get(), (entrance.port ? entrance.port->socket : entrance.client).get(),
+       log::descriptor(), options.log_to_stderr ? STDERR_FILENO : -1},
+      [&] { host_job(root, std::move(links), std::move(entrance)); });
+  return address;
+}
+
+/// What listens may be a dapdbg adapter that an editor started, or a DAP client. Each speaks first.
+bool is_adapter(const os::Descriptor& peer, const link::HostPort& address) {
+  const timeval limit{.tv_sec = 30, .tv_usec = 0};
+  setsockopt(peer.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+  char first = 0;
+  if (recv(peer.get(), &first, 1, MSG_PEEK) != 1) {
+    throw std::runtime_error(
+        "cannot debug through " + address.text() +
+        ": it is neither a DAP client nor a dapdbg adapter that attaches with `listen`");
+  }
+  return link::starts_link({&first, 1});
+}
+
+struct Addresses {
+  std::string link;
+  link::HostPort clients;
+};
+
+Addresses open_session(const Options& options) {
+  if (options.listen) {
+    os::TcpListener port = link::listen_guarded(*options.listen, link::token_from_environment());
+    const link::HostPort address = port.address;
+    return {start_adapter(options, {.port = std::move(port)}), address};
+  }
+  const link::HostPort& address = options.connect.value();
+  os::Descriptor peer = os::connect_tcp(address);
+  if (is_adapter(peer, address)) return {address.text(), address};
+  return {start_adapter(options, {.client = std::move(peer)}), address};
+}
+
+}  // namespace
+
+void run_job(const Options& options) {
+  if (!options.program) {
+    const Addresses addresses = open_session(options);
+    std::cout << addresses.link << "\n" << addresses.clients.text() << "\n";
+    return;
+  }
+  os::Command command = launch::plain_command(*options.program);
+  const Addresses addresses = open_session(options);
+  if (options.listen && (options.listen->port == 0 || options.wait_for_client)) {
+    std::cerr << "dapdbg: listening on " + addresses.clients.text() + "\n";
+  }
+  launch::add_runtime(command, addresses.link, options.wait_for_client);
+  command.environment["DAPDBG_ADDRESS"] = addresses.clients.text();
+  if (!options.follow_children) command.environment["DAPDBG_SUBPROCESS"] = "false";
+  os::become(command);
+}
+
+}  // namespace dapdbg::cli

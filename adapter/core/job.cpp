@@ -1,0 +1,179 @@
+#include "adapter/core/job.hpp"
+
+#include <algorithm>
+
+namespace dapdbg::core {
+namespace {
+
+/// A process whose GIL is stuck applies a config when it can. The client should not wait for that.
+constexpr std::chrono::seconds kPublishPatience{5};
+
+}  // namespace
+
+void Job::attach(Observer& client, Settings settings) {
+  if (has_client()) throw Error("another client is attached to this job. Disconnect it first.");
+  context_.client = &client;
+  configure(std::move(settings));
+  threads_.client_attached();
+}
+
+void Job::configure(Settings settings) {
+  settings_ = std::move(settings);
+  paths_ = PathMap(settings_.path_mappings);
+  stops_.set_stop_all(settings_.stop_all_threads);
+  publish();
+}
+
+void Job::start() {
+  is_started_ = true;
+  publish();
+}
+
+void Job::detach() {
+  context_.client = nullptr;
+  is_started_ = false;
+  filters_.clear();
+  said_once_.clear();
+  breakpoints_.clear();
+  stops_.reset();
+  configure({});
+  processes_.cancel_all();
+  inspection_.forget_all();
+  threads_.client_detached();
+}
+
+void Job::set_breakpoints(const std::string& path, const std::vector<BreakpointRequest>& requests,
+                          std::function<void(std::vector<Breakpoint>)> done) {
+  ++placements_under_way_;
+  breakpoints_.replace(path, requests, [this, done = std::move(done)](std::vector<Breakpoint> set) {
+    --placements_under_way_;
+    publish([done, set = std::move(set)] { done(set); });
+    stops_.on_breakpoints_changed();
+  });
+}
+
+void Job::set_exception_filters(std::vector<link::ExceptionFilter> filters,
+                                std::function<void()> done) {
+  filters_ = std::move(filters);
+  publish(std::move(done));
+}
+
+void Job::kill(int signal) {
+  for (const auto& [id, process] : processes_.all()) process.send(link::Kill{signal});
+}
+
+void Job::publish(std::function<void()> done) {
+  ++version_;
+  for (const auto& [id, process] : processes_.all()) send_config(process);
+  if (!done) return;
+  Publication& publication = publications_.emplace_back();
+  publication.version = version_;
+  publication.done = std::move(done);
+  for (const auto& [id, process] : processes_.all()) publication.awaited.insert(id);
+  publication.patience = context_.after(kPublishPatience, [this, &publication] {
+    publication.awaited.clear();
+    finish_publications();
+  });
+  finish_publications();
+}
+
+void Job::send_config(const Process& process) {
+  process.send(link::Config{.version = version_,
+                            .client = has_client(),
+                            .started = is_started_ && placements_under_way_ == 0,
+                            .pausing = stops_.is_pausing(),
+                            .stop_on_entry = settings_.stop_on_entry,
+                            .just_my_code = settings_.just_my_code,
+                            .rules = settings_.rules,
+                            .breakpoints = breakpoints_.for_process(process),
+                            .filters = filters_,
+                            .options = settings_.options});
+}
+
+void Job::acknowledge(ProcessId process, std::int32_t version) {
+  for (Publication& publication : publications_) {
+    if (publication.version <= version) publication.awaited.erase(process);
+  }
+  finish_publications();
+}
+
+void Job::finish_publications() {
+  while (!publications_.empty() && publications_.front().awaited.empty()) {
+    const std::function<void()> done = std::move(publications_.front().done);
+    publications_.pop_front();
+    done();
+  }
+}
+
+ProcessId Job::join(link::Hello hello, std::function<void(const link::ToRuntime&)> send) {
+  const Process& process = processes_.add(std::move(hello), std::move(send));
+  const ProcessId id = process.id;
+  if (!root_) root_ = process.hello;
+  send_config(process);
+  // It may have been forked with a config older than one that a client is waiting for.
+  for (Publication& publication : publications_) publication.awaited.insert(id);
+  observer().process_joined(process.hello);
+  threads_.process_joined(process);
+  return id;
+}
+
+void Job::receive(ProcessId from, link::ToAdapter message) {
+  const Process& process = processes_.at(from);
+  if (auto* answer = std::get_if<link::Answer>(&message)) {
+    processes_.receive(from, std::move(*answer));
+  } else if (auto* stopped = std::get_if<link::Stopped>(&message)) {
+    stops_.on_stopped(from, std::move(*stopped));
+  } else if (const auto* running = std::get_if<link::Running>(&message)) {
+    stops_.on_running({from, running->thread});
+  } else if (const auto* output = std::get_if<link::Output>(&message)) {
+    show(*output);
+  } else if (const auto* applied = std::get_if<link::Applied>(&message)) {
+    acknowledge(from, applied->version);
+  } else if (const auto* notice = std::get_if<link::Notice>(&message)) {
+    observer().notice(from, *notice);
+  } else if (std::holds_alternative<link::Heartbeat>(message)) {
+    process.send(link::Heartbeat{});
+  } else if (const auto* exiting = std::get_if<link::Exiting>(&message)) {
+    const bool is_root =
+        root_ && process.hello.pid == root_->pid && process.hello.host == root_->host;
+    if (is_root && !status_) status_ = exiting->status;
+  }
+}
+
+void Job::show(const link::Output& output) {
+  if (output.logpoint != 0 && !breakpoints_.admit_hit(BreakpointId{output.logpoint})) return;
+  if (!has_client() || (!output.once.empty() && !said_once_.insert(output.once).second)) return;
+  observer().output(output.category, output.text);
+}
+
+void Job::leave(ProcessId process) {
+  threads_.process_left(process);
+  inspection_.forget_process(process);
+  processes_.remove(process);
+  acknowledge(process, INT32_MAX);
+  end_if_done();
+}
+
+void Job::begin_again() {
+  has_ended_ = false;
+  root_.reset();
+  status_.reset();
+  said_once_.clear();
+  breakpoints_.reset_hits();
+}
+
+void Job::root_exited(std::optional<int> status) {
+  awaits_root_ = false;
+  if (status) status_ = status;
+  end_if_done();
+}
+
+void Job::end_if_done() {
+  if (awaits_root_ || has_ended_ || !processes_.all().empty()) return;
+  has_ended_ = true;
+  stops_.reset();
+  observer().ended(status_);
+  if (on_ended) on_ended();
+}
+
+}  // namespace dapdbg::core

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "adapter/core/stops.hpp"
+
+namespace dapdbg::core {
+
+/// How a client wants the job debugged.
+struct Settings {
+  bool stop_on_entry = false;
+  bool stop_all_threads = false;
+  bool just_my_code = true;
+  std::vector<link::CodeRule> rules;
+  std::vector<PathMapping> path_mappings;
+  std::vector<link::Option> options;
+};
+
+/// One job under the debugger: every process, one client at a time, and no socket or wire type. It
+/// outlives any one client or worker.
+///
+/// Everything in the adapter runs on one thread. A call into the job may call the observer before
+/// it returns; the observer may call back into the job, but may not destroy it.
+class Job {
+ public:
+  explicit Job(Schedule after) : context_{.after = std::move(after)} {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  // For front ends.
+
+  /// Throws if another client is attached.
+  void attach(Observer& client, Settings settings);
+  void configure(Settings settings);
+  /// Lets a waiting program run, once the breakpoints asked for so far are in place.
+  void start();
+  /// Removes every breakpoint and lets every thread go.
+  void detach();
+
+  /// `done` is called when every process that answers in good time has them armed. An empty path
+  /// stands for the function breakpoints.
+  void set_breakpoints(const std::string& path, const std::vector<BreakpointRequest>& requests,
+                       std::function<void(std::vector<Breakpoint>)> done);
+  void set_exception_filters(std::vector<link::ExceptionFilter> filters,
+                             std::function<void()> done);
+  /// Has every process send itself a signal.
+  void kill(int signal);
+
+  Processes& processes() { return processes_; }
+  Threads& threads() { return threads_; }
+  Breakpoints& breakpoints() { return breakpoints_; }
+  Inspection& inspection() { return inspection_; }
+  Stops& stops() { return stops_; }
+  [[nodiscard]] const PathMap& paths() const { return paths_; }
+  [[nodiscard]] Observer& observer() const { return context_.observer(); }
+  [[nodiscard]] bool has_client() const { return context_.client != nullptr; }
+
+  // For links.
+
+  ProcessId join(link::Hello hello, std::function<void(const link::ToRuntime&)> send);
+  void receive(ProcessId from, link::ToAdapter message);
+  void leave(ProcessId process);
+
+  // For whoever started the job.
+
+  /// The job now ends only after `root_exited`, however often the root's link closes as it execs.
+  /// Otherwise it ends when its last process leaves.
+  void expect_root_exit() { awaits_root_ = true; }
+  void root_exited(std::optional<int> status);
+  /// Readies a job that has ended for a new run of its program, with the same breakpoints.
+  void begin_again();
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+  /// Called after the client has been told.
+  std::function<void()> on_ended;
+
+ private:
+  struct Publication {
+    std::int32_t version = 0;
+    std::set<ProcessId> awaited;
+    std::function<void()> done;
+    Timer patience;
+  };
+
+  void publish(std::function<void()> done = {});
+  void send_config(const Process& process);
+  void acknowledge(ProcessId process, std::int32_t version);
+  void finish_publications();
+  void show(const link::Output& output);
+  void end_if_done();
+
+  Context context_;
+  Settings settings_;
+  PathMap paths_;
+  Processes processes_;
+  Threads threads_{context_, processes_, [this](ThreadId id) { stops_.on_thread_exit(id); }};
+  Breakpoints breakpoints_{context_, processes_, paths_};
+  Inspection inspection_{processes_, threads_, breakpoints_};
+  Stops stops_{{context_, processes_, threads_, breakpoints_, inspection_}, [this] { publish(); }};
+
+  std::vector<link::ExceptionFilter> filters_;
+  std::int32_t version_ = 0;
+  std::list<Publication> publications_;
+  int placements_under_way_ = 0;
+  bool is_started_ = false;
+  std::set<std::string> said_once_;
+
+  std::optional<link::Hello> root_;
+  std::optional<int> status_;
+  bool awaits_root_ = false;
+  bool has_ended_ = false;
+};
+
+}  // namespace dapdbg::core

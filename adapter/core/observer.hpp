@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "adapter/core/types.hpp"
+#include "protocol/link/messages.hpp"
+
+namespace dapdbg::core {
+
+struct Breakpoint;
+
+struct Stop {
+  ThreadId thread{};
+  link::StopReason reason = link::StopReason::kPause;
+  std::vector<BreakpointId> breakpoints;
+  std::string filter;  ///< The exception filter that matched.
+  std::string text;
+  bool all_threads = false;  ///< The whole job is paused.
+};
+
+/// How a front end hears of the job. The defaults are what happens with no client.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void process_joined(const link::Hello& /*process*/) {}
+  /// Comes before any other word of a thread.
+  virtual void thread_started(ThreadId /*thread*/) {}
+  virtual void thread_exited(ThreadId /*thread*/) {}
+  virtual void stopped(const Stop& /*stop*/) {}
+  /// A thread, or all of them, went on without being asked.
+  virtual void continued(ThreadId /*thread*/, bool /*all*/) {}
+  /// A paused thread moved from the frames that the client may have seen to its next line.
+  virtual void stack_changed(ThreadId /*thread*/) {}
+  virtual void breakpoint_changed(const Breakpoint& /*breakpoint*/) {}
+  /// `category` is "stdout", "stderr", "console" or "important".
+  virtual void output(std::string_view /*category*/, std::string_view /*text*/) {}
+  virtual void notice(ProcessId /*process*/, const link::Notice& /*notice*/) {}
+  /// The last process is gone. `status` is the first one's exit status, where that is known.
+  virtual void ended(std::optional<int> /*status*/) {}
+};
+
+/// What the parts of a job share.
+struct Context {
+  Schedule after;
+  Observer* client = nullptr;
+
+  [[nodiscard]] Observer& observer() const {
+    static Observer nobody;
+    return client != nullptr ? *client : nobody;
+  }
+};
+
+}  // namespace dapdbg::core

@@ -1,0 +1,254 @@
+#include "adapter/core/stops.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace dapdbg::core {
+namespace {
+
+using namespace std::chrono_literals;
+using link::Motion;
+using link::StopReason;
+
+/// After this, a step may be waiting for a thread that is parked, so the others get their turn.
+constexpr auto kStepPatience = 2s;
+/// A thread that has not reached a line by then is taken to be in native code.
+constexpr auto kPausePatience = 250ms;
+/// How long an evaluation may keep a thread that has been told to go on.
+constexpr auto kEvaluationPatience = 1s;
+
+Error not_stopped(ThreadId thread) {
+  return Error("thread " + std::to_string(number(thread)) + " is not stopped");
+}
+
+}  // namespace
+
+bool Stops::has(ThreadId thread, Phase phase) const {
+  const auto found = states_.find(thread);
+  return found != states_.end() && found->second.phase == phase;
+}
+
+bool Stops::is_parked(ThreadId thread) const {
+  return has(thread, Phase::kReported) || has(thread, Phase::kWaiting) ||
+         has(thread, Phase::kPaused);
+}
+
+std::vector<ThreadId> Stops::parked() const {
+  std::vector<ThreadId> threads;
+  for (const auto& [thread, state] : states_) {
+    if (is_parked(thread)) threads.push_back(thread);
+  }
+  return threads;
+}
+
+const Stop& Stops::stop_of(ThreadId thread) const {
+  if (!is_parked(parts_.threads.at(thread).id)) throw not_stopped(thread);
+  return states_.at(thread).stop;
+}
+
+void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
+  Stop stop{.reason = stopped.reason, .filter = stopped.filter, .text = std::move(stopped.text)};
+  for (const std::int32_t id : stopped.breakpoints) {
+    if (parts_.breakpoints.admit_hit(BreakpointId{id}))
+      stop.breakpoints.push_back(BreakpointId{id});
+  }
+  const bool is_void = !stopped.breakpoints.empty() && stop.breakpoints.empty();
+  if (is_void && stopped.ends_step) stop.reason = StopReason::kStep;
+  if (parts_.context.client == nullptr || (is_void && !stopped.ends_step) ||
+      (stop.reason == StopReason::kPause && !is_pausing_)) {
+    parts_.processes.at(process).send(link::Resume{stopped.thread, Motion::kCarryOn, {}});
+    return;
+  }
+
+  const Place place{process, stopped.thread};
+  const ThreadId thread = stop.thread = parts_.threads.learn(place);
+  parts_.inspection.forget(place);
+  if (has(thread, Phase::kSteppingOffHold) && stop.reason == StopReason::kPause) {
+    stop.reason = StopReason::kStep;
+  }
+  const bool has_focus = stepper_ == thread || pause_target_ == thread || has(thread, Phase::kHeld);
+  const bool was_stepping = has(thread, Phase::kStepping);
+  const bool is_pause = stop.reason == StopReason::kPause;
+  drop(thread);
+  states_[thread] = {is_pause ? Phase::kPaused : Phase::kWaiting, std::move(stop)};
+
+  if (has_focus) {
+    report(thread, Phase::kReported);
+  } else if (is_pause) {
+    parts_.context.observer().stack_changed(thread);
+  } else {
+    line_.insert(was_stepping ? line_.begin() : line_.end(), thread);
+    report_next();
+  }
+}
+
+void Stops::report(ThreadId thread, Phase phase) {
+  State& state = states_.at(thread);
+  state.phase = phase;
+  std::erase(line_, thread);
+  if (pause_target_ == thread) pause_target_.reset();
+  if (stops_all_) set_pausing(true);
+  state.stop.all_threads = is_pausing_;
+  parts_.context.observer().stopped(Stop(state.stop));
+}
+
+/// Lets the answer to the request in hand go out before the next stop does.
+void Stops::report_next_soon() {
+  if (!line_.empty()) next_report_ = parts_.context.after(0ms, [this] { report_next(); });
+}
+
+void Stops::report_next() {
+  const bool is_focus_taken =
+      stepper_ || std::ranges::any_of(states_, [](const auto& entry) {
+        return entry.second.phase == Phase::kReported || entry.second.phase == Phase::kHeld;
+      });
+  if (!is_focus_taken && !line_.empty()) report(line_.front(), Phase::kReported);
+}
+
+void Stops::drop(ThreadId thread) {
+  states_.erase(thread);
+  std::erase(line_, thread);
+  evaluation_patience_.erase(thread);
+  if (stepper_ == thread) {
+    stepper_.reset();
+    step_patience_.reset();
+  }
+}
+
+void Stops::release(ThreadId thread, Motion motion, std::optional<link::CallSite> target) {
+  const Place place = parts_.threads.at(thread).place;
+  const bool was_parked = is_parked(thread);
+  drop(thread);
+  parts_.inspection.forget(place);
+  parts_.inspection.forget({place.process});
+  if (!was_parked) return;
+  parts_.processes.at(place.process).send(link::Resume{place.thread, motion, std::move(target)});
+  if (auto unanswered = parts_.processes.questions_at(place); !unanswered.empty()) {
+    evaluation_patience_[thread] = parts_.context.after(kEvaluationPatience, [this, unanswered] {
+      for (const QuestionId question : unanswered) parts_.processes.cancel(question);
+    });
+  }
+}
+
+void Stops::set_pausing(bool pausing) {
+  if (is_pausing_ == pausing) return;
+  is_pausing_ = pausing;
+  publish_();
+  if (pausing) return;
+  pause_target_.reset();
+  for (const auto& [thread, state] : std::map(states_)) {
+    if (state.phase == Phase::kPaused) {
+      release(thread, Motion::kCarryOn);
+    } else if (state.phase != Phase::kWaiting && state.phase != Phase::kStepping) {
+      release(thread, Motion::kContinue);
+    }
+  }
+}
+
+bool Stops::resume(ThreadId thread) {
+  const bool was_pausing = is_pausing_;
+  const bool was_parked = is_parked(parts_.threads.at(thread).id);
+  if (!was_pausing && !was_parked) throw not_stopped(thread);
+  set_pausing(false);
+  // A hit that is still in line has not been seen, even if the client names its thread.
+  if (is_parked(thread) && !(was_pausing && is_waiting(thread))) release(thread, Motion::kContinue);
+  report_next_soon();
+  return parked().empty();
+}
+
+void Stops::resume_all() {
+  set_pausing(false);
+  for (const ThreadId thread : parked()) release(thread, Motion::kContinue);
+}
+
+void Stops::step(ThreadId thread, Motion motion, std::optional<link::CallSite> target) {
+  const bool was_parked = is_parked(parts_.threads.at(thread).id);
+  if (!was_parked && !is_pausing_) throw not_stopped(thread);
+  release(thread, motion, std::move(target));
+  states_[thread].phase = was_parked ? Phase::kStepping : Phase::kSteppingOffHold;
+  stepper_ = thread;
+  step_patience_.reset();
+  if (!was_parked) return;  // Only the pause can stop it, so the pause must last.
+  step_patience_ = parts_.context.after(kStepPatience, [this, thread] {
+    stepper_.reset();
+    if (is_pausing_) {
+      set_pausing(false);
+      parts_.context.observer().continued(thread, true);
+    }
+    report_next();
+  });
+}
+
+void Stops::pause(ThreadId thread) {
+  pause_target_ = parts_.threads.at(thread).id;
+  stepper_.reset();
+  step_patience_.reset();
+  // A step that began in an earlier pause ignores that one, but must heed this one.
+  if (has(thread, Phase::kStepping) && std::exchange(is_pausing_, false)) publish_();
+  set_pausing(true);
+  pause_patience_ = parts_.context.after(is_parked(thread) ? 0ms : kPausePatience, [this, thread] {
+    if (pause_target_ != thread) return;
+    const Phase phase = is_parked(thread) ? Phase::kReported : Phase::kHeld;
+    // A hit that was in line is reported as what it is, and no hit is reported twice.
+    if (!is_waiting(thread)) states_[thread].stop = {.thread = thread};
+    report(thread, phase);
+  });
+}
+
+void Stops::moved(ThreadId thread, StopReason reason) {
+  if (!is_parked(thread)) return;
+  parts_.inspection.forget(parts_.threads.at(thread).place);
+  states_[thread].stop = {.thread = thread, .reason = reason};
+  report(thread, Phase::kReported);
+}
+
+void Stops::on_running(Place place) {
+  if (parts_.context.client == nullptr) return;
+  const ThreadId thread = parts_.threads.learn(place);
+  const bool ends_pause = is_pausing_ && (stepper_ == thread || has(thread, Phase::kReported));
+  drop(thread);
+  parts_.inspection.forget(place);
+  if (ends_pause) set_pausing(false);
+  parts_.context.observer().continued(thread, ends_pause);
+  report_next_soon();
+}
+
+void Stops::on_thread_exit(ThreadId thread) {
+  const bool had_focus = stepper_ == thread || pause_target_ == thread ||
+                         has(thread, Phase::kReported) || has(thread, Phase::kHeld);
+  if (pause_target_ == thread) pause_target_.reset();
+  drop(thread);
+  parts_.inspection.forget(parts_.threads.at(thread).place);
+  if (!had_focus || !is_pausing_) {
+    report_next_soon();
+    return;
+  }
+  // The job must not stay paused with no stop for the client to continue from.
+  next_report_ = parts_.context.after(0ms, [this] {
+    report_next();
+    const auto& threads = parts_.threads.all();
+    const bool is_shown =
+        std::ranges::any_of(parked(), [&](ThreadId each) { return has(each, Phase::kReported); });
+    if (is_pausing_ && !is_shown && !threads.empty()) pause(threads.begin()->first);
+  });
+}
+
+void Stops::on_breakpoints_changed() {
+  for (const ThreadId thread : std::deque(line_)) {
+    std::vector<BreakpointId>& hit = states_.at(thread).stop.breakpoints;
+    const auto is_gone = [&](BreakpointId id) { return parts_.breakpoints.find(id) == nullptr; };
+    if (std::erase_if(hit, is_gone) > 0 && hit.empty()) release(thread, Motion::kCarryOn);
+  }
+}
+
+void Stops::reset() {
+  states_.clear();
+  line_.clear();
+  stepper_.reset();
+  pause_target_.reset();
+  is_pausing_ = false;
+  step_patience_.reset();
+  evaluation_patience_.clear();
+}
+
+}  // namespace dapdbg::core

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "adapter/core/inspection.hpp"
+
+namespace dapdbg::core {
+
+/// Decides which stop the client hears of, and when.
+///
+/// Clients cope badly with many stops at once: VS Code jumps to each, and nvim-dap continues a
+/// second stopped thread by itself. So one stop has the focus and the others wait, parked. On
+/// continue the next takes the focus; during a step it does so only if the step takes long. Each
+/// hit is reported exactly once.
+class Stops {
+ public:
+  struct Parts {
+    const Context& context;
+    Processes& processes;
+    Threads& threads;
+    Breakpoints& breakpoints;
+    Inspection& inspection;
+  };
+  /// `publish` sends the config, of which `is_pausing` is a part, to every process.
+  Stops(Parts parts, std::function<void()> publish) : parts_(parts), publish_(std::move(publish)) {}
+
+  // What the client asks for. Each throws if the thread is in no state for it.
+
+  /// Returns whether every thread now runs. A paused job goes on as a whole.
+  bool resume(ThreadId thread);
+  /// Also lets go of the stops that are waiting, unreported.
+  void resume_all();
+  void step(ThreadId thread, link::Motion motion, std::optional<link::CallSite> target = {});
+  /// Pauses the whole job, and reports `thread` as stopped even if it is blocked in native code.
+  void pause(ThreadId thread);
+  /// Reports a thread as stopped again, after it was moved to another line.
+  void moved(ThreadId thread, link::StopReason reason);
+  void set_stop_all(bool stop_all) { stops_all_ = stop_all; }
+
+  [[nodiscard]] bool is_pausing() const { return is_pausing_; }
+  [[nodiscard]] bool is_waiting(ThreadId thread) const { return has(thread, Phase::kWaiting); }
+  /// The stop that a parked thread is at. Throws if it is not parked.
+  [[nodiscard]] const Stop& stop_of(ThreadId thread) const;
+  /// Every parked thread, reported or not.
+  [[nodiscard]] std::vector<ThreadId> parked() const;
+
+  // What happens in the job.
+
+  void on_stopped(ProcessId process, link::Stopped stopped);
+  void on_running(Place place);
+  void on_thread_exit(ThreadId thread);
+  /// Releases the threads that wait at a breakpoint that is no longer there.
+  void on_breakpoints_changed();
+  /// The client has left, which lets every thread go.
+  void reset();
+
+ private:
+  enum class Phase : std::uint8_t {
+    kWaiting,   ///< Parked, and in line for the focus.
+    kReported,  ///< Parked, and the client knows.
+    kPaused,    ///< Parked because the job is paused, with no event of its own.
+    kHeld,      ///< Reported as paused while in native code. It parks when the call returns.
+    kStepping,
+    kSteppingOffHold,  ///< Asked to step while held, so its parking is the step's end.
+  };
+  struct State {
+    Phase phase = Phase::kWaiting;
+    Stop stop;
+  };
+
+  [[nodiscard]] bool has(ThreadId thread, Phase phase) const;
+  [[nodiscard]] bool is_parked(ThreadId thread) const;
+  void report(ThreadId thread, Phase phase);
+  void report_next_soon();
+  void report_next();
+  void release(ThreadId thread, link::Motion motion, std::optional<link::CallSite> target = {});
+  void drop(ThreadId thread);
+  void set_pausing(bool pausing);
+
+  Parts parts_;
+  std::function<void()> publish_;
+  std::map<ThreadId, State> states_;  ///< A thread that simply runs has none.
+  std::deque<ThreadId> line_;
+  std::optional<ThreadId> stepper_;  ///< Keeps the focus while its step is young.
+  std::optional<ThreadId> pause_target_;
+  bool is_pausing_ = false;
+  bool stops_all_ = false;
+  Timer next_report_;
+  Timer step_patience_;
+  Timer pause_patience_;
+  std::map<ThreadId, Timer> evaluation_patience_;
+};
+
+}  // namespace dapdbg::core

@@ -1,0 +1,169 @@
+#include "adapter/dap/attributes.hpp"
+
+#include <wordexp.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "adapter/launch/env_file.hpp"
+
+namespace dapdbg::dap {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Flags that only the runtime's Python side reads.
+constexpr std::array kRuntimeFlags{"redirectOutput", "showReturnValue", "subProcess"};
+
+const std::set<std::string_view> kHonoured{
+    "args",       "code",         "connect",        "console",     "consoleTitle", "cwd",
+    "env",        "envFile",      "host",           "justMyCode",  "listen",       "module",
+    "noDebug",    "pathMappings", "port",           "program",     "python",       "pythonArgs",
+    "pythonPath", "rules",        "stopAllThreads", "stopOnEntry", "token"};
+
+/// What editors put in a configuration for their own use.
+const std::set<std::string_view> kEditorsOwn{
+    "clientOS",      "debugServer",   "internalConsoleOptions",
+    "linux",         "name",          "osx",
+    "postDebugTask", "preLaunchTask", "presentation",
+    "purpose",       "request",       "serverReadyAction",
+    "type",          "windows",       "workspaceFolder"};
+
+std::vector<link::CodeRule> read_rules(const Fields& attributes) {
+  std::vector<link::CodeRule> rules;
+  for (const Fields& rule : attributes.objects("rules")) {
+    const bool include = rule.flag("include");
+    if (rule.has("module")) {
+      std::string folder = "*/" + rule.text("module");
+      std::ranges::replace(folder, '.', '/');
+      rules.push_back({folder + ".py", include});
+      rules.push_back({folder + "/*", include});
+    } else {
+      rules.push_back({rule.text("path"), include});
+    }
+  }
+  return rules;
+}
+
+/// As a shell would split them, quotes and globs included, but running no command.
+std::vector<std::string> split_words(const std::string& text) {
+  wordexp_t found{};
+  if (wordexp(text.c_str(), &found, WRDE_NOCMD) != 0) {
+    throw core::Error(
+        "`args` as one string cannot hold an open quote, a command or a redirection. "
+        "Give it as a list.");
+  }
+  std::vector<std::string> words(found.we_wordv, found.we_wordv + found.we_wordc);
+  wordfree(&found);
+  return words;
+}
+
+void read_target(const Fields& attributes, launch::Program& program) {
+  using Kind = launch::Program::Kind;
+  int given = 0;
+  for (const auto& [name, kind] :
+       {std::pair{"program", Kind::kScript}, {"module", Kind::kModule}, {"code", Kind::kCode}}) {
+    const std::vector<std::string> words = attributes.texts(name);
+    if (words.empty() || words == std::vector<std::string>{""}) continue;
+    ++given;
+    program.kind = kind;
+    program.target = words.front();
+    for (auto word = words.begin() + 1; word != words.end(); ++word) {
+      if (kind == Kind::kCode) {
+        program.target += "\n" + *word;
+      } else {
+        program.arguments.push_back(*word);
+      }
+    }
+  }
+  if (given != 1) throw core::Error("give exactly one of `program`, `module` and `code`");
+}
+
+void read_environment(const Fields& attributes, launch::Program& program, Warnings& warnings) {
+  if (const std::string file = attributes.text("envFile", ""); !file.empty()) {
+    const std::string path = fs::path(attributes.text("cwd", "")) / file;
+    if (!launch::apply_env_file(path, program.environment)) {
+      warnings.push_back("The `envFile` " + path + " cannot be read, and is left out.");
+    }
+  }
+  const Fields variables = attributes.object("env");
+  for (const auto& [name, value] : variables.json().items()) {
+    if (value.is_null()) {
+      program.environment.erase(name);
+    } else {
+      program.environment[name] = value.is_number() ? value.dump() : variables.text(name.c_str());
+    }
+  }
+}
+
+}  // namespace
+
+core::Settings read_settings(const Fields& attributes) {
+  core::Settings settings{.stop_on_entry = attributes.flag("stopOnEntry"),
+                          .stop_all_threads = attributes.flag("stopAllThreads"),
+                          .just_my_code = attributes.flag("justMyCode", true),
+                          .rules = read_rules(attributes)};
+  for (const Fields& mapping : attributes.objects("pathMappings")) {
+    settings.path_mappings.push_back(
+        {mapping.text("localRoot"), mapping.text("remoteRoot"), mapping.text("host", "")});
+  }
+  for (const char* name : kRuntimeFlags) {
+    if (attributes.has(name))
+      settings.options.push_back({name, attributes.flag(name) ? "true" : "false"});
+  }
+  return settings;
+}
+
+launch::Program read_program(const Fields& attributes, Warnings& warnings) {
+  launch::Program program;
+  read_target(attributes, program);
+  const Json* arguments = attributes.find("args");
+  for (std::string& word : arguments != nullptr && arguments->is_string()
+                               ? split_words(attributes.text("args"))
+                               : attributes.texts("args")) {
+    program.arguments.push_back(std::move(word));
+  }
+
+  program.python = attributes.texts(attributes.has("python") ? "python" : "pythonPath");
+  if (program.python.empty()) program.python = {launch::default_python()};
+  for (std::string& word : attributes.texts("pythonArgs"))
+    program.python.push_back(std::move(word));
+
+  const bool has_own_folder = program.kind == launch::Program::Kind::kScript &&
+                              fs::is_regular_file(program.target) &&
+                              fs::path(program.target).is_absolute();
+  program.folder =
+      attributes.text("cwd", has_own_folder ? fs::path(program.target).parent_path() : "");
+  read_environment(attributes, program, warnings);
+  return program;
+}
+
+Console read_console(const Fields& attributes) {
+  const std::string name = attributes.text("console", "internalConsole");
+  if (name == "internalConsole") return Console::kInternal;
+  if (name == "integratedTerminal") return Console::kIntegrated;
+  if (name == "externalTerminal") return Console::kExternal;
+  throw core::Error("`console` must be internalConsole, integratedTerminal or externalTerminal");
+}
+
+link::HostPort read_address(const Fields& object) {
+  const int port = object.integer("port");
+  if (!std::in_range<std::uint16_t>(port)) throw core::Error("`port` must be from 0 to 65535");
+  return {object.text("host", "127.0.0.1"), static_cast<std::uint16_t>(port)};
+}
+
+Warnings unhonoured_attributes(const Fields& attributes) {
+  Warnings warnings;
+  for (const auto& [name, value] : attributes.json().items()) {
+    const bool asks_for_nothing = value.is_null() || value == false || value.empty();
+    if (!asks_for_nothing && !name.starts_with("__") && !kHonoured.contains(name) &&
+        !kEditorsOwn.contains(name) && std::ranges::count(kRuntimeFlags, name) == 0) {
+      warnings.push_back("dapdbg does not honour the attribute `" + name + "`.");
+    }
+  }
+  return warnings;
+}
+
+}  // namespace dapdbg::dap

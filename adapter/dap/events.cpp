@@ -1,0 +1,85 @@
+#include "adapter/dap/events.hpp"
+
+#include "adapter/dap/debuggee.hpp"
+#include "adapter/dap/handlers.hpp"
+
+namespace dapdbg::dap {
+namespace {
+
+const char* reason_name(link::StopReason reason) {
+  using enum link::StopReason;
+  switch (reason) {
+    case kBreakpoint:
+    case kCall:
+      return "breakpoint";
+    case kFunctionBreakpoint:
+      return "function breakpoint";
+    case kStep:
+      return "step";
+    case kPause:
+      return "pause";
+    case kEntry:
+      return "entry";
+    case kException:
+      return "exception";
+    case kJump:
+      return "goto";
+    case kRestart:
+      return "restart";
+  }
+  return "pause";
+}
+
+}  // namespace
+
+void Events::process_joined(const link::Hello& process) { session_.debuggee().on_joined(process); }
+
+void Events::thread_started(core::ThreadId thread) {
+  session_.send_event("thread", {{"reason", "started"}, {"threadId", core::number(thread)}});
+}
+
+void Events::thread_exited(core::ThreadId thread) {
+  session_.send_event("thread", {{"reason", "exited"}, {"threadId", core::number(thread)}});
+}
+
+void Events::stopped(const core::Stop& stop) {
+  session_.debuggee().drain_output();
+  Json body = {{"reason", reason_name(stop.reason)},
+               {"threadId", core::number(stop.thread)},
+               {"allThreadsStopped", stop.all_threads}};
+  if (!stop.text.empty()) body["text"] = stop.text;
+  if (!stop.breakpoints.empty()) {
+    body["hitBreakpointIds"] = list_of(stop.breakpoints, core::number<core::BreakpointId>);
+  }
+  session_.send_event("stopped", std::move(body));
+}
+
+void Events::continued(core::ThreadId thread, bool all) {
+  session_.send_event("continued",
+                      {{"threadId", core::number(thread)}, {"allThreadsContinued", all}});
+}
+
+void Events::stack_changed(core::ThreadId thread) {
+  if (!session_.client.takes_invalidated) return;
+  session_.send_event("invalidated",
+                      {{"areas", Json::array({"stacks"})}, {"threadId", core::number(thread)}});
+}
+
+void Events::breakpoint_changed(const core::Breakpoint& breakpoint) {
+  session_.send_event(
+      "breakpoint", {{"reason", "changed"}, {"breakpoint", describe(session_.client, breakpoint)}});
+}
+
+void Events::output(std::string_view category, std::string_view text) {
+  session_.debuggee().drain_output();
+  session_.send_output(category, text);
+}
+
+void Events::notice(core::ProcessId /*process*/, const link::Notice& notice) {
+  Json body = Json::parse(notice.body, nullptr, false);
+  if (body.is_object()) session_.send_event(("dapdbg/" + notice.name).c_str(), std::move(body));
+}
+
+void Events::ended(std::optional<int> status) { session_.debuggee().on_ended(status); }
+
+}  // namespace dapdbg::dap

@@ -1,0 +1,107 @@
+#include "adapter/link/hub.hpp"
+
+#include "adapter/os/log.hpp"
+#include "adapter/os/process.hpp"
+#include "protocol/link/codec.hpp"
+
+namespace dapdbg::link {
+namespace {
+
+constexpr std::chrono::seconds kHelloPatience{30};
+
+}  // namespace
+
+struct Hub::Link {
+  std::shared_ptr<os::Stream> stream;
+  Trust trust;
+  std::list<Link>::iterator position;
+  Decoder<ToAdapter> decoder{kMaxHelloBytes};
+  std::optional<core::ProcessId> process;
+  os::Ticket hello_patience;
+};
+
+Hub::Hub(os::Loop& loop, os::LocalListener listener)
+    : loop_(loop),
+      job_([&loop](auto delay, auto callback) { return loop.after(delay, std::move(callback)); }),
+      address_(std::move(listener.address)) {
+  listeners_.push_back(
+      os::accept_from(loop, std::move(listener.socket), [this](os::Descriptor peer) {
+        Trust trust(peer, "");
+        adopt(os::Stream::open(loop_, std::move(peer)), std::move(trust));
+      }));
+}
+
+Hub::~Hub() {
+  for (const Link& link : links_) link.stream->close();
+}
+
+void Hub::listen(os::TcpListener listener, std::string token) {
+  const auto greet = [this, token = std::move(token)](os::Descriptor peer) {
+    Trust trust(peer, token);
+    auto stream = os::Stream::open(loop_, std::move(peer));
+    stream->write(encode(ToRuntime(Heartbeat{})));
+    adopt(std::move(stream), std::move(trust));
+  };
+  listeners_.push_back(os::accept_from(loop_, std::move(listener.socket), greet));
+}
+
+void Hub::adopt(std::shared_ptr<os::Stream> stream, Trust trust, std::string_view first_bytes) {
+  Link& link = links_.emplace_back(Link{.stream = std::move(stream), .trust = std::move(trust)});
+  link.position = std::prev(links_.end());
+  link.hello_patience = loop_.after(kHelloPatience, [this, &link] { remove(link); });
+  link.stream->read([this, &link](std::string_view bytes) { receive(link, bytes); },
+                    [this, &link] { remove(link); });
+  receive(link, first_bytes);
+}
+
+void Hub::follow_root(pid_t pid) {
+  job_.expect_root_exit();
+  root_ = os::when_exited(loop_, pid, [this](auto) { job_.root_exited(std::nullopt); });
+}
+
+void Hub::receive(Link& link, std::string_view bytes) {
+  link.decoder.feed(bytes);
+  while (std::optional<ToAdapter> message = link.decoder.next()) {
+    if (link.process) {
+      job_.receive(*link.process, std::move(*message));
+    } else if (!admit(link, std::move(*message))) {
+      remove(link);
+      return;
+    }
+  }
+  if (link.decoder.broken()) {
+    log::error("closing a link that sent a malformed message");
+    remove(link);
+  }
+}
+
+bool Hub::admit(Link& link, ToAdapter first) {
+  auto* hello = std::get_if<Hello>(&first);
+  if (hello == nullptr) return false;
+  std::string objection = link.trust.objection(hello->token);
+  if (objection.empty() && hello->version != kVersion) {
+    objection = "the adapter is another version of dapdbg. Install the same one on both sides.";
+  }
+  if (!objection.empty()) {
+    log::error("refused a process: " + objection);
+    link.stream->write(encode(ToRuntime(Refusal{objection})));
+    return false;
+  }
+  log::info("process " + std::to_string(hello->pid) + " on " + hello->host + " joined");
+  hello->token.clear();
+  link.hello_patience.reset();
+  link.decoder.set_limit(kMaxFrameBytes);
+  link.process = job_.join(std::move(*hello), [stream = link.stream](const ToRuntime& message) {
+    stream->write(encode(message));
+  });
+  return true;
+}
+
+void Hub::remove(Link& link) {
+  const std::optional<core::ProcessId> process = link.process;
+  link.stream->close();
+  links_.erase(link.position);
+  if (process) job_.leave(*process);
+}
+
+}  // namespace dapdbg::link

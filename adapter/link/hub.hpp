@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <list>
+
+#include "adapter/core/job.hpp"
+#include "adapter/link/trust.hpp"
+#include "adapter/os/stream.hpp"
+
+namespace dapdbg::link {
+
+/// A job together with the sockets by which its processes reach it.
+class Hub {
+ public:
+  Hub(os::Loop& loop, os::LocalListener listener);
+  Hub(const Hub&) = delete;
+  Hub& operator=(const Hub&) = delete;
+  ~Hub();
+
+  core::Job& job() { return job_; }
+  /// What a process of this host puts in DAPDBG_LINK.
+  [[nodiscard]] const std::string& address() const { return address_; }
+
+  /// Also takes processes on a TCP port. The port speaks first, which tells `dapdbg --connect` that
+  /// it has reached an adapter and not a client.
+  void listen(os::TcpListener listener, std::string token);
+  /// Takes a connection that has turned out to be a link, with what was read from it so far.
+  void adopt(std::shared_ptr<os::Stream> stream, Trust trust, std::string_view first_bytes = {});
+
+  /// Ends the job only when this process of this host is gone, and not when it merely execs.
+  void follow_root(pid_t pid);
+
+ private:
+  struct Link;
+  void receive(Link& link, std::string_view bytes);
+  bool admit(Link& link, ToAdapter first);
+  void remove(Link& link);
+
+  os::Loop& loop_;
+  core::Job job_;
+  std::string address_;
+  std::list<Link> links_;
+  std::vector<os::Ticket> listeners_;
+  os::Ticket root_;
+};
+
+}  // namespace dapdbg::link
