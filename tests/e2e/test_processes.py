@@ -44,7 +44,10 @@ def test_subprocess_false_leaves_children_alone(debug):
 def test_a_program_that_execs_stays_in_the_session(debug):
     program = debug.write(
         "again.py",
-        "import os, sys\nif not sys.argv[1:]:\n    os.execv(sys.executable, [sys.executable, __file__, 'x'])\nsys.exit(3)\n",
+        "import os, sys\n"
+        "if not sys.argv[1:]:\n"
+        "    os.execv(sys.executable, [sys.executable, __file__, 'x'])\n"
+        "sys.exit(3)\n",
     )
     process = debug.listen(program)
     job = debug.attach(process, break_at=4)

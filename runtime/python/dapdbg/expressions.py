@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     #: A function of the frame; a function of the values in some slots, if those suffice; the slots;
-    #: and for `variable <op> constant`, the op as `Py_LT` and the others number it, and the constant.
+    #: and for `variable <op> constant`, the op as CPython numbers it, and the constant.
     Compiled: TypeAlias = tuple[
         Callable[[FrameType], Any], Callable[..., Any] | None, list[tuple[int, bool]], int, object
     ]

@@ -1,6 +1,6 @@
 """TensorFlow's AutoGraph, which runs a rewritten copy of the user's function from a temporary file.
 
-A `py_function` body that is defined inside such a function runs from the copy too, for each element.
+A `py_function` body defined inside such a function runs from the copy too, for each element.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """Sends `breakpoint()` and `pdb.set_trace()` to the client.
 
-pdb needs a terminal, which a worker lacks, and a SIGINT handler, which only the main thread may set.
+pdb needs a terminal, which a worker lacks, and a SIGINT handler, which a pool thread cannot set.
 """
 
 from __future__ import annotations

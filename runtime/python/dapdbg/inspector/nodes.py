@@ -70,7 +70,7 @@ class Group(Node):
         return _page(self._rows, kind, start, count)
 
     def assign(self, name: str, value: object) -> None:
-        (self._parent or super()).assign(name, value)
+        (self._parent or Node()).assign(name, value)
         for row in self._rows:
             if row.name == name:
                 row.value = value
