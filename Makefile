@@ -1,6 +1,6 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: build demo format lint setup test wheel
+.PHONY: build demo format lint setup test wheel test-package
 
 build: setup
 	scripts/build
@@ -13,7 +13,10 @@ demo:
 
 test: build
 	build/dev/tests/unit_tests
-	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal
+	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package"
+
+test-package: build
+	$(TOOLS)/pytest --quiet -m package
 
 lint: build
 	scripts/lint

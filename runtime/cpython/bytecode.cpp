@@ -19,6 +19,14 @@ class Instructions {
   [[nodiscard]] int opcode(int offset) const { return byte(skip_prefix(offset)); }
   [[nodiscard]] int argument(int offset) const { return byte(skip_prefix(offset) + 1); }
 
+  /// The opcode of the instruction that ends at `offset`.
+  [[nodiscard]] int opcode_before(int offset) const {
+    do {
+      offset -= kInstructionBytes;
+    } while (byte(offset) == 0);
+    return byte(offset);
+  }
+
   /// The offset after the instructions that set a frame up, which report no line.
   [[nodiscard]] int body() const {
 #ifdef RESUME
@@ -46,7 +54,7 @@ class Instructions {
   Ref bytes_;
 };
 
-void mark_restarts(const Instructions& instructions, std::vector<engine::Run>& runs) {
+void mark_passes(const Instructions& instructions, std::vector<engine::Run>& runs) {
   const int first = runs.front().begin;
   for (engine::Run& run : runs) {
     const bool is_copy = instructions.opcode(run.begin) == instructions.opcode(first) &&
@@ -54,6 +62,9 @@ void mark_restarts(const Instructions& instructions, std::vector<engine::Run>& r
     const bool repeats_while_true =
         instructions.opcode(first) == NOP && instructions.opcode(run.begin) == kLoopJump;
     run.restarts = is_copy || repeats_while_true;
+    const int last = instructions.opcode_before(run.end);
+    // A jump to a later run of the same line makes no event, so that run may have been passed.
+    run.finishes = last == kLoopJump || last == JUMP_FORWARD || last == RETURN_VALUE;
   }
 }
 
@@ -80,7 +91,7 @@ LineTable read_line_table(PyCodeObject* code) {
     }
   }
   PyErr_Clear();
-  for (auto& [line, runs] : table.runs) mark_restarts(instructions, runs);
+  for (auto& [line, runs] : table.runs) mark_passes(instructions, runs);
   return table;
 }
 

@@ -18,9 +18,14 @@ bool LineVisits::arrive(const void* frame, int offset) {
   if (is_first || offset <= last) return true;
 
   // Within one pass over a statement, control only moves forward to a later run.
-  const auto run = std::ranges::find_if(
-      runs_, [&](const Run& each) { return each.begin <= offset && offset < each.end; });
-  return run == runs_.end() || last >= run->begin || (run->restarts && offset == run->begin);
+  const auto run_at = [&](int place) {
+    return std::ranges::find_if(
+        runs_, [&](const Run& each) { return each.begin <= place && place < each.end; });
+  };
+  const auto run = run_at(offset);
+  const auto previous = run_at(last);
+  return run == runs_.end() || previous == runs_.end() || run == previous || previous->finishes ||
+         (run->restarts && offset == run->begin);
 }
 
 }  // namespace dapdbg::engine

@@ -11,6 +11,8 @@ struct Run {
   int end = 0;
   /// It starts the statement anew, as the copies of a `while` test or a `finally` body do.
   bool restarts = false;
+  /// It ends by returning or jumping, so the next event on its line belongs to another pass.
+  bool finishes = false;
 };
 
 /// Tells a line that starts from a line that is only come back to. CPython reports a line again

@@ -154,6 +154,16 @@ class Debug:
         job.request("attach", connect={"host": "127.0.0.1", "port": process.port}, **attributes)
         return job.configure(break_at, filters)
 
+    def run_in_terminal(self, job, **options):
+        """Does an editor's part when the adapter asks for a terminal. Returns the process."""
+        request = job.next_message("runInTerminal")
+        wanted = request["arguments"]
+        changes = {name: value for name, value in wanted["env"].items() if value is not None}
+        process = self.start(*wanted["args"], env=changes, cwd=wanted["cwd"], **options)
+        process.kind = wanted["kind"]
+        job.respond(request, {"processId": process.pid})
+        return process
+
     def living_processes(self):
         """The pids of all that this test started, however indirectly, and that still runs."""
         found = []
