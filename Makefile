@@ -1,6 +1,6 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: build demo format lint setup test wheel test-package
+.PHONY: bench build demo format lint setup test wheel test-package
 
 build: setup
 	scripts/build
@@ -20,6 +20,9 @@ test-package: build
 
 lint: build
 	scripts/lint
+
+bench:
+	scripts/bench
 
 format:
 	scripts/lint --fix

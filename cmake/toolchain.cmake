@@ -14,8 +14,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(DAPDBG_CCACHE ccache)
 if(DAPDBG_CCACHE)
-  set(CMAKE_C_COMPILER_LAUNCHER ${DAPDBG_CCACHE})
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${DAPDBG_CCACHE})
+  # With relative paths, every checkout and every wheel build shares the cache.
+  set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${DAPDBG_CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 endif()
 
 include_directories(${PROJECT_SOURCE_DIR})

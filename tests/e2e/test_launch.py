@@ -46,7 +46,8 @@ def test_cwd_env_env_file_and_args_as_one_string(debug):
         "settings/.env", '\ufeff# comment\r\nexport A=file\r\nB="two ${A}" # note\r\nC=lost\r\n'
     )
     job = debug.launch(
-        code="import os, sys; print(os.getcwd(), [os.getenv(n) for n in ('A', 'B', 'C', 'HOME')], sys.argv[1:])",
+        code="import os, sys\n"
+        "print(os.getcwd(), [*map(os.getenv, [*'ABC', 'HOME'])], sys.argv[1:])",
         cwd=str(debug.folder / "settings"),
         envFile=".env",
         env={"C": "env", "HOME": None},
@@ -60,7 +61,9 @@ def test_cwd_env_env_file_and_args_as_one_string(debug):
 
 
 def test_python_names_another_interpreter_and_its_arguments(debug):
-    code = "import sys; print(sys.version_info[:2], sys.flags.optimize, sys.flags.dev_mode); breakpoint()"
+    code = (
+        "from sys import *; print(version_info[:2], flags.optimize, flags.dev_mode); breakpoint()"
+    )
     job = debug.launch(code=code, python=[interpreter("3.10"), "-O"], pythonArgs=["-X", "dev"])
     assert len(list(job.stops())) == 1
     assert (job.stdout, job.stderr) == ("(3, 10) 1 True\n", "")
@@ -134,7 +137,8 @@ def test_terminate_asks_and_then_insists(debug, handler, status):
 @pytest.mark.parametrize("ends", [True, False])
 def test_disconnect_ends_a_launched_job_unless_told_not_to(debug, ends):
     job = debug.launch(
-        code="import time; breakpoint(); time.sleep(0.2); print('x' * 10**6); open('finished', 'w')",
+        code="import time; breakpoint(); time.sleep(0.2)\n"
+        "print('x' * 10**6); open('finished', 'w')",
         cwd=str(debug.folder),
     )
     job.next_stop()
@@ -149,7 +153,8 @@ def test_pytest_stops_in_tests_with_rewritten_assertions(debug, more):
     job = debug.adapter()
     job.program = debug.write(
         "test_sums.py",
-        "import pytest\n@pytest.mark.parametrize('n', [1, 2])\ndef test_sum(n):\n    total = n + 1\n    assert total == 2\n",
+        "import pytest\n@pytest.mark.parametrize('n', [1, 2])\n"
+        "def test_sum(n):\n    total = n + 1\n    assert total == 2\n",
     )
     job.request(
         "launch",

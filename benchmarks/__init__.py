@@ -1,0 +1,1 @@
+"""Measures dapdbg against the plain run and against debugpy. See docs/performance.md."""

@@ -1,0 +1,62 @@
+"""Pure Python work that is mostly calls: the worst case for a debugger."""
+
+import sys
+import threading
+
+from stopwatch import fastest, report, resident_megabytes
+
+
+def decode(i: int) -> int:
+    return (i * 31 + 7) % 256
+
+
+def normalize(value: float) -> float:
+    return (value - 128) / 64
+
+
+def clip(value: float) -> float:
+    return -1.5 if value < -1.5 else 1.5 if value > 1.5 else value
+
+
+def transform(i: int) -> float:
+    value = decode(i)
+    if value < 0:
+        raise ValueError(value)  # @never
+    return clip(normalize(value))  # @hot
+
+
+def calls() -> float:
+    total = 0.0
+    for i in range(100_000):
+        total += transform(i)
+    return total
+
+
+def parse(text: str) -> int:
+    raise ValueError(text)
+
+
+def exceptions() -> int:
+    failures = 0
+    for _ in range(60_000):
+        try:
+            parse("x")
+        except ValueError:
+            failures += 1
+    return failures
+
+
+def park() -> None:
+    return  # @park
+
+
+def last() -> None:
+    return  # @last
+
+
+if sys.argv[1] == "parked":
+    threading.Thread(target=park).start()
+    report()
+work = exceptions if sys.argv[1] == "exceptions" else calls
+report(seconds=fastest(work, rounds=int(sys.argv[2])), megabytes=resident_megabytes())
+last()
