@@ -1,4 +1,4 @@
-"""Runs one of the programs plainly, under debugpy or under dapdbg, with the same client for both."""
+"""Runs a program plainly, under debugpy or under dapdbg, with the same client for both."""
 
 from __future__ import annotations
 

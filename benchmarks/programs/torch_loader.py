@@ -44,6 +44,5 @@ short = loader(Numbers(), num_workers=4)
 images = loader(Images(), num_workers=2, persistent_workers=True)
 epoch_seconds = fastest(lambda: list(short), 4, time.perf_counter)
 decode_seconds = fastest(lambda: list(images), 4, time.perf_counter)
-del images
 report(import_torch=import_seconds, epoch=epoch_seconds, images=decode_seconds)
 last()
