@@ -1,0 +1,50 @@
+"""Commands that let the job run, stop it, or leave it."""
+
+from __future__ import annotations
+
+from ..debugger import Debugger
+
+
+def continue_(debugger: Debugger, _: str) -> None:
+    """Run until the next stop. Ctrl-C pauses.
+
+    If other threads are waiting at a breakpoint, the next of them is shown at once.
+    """
+    debugger.session.finish_configuration()
+    debugger.session.resume()
+    debugger.wait_for_stop()
+
+
+def step_over(debugger: Debugger, _: str) -> None:
+    """Run this thread to its next line in this function."""
+    _step(debugger, "next")
+
+
+def step_in(debugger: Debugger, _: str) -> None:
+    """Run this thread to its next line, entering calls."""
+    _step(debugger, "stepIn")
+
+
+def step_out(debugger: Debugger, _: str) -> None:
+    """Run this thread until the function has returned."""
+    _step(debugger, "stepOut")
+
+
+def pause(debugger: Debugger, _: str) -> None:
+    """Stop every thread of the job."""
+    debugger.pause()
+
+
+def detach(debugger: Debugger, _: str) -> None:
+    """Let the job run on without the debugger."""
+    debugger.leave(end_job=False)
+
+
+def quit_(debugger: Debugger, _: str) -> None:
+    """End a job that was started here; detach from any other."""
+    debugger.leave(end_job=debugger.owns_job)
+
+
+def _step(debugger: Debugger, command: str) -> None:
+    debugger.session.step(command)
+    debugger.wait_for_stop()

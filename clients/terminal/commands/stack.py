@@ -1,0 +1,107 @@
+"""Commands that show threads, frames and source, and move between them."""
+
+from __future__ import annotations
+
+from ..dap import DapError
+from ..debugger import Debugger
+from ..screen import Style, one_line
+from ..session import CommandError, Frame
+
+_LINES_AROUND = 5
+
+
+def list_source(debugger: Debugger, text: str) -> None:
+    """Show source lines: around the current one, then the next.
+
+    `list .` goes back to the current line. A LAST below FIRST is a count.
+    """
+    selection = debugger.session.selected()
+    frame = selection.frame
+    lines = debugger.view.source_of(frame)
+    if not lines:
+        raise CommandError(f"cannot find the source of {frame.path}")
+
+    if "," in text:
+        first, last = map(_number, text.split(",", 1))
+        last += first if last < first else 0
+    else:
+        centre = frame.line if text in ("", ".") else _number(text)
+        goes_on = not text and selection.listed_to
+        first = selection.listed_to + 1 if goes_on else max(centre - _LINES_AROUND, 1)
+        last = first + 2 * _LINES_AROUND
+    selection.listed_to = min(last, len(lines))
+
+    marked = {point.line for point in debugger.breakpoints if point.location.path == frame.path}
+    debugger.view.listing(lines, range(first, selection.listed_to + 1), frame.line, marked)
+    if last > len(lines):
+        debugger.screen.line(Style.DIM("[EOF]"))
+
+
+def where(debugger: Debugger, _: str) -> None:
+    """Show this thread's stack, innermost frame last."""
+    selection = debugger.session.selected()
+    for depth, frame in reversed(list(enumerate(selection.frames))):
+        debugger.view.frame(frame, selected=depth == selection.depth)
+
+
+def up(debugger: Debugger, count: str) -> None:
+    """Select the caller's frame."""
+    selection = debugger.session.selected()
+    _move(debugger, range(selection.depth + 1, len(selection.frames)), count, "oldest")
+
+
+def down(debugger: Debugger, count: str) -> None:
+    """Select the callee's frame."""
+    _move(debugger, range(debugger.session.selected().depth - 1, -1, -1), count, "newest")
+
+
+def list_threads(debugger: Debugger, _: str) -> None:
+    """List the threads of every process."""
+    selection = debugger.session.selection
+    for thread, name in debugger.session.threads().items():
+        mark = "*" if selection and selection.thread == thread else " "
+        debugger.screen.line(f"{mark} {thread:3} ", Style.GREEN(one_line(name)))
+
+
+def switch_thread(debugger: Debugger, text: str) -> None:
+    """Select another thread."""
+    thread = _number(text)
+    name = debugger.session.threads().get(thread)
+    if name is None:
+        raise CommandError(f"there is no thread {thread}. `threads` lists them")
+    debugger.session.select(thread)
+    debugger.screen.line(f"Thread {thread} (", Style.GREEN(one_line(name)), ")")
+    debugger.view.frame(debugger.session.selected().frame)
+
+
+def all_stacks(debugger: Debugger, _: str) -> None:
+    """Show every thread's stack, with equal stacks grouped."""
+    groups: dict[tuple[tuple[str, int, str], ...], tuple[list[str], list[Frame]]] = {}
+    for thread, name in debugger.session.threads().items():
+        try:
+            frames = debugger.session.stack(thread)
+        except DapError as error:
+            frames = [Frame(id=0, function=str(error), line=0, source={}, is_label=True)]
+        shape = tuple((frame.path, frame.line, frame.function) for frame in frames)
+        groups.setdefault(shape, ([], frames))[0].append(f"Thread {thread} ({one_line(name)})")
+
+    for threads, frames in groups.values():
+        debugger.screen.line(Style.GREEN(", ".join(threads)))
+        for frame in reversed(frames):
+            debugger.view.frame_heading(frame)
+
+
+def _move(debugger: Debugger, depths: range, count: str, end: str) -> None:
+    selection = debugger.session.selected()
+    reachable = [depth for depth in depths if not selection.frames[depth].is_label]
+    if not reachable:
+        raise CommandError(f"this is the {end} frame")
+    selection.depth = reachable[: _number(count or "1")][-1]
+    selection.listed_to = 0
+    debugger.view.frame(selection.frame)
+
+
+def _number(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) == 0:
+        raise CommandError(f"expected a positive number, not {text.strip()!r}")
+    return int(text)

@@ -1,0 +1,130 @@
+"""The state that commands act on, and what the user is told when the job does something."""
+
+from __future__ import annotations
+
+import queue
+
+from .breakpoints import Breakpoints
+from .dap import CLOSED, Client, DapError, Disconnected, Event, Json
+from .screen import Screen, Style, one_line
+from .session import CommandError, Session
+from .view import View
+
+
+class Debugger:
+    def __init__(self, client: Client, screen: Screen, *, owns_job: bool, script: str = "") -> None:
+        self.screen = screen
+        self.session = Session(client)
+        self.breakpoints = Breakpoints(client)
+        self.view = View(screen, client)
+        #: We started the job, so `quit` ends it. One that we attached to goes on.
+        self.owns_job = owns_job
+        #: The file that a bare line number means before the first stop.
+        self.script = script
+        #: For a file and a function: the expressions to display there, with their last values.
+        self.displays: dict[tuple[str, str], dict[str, str]] = {}
+
+    def catch_up(self) -> bool:
+        """Reports what happened while the user was typing. True if a thread stopped."""
+        stopped = False
+        while not self.session.ended:
+            try:
+                stopped |= self._handle(self.session.client.events.get_nowait())
+            except queue.Empty:
+                break
+        return stopped
+
+    def wait_for_stop(self) -> None:
+        """Returns at the next stop, or when the job ends. Ctrl-C pauses it."""
+        try:
+            self._wait()
+        except KeyboardInterrupt:
+            self.screen.line()
+            self.pause()
+
+    def pause(self) -> None:
+        self.session.pause()
+        self._wait()
+
+    def leave(self, *, end_job: bool) -> None:
+        try:
+            if not end_job:
+                self.session.finish_configuration()  # Or a job that waits for us never starts.
+            self.session.client.request("disconnect", terminateDebuggee=end_job)
+        except DapError:
+            pass  # It ended first.
+        self.session.ended = True
+
+    def displays_here(self) -> dict[str, str]:
+        frame = self.session.selected().frame
+        return self.displays.setdefault((frame.path, frame.function), {})
+
+    def display(self, expression: str) -> None:
+        """Shows the expression if its value is new."""
+        try:
+            value = self.session.evaluate(expression, "watch")
+        except DapError as error:
+            value = f"** {error} **"
+        displays = self.displays_here()
+        old, displays[expression] = displays.get(expression), value
+        if value != old:
+            was = "" if old is None else Style.DIM(f"  [old: {old}]")
+            self.screen.line("display ", Style.BOLD(expression), f": {value}", was)
+
+    def report_error(self, error: CommandError | DapError) -> None:
+        self.screen.line(Style.RED(f"*** {str(error).rstrip()}"))
+
+    def _wait(self) -> None:
+        while not self.session.ended and not self._handle(self.session.client.events.get()):
+            pass
+
+    def _handle(self, event: Event) -> bool:
+        was_stopped = self.session.selection is not None
+        self.session.follow(event)
+        if event is CLOSED:
+            self.report_error(Disconnected())
+        elif event.name == "output":
+            self._report_output(event.body)
+        elif event.name == "breakpoint":
+            self._report_breakpoint_change(event.body["breakpoint"])
+        elif self.session.selection is None:
+            if was_stopped:
+                self.screen.line(Style.YELLOW("The selected thread is no longer stopped."))
+        elif event.name == "stopped":
+            self._report_stop(event.body)
+            return True
+        return False
+
+    def _report_output(self, output: Json) -> None:
+        category = output.get("category", "console")
+        if category in ("console", "important"):
+            self.screen.line(Style.YELLOW(output["output"].removesuffix("\n")))
+        elif category != "telemetry":
+            self.screen.write(output["output"])
+
+    def _report_breakpoint_change(self, status: Json) -> None:
+        for point in self.breakpoints.with_ids([status.get("id", 0)]):
+            line = point.line
+            point.take_status(status)
+            if point.line != line or not status["verified"]:
+                self.view.breakpoint(point)
+
+    def _report_stop(self, stop: Json) -> None:
+        selection = self.session.selected()
+        hit = self.breakpoints.with_ids(stop.get("hitBreakpointIds", []))
+        if stop["reason"] != "step":
+            cause = " ".join([stop["reason"], *(str(point.number) for point in hit)])
+            name = one_line(self.session.threads().get(selection.thread, ""))
+            self.screen.line(
+                f"Thread {selection.thread} (", Style.GREEN(name), f") stopped: {cause}"
+            )
+        if text := stop.get("text"):
+            self.screen.line(Style.RED(text))
+        for point in hit:
+            point.hits += 1
+            if point.temporary:
+                self.breakpoints.remove(point)
+        if selection.frames:
+            self.view.frame(selection.frame)
+            for expression in list(self.displays_here()):
+                self.display(expression)

@@ -1,0 +1,161 @@
+"""What the client knows about the job: which threads are stopped, and where the user is looking."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent import futures
+from dataclasses import dataclass, field
+
+from .dap import CLOSED, Client, DapError, Event, Json
+
+#: In `pause`, which stops the whole job: show the main thread.
+_MAIN = 0
+
+
+class CommandError(Exception):
+    """A command cannot be carried out as typed."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    id: int
+    function: str
+    line: int
+    source: Json = field(compare=False)
+    #: A heading between frames, with no code of its own.
+    is_label: bool
+
+    @property
+    def path(self) -> str:
+        return str(self.source.get("path") or self.source.get("name") or "")
+
+
+@dataclass
+class Selection:
+    thread: int
+    #: Innermost first.
+    frames: list[Frame]
+    depth: int = 0
+    #: Where a bare `list` goes on from.
+    listed_to: int = 0
+
+    @property
+    def frame(self) -> Frame:
+        if not self.frames:
+            raise CommandError("this thread has no Python frames")
+        return self.frames[self.depth]
+
+
+class Session:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.selection: Selection | None = None
+        #: A job that waits for its client starts only when this is set.
+        self.configured = False
+        self.ended = False
+        #: The adapter went away while the job was running.
+        self.was_cut_off = False
+        self.exit_code: int | None = None
+        #: The threads whose stops the user has been shown, and has not yet resumed.
+        self._shown: set[int] = set()
+        self._all_stopped = False
+
+    def open(
+        self, request: str, configuration: Json, give_up: Callable[[], bool] = lambda: False
+    ) -> bool:
+        """Sends `launch` or `attach`. True once the adapter is ready for breakpoints."""
+        self.client.initialize()
+        response = self.client.send(request, **configuration)
+        while not futures.wait([response], timeout=0.1).done:
+            if give_up():
+                return False
+        response.result()
+        offered = self.client.capabilities.get("exceptionBreakpointFilters", [])
+        defaults = [each["filter"] for each in offered if each.get("default")]
+        self.client.request("setExceptionBreakpoints", filters=defaults)
+        return True
+
+    def selected(self) -> Selection:
+        if self.selection is None:
+            raise CommandError("no thread is stopped. Use `pause`, or `continue` to a breakpoint")
+        return self.selection
+
+    def finish_configuration(self) -> None:
+        if not self.configured:
+            self.configured = True
+            self.client.request("configurationDone")
+
+    def threads(self) -> dict[int, str]:
+        threads = self.client.request("threads")["threads"]
+        return {thread["id"]: thread["name"] for thread in threads}
+
+    def stack(self, thread: int) -> list[Frame]:
+        return [
+            Frame(
+                id=frame["id"],
+                function=frame["name"],
+                line=frame["line"],
+                source=frame.get("source") or {},
+                is_label=frame.get("presentationHint") == "label",
+            )
+            for frame in self.client.request("stackTrace", threadId=thread)["stackFrames"]
+        ]
+
+    def select(self, thread: int) -> None:
+        self.selection = Selection(thread, self.stack(thread))
+
+    def step(self, command: str) -> None:
+        thread = self.selected().thread
+        self.client.request(command, threadId=thread)
+        self._shown.discard(thread)
+        self.selection = None
+
+    def resume(self) -> None:
+        """Continues from each stop that was shown, whichever thread the user has moved to since.
+
+        A thread that still waits its turn is left alone, so that its hit is not lost.
+        """
+        threads, self._shown, self.selection = sorted(self._shown), set(), None
+        for thread in threads[:1] if self._all_stopped else threads:
+            self.client.request("continue", threadId=thread)
+
+    def pause(self) -> None:
+        self.finish_configuration()
+        self.client.request("pause", threadId=self.selection.thread if self.selection else _MAIN)
+
+    def ask_frame(self, command: str, **arguments: object) -> Json:
+        """A request about the selected frame, or about the whole job if there is none."""
+        if self.selection is not None and self.selection.frames:
+            arguments["frameId"] = self.selection.frame.id
+        return self.client.request(command, **arguments)
+
+    def evaluate(self, source: str, context: str) -> str:
+        return str(self.ask_frame("evaluate", expression=source, context=context)["result"])
+
+    def follow(self, event: Event) -> None:
+        """Keeps the state in step with the adapter's."""
+        body = event.body
+        if event is CLOSED:
+            self.ended = self.was_cut_off = True
+        elif event.name == "terminated":
+            self.ended = True
+        elif event.name == "exited":
+            self.exit_code = body["exitCode"]
+        elif event.name == "stopped":
+            self._shown.add(body["threadId"])
+            self._all_stopped = body.get("allThreadsStopped", False)
+            try:
+                self.select(body["threadId"])
+            except DapError:
+                self.selection = None  # Its process died before we could look.
+        else:
+            self._shown = {thread for thread in self._shown if not _resumes(event, thread)}
+            if self.selection is not None and _resumes(event, self.selection.thread):
+                self.selection = None
+
+
+def _resumes(event: Event, thread: int) -> bool:
+    is_ours: bool = event.body.get("threadId") == thread
+    if event.name == "continued":
+        return is_ours or bool(event.body.get("allThreadsContinued"))
+    return event.name == "thread" and event.body["reason"] == "exited" and is_ours
