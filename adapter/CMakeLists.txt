@@ -26,8 +26,14 @@ target_link_libraries(dapdbg_os PUBLIC dapdbg_protocol_link
 add_library(dapdbg_link STATIC link/hub.cpp link/trust.cpp)
 target_link_libraries(dapdbg_link PUBLIC dapdbg_core dapdbg_os)
 
-add_library(dapdbg_launch STATIC launch/child.cpp launch/env_file.cpp launch/program.cpp)
-target_link_libraries(dapdbg_launch PUBLIC dapdbg_os)
+add_subdirectory(inject)
+
+add_library(dapdbg_launch STATIC
+            launch/child.cpp
+            launch/env_file.cpp
+            launch/program.cpp
+            launch/recruit.cpp)
+target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject)
 
 add_library(dapdbg_dap STATIC
             dap/attributes.cpp
@@ -51,7 +57,8 @@ add_executable(dapdbg-adapter
                cli/options.cpp
                cli/reception.cpp
                cli/run_job.cpp
-               cli/serve_clients.cpp)
+               cli/serve_clients.cpp
+               cli/terminal.cpp)
 set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_DEFINITIONS
                             DAPDBG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dapdbg-adapter PRIVATE dapdbg_dap CLI11::CLI11)

@@ -7,3 +7,13 @@ target_link_libraries(unit_tests PRIVATE doctest::doctest dapdbg_core dapdbg_lau
 add_library(native SHARED programs/native.c)
 set_target_properties(native PROPERTIES C_VISIBILITY_PRESET default)
 target_link_libraries(native PRIVATE Threads::Threads)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  foreach(name held_registers stalling_calloc)
+    add_library(${name} SHARED programs/${name}.c)
+    set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET default)
+    target_compile_options(${name} PRIVATE -fno-sanitize=all)
+    target_link_options(${name} PRIVATE -fno-sanitize=all)
+    add_dependencies(native ${name})
+  endforeach()
+endif()

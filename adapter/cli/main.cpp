@@ -9,7 +9,8 @@ int main(int argc, char** argv) {
     const cli::Options options = cli::parse_options({argv + 1, argv + argc});
     if (!options.log_file.empty()) log::to_file(options.log_file);
     if (options.log_to_stderr) log::to_stderr();
-    if (options.program || options.caller) {
+    if (options.is_for_terminal()) cli::run_terminal(options);
+    if (options.program || options.caller || options.pid) {
       cli::run_job(options);
     } else {
       cli::serve_clients(options);

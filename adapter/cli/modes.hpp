@@ -9,7 +9,11 @@ namespace dapdbg::cli {
 void serve_clients(const Options& options);
 
 /// Starts a detached adapter and then becomes the program, which so keeps this pid, its terminal,
-/// Ctrl-C and its exit status. For a caller from Python, it prints where to join instead.
+/// Ctrl-C and its exit status. For a caller from Python, it prints where to join instead. For
+/// `--pid`, it makes that job join and returns.
 void run_job(const Options& options);
+
+/// With no port and no `--stdio`: becomes the terminal debugger.
+[[noreturn]] void run_terminal(const Options& options);
 
 }  // namespace dapdbg::cli

@@ -11,12 +11,15 @@ constexpr int kUsageStatus = 2;
 
 constexpr const char* kUsage = R"(A debugger for Python data pipelines.
 
+  dapdbg [-b FILE:LINE]... PROGRAM                          debug it in this terminal
+  dapdbg [-b FILE:LINE]... attach [HOST:]PORT               the same, for a job that listens
   dapdbg --listen [HOST:]PORT [--wait-for-client] PROGRAM   run it; clients attach to the port
   dapdbg --connect [HOST:]PORT [--wait-for-client] PROGRAM  run it, for a client that listens
   dapdbg --listen [HOST:]PORT                               serve launch requests on a port
   dapdbg --stdio                                            serve an editor that started us
 
 PROGRAM is `script.py`, `-m module` or `-c code`, followed by its own arguments.
+`--pid N` in its place takes a job that is running already.
 )";
 
 [[noreturn]] void complain(const std::string& why) {
@@ -60,12 +63,18 @@ CLI::Option* add_address(CLI::App& app, const std::string& flag,
 }
 
 void check(const Options& options) {
-  const bool has_job = options.program || options.caller;
+  const bool has_job = options.program || options.caller || options.pid;
   if (options.stdio && has_job) complain("--stdio takes no program: the client launches one");
   if (options.connect && !has_job) complain("--connect needs a program to run");
   if (options.wait_for_client && !has_job) complain("--wait-for-client needs a program to run");
-  if (!options.stdio && !options.listen && !options.connect) {
-    complain("give one of --listen, --connect and --stdio");
+  if (options.pid && *options.pid <= 0) complain("--pid takes the number of a process");
+  if (options.pid && options.program) complain("give --pid or a program, not both");
+  if (options.pid && options.wait_for_client) complain("--wait-for-client cannot hold a --pid");
+  if (options.is_for_terminal() && !has_job) {
+    complain("give a program, or one of --pid, --listen, --connect and --stdio");
+  }
+  if (!options.is_for_terminal() && !options.breakpoints.empty()) {
+    complain("-b is for the terminal debugger: give it to `dapdbg attach` instead");
   }
 }
 
@@ -85,6 +94,11 @@ Options parse_options(Words arguments) {
       ->excludes(listen, connect);
   app.add_flag("--wait-for-client", options.wait_for_client,
                "Hold the program until a client has set its breakpoints");
+  app.add_option("--pid", options.pid, "Attach to this process and the workers that it has")
+      ->type_name("N");
+  app.add_option("-b,--break", options.breakpoints, "Set a breakpoint: FILE:LINE[, CONDITION]")
+      ->type_name("PLACE")
+      ->allow_extra_args(false);
   app.add_option("--python", python, "The interpreter; by default, the one dapdbg is installed in")
       ->type_name("PATH");
   app.add_option("--configure-subProcess", options.follow_children,

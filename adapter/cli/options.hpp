@@ -18,6 +18,12 @@ struct Options {
   std::optional<launch::Program> program;
   /// For `dapdbg.listen()` and `dapdbg.connect()`: the process that will join by itself.
   std::optional<int> caller;
+  /// A job that was started without us.
+  std::optional<int> pid;
+  /// For the terminal debugger.
+  std::vector<std::string> breakpoints;
+
+  [[nodiscard]] bool is_for_terminal() const { return !stdio && !listen && !connect; }
 };
 
 /// Thrown when the command line has been dealt with, by printing help, a version or a complaint.

@@ -5,6 +5,7 @@
 
 #include "adapter/cli/modes.hpp"
 #include "adapter/cli/reception.hpp"
+#include "adapter/launch/recruit.hpp"
 #include "adapter/os/log.hpp"
 #include "protocol/link/codec.hpp"
 
@@ -20,8 +21,9 @@ struct Entrance {
   os::Descriptor client;
 };
 
-/// The life of the detached adapter.
-void host_job(pid_t root, os::LocalListener links, Entrance entrance) {
+/// The life of the detached adapter. A `recruiter` is a process that is about to make the job join.
+void host_job(pid_t root, std::optional<pid_t> recruiter, os::LocalListener links,
+              Entrance entrance) {
   os::Loop loop;
   std::optional<link::Hub> hub(std::in_place, loop, std::move(links));
   Reception reception(loop, &*hub);
@@ -31,7 +33,14 @@ void host_job(pid_t root, os::LocalListener links, Entrance entrance) {
     reception.serve(os::Stream::open(loop, std::move(entrance.client)));
   }
   hub->follow_root(root);
+  os::Ticket recruiting;
+  if (recruiter) {
+    recruiting = os::when_exited(loop, *recruiter, [&](auto) {
+      if (hub->job().processes().all().empty()) hub->job().root_exited(std::nullopt);
+    });
+  }
   hub->job().on_ended = [&] {
+    recruiting.reset();
     reception.on_empty = [&] { loop.post([&] { hub.reset(); }); };
     reception.close(kFarewellPatience);
   };
@@ -42,11 +51,16 @@ void host_job(pid_t root, os::LocalListener links, Entrance entrance) {
 std::string start_adapter(const Options& options, Entrance entrance) {
   os::LocalListener links = os::listen_local();
   std::string address = links.address;
-  const pid_t root = options.caller.value_or(getpid());
+  const pid_t root = options.pid.value_or(options.caller.value_or(getpid()));
+  const auto recruiter = options.pid ? std::optional(getpid()) : std::nullopt;
   os::run_detached(
       {links.socket.get(), (entrance.port ? entrance.port->socket : entrance.client).get(),
        log::descriptor(), options.log_to_stderr ? STDERR_FILENO : -1},
-      [&] { host_job(root, std::move(links), std::move(entrance)); });
+      [&] {
+        // Under sudo only the attaching needs root. The port and the link are the job's user's.
+        if (options.pid) launch::drop_to_owner_of(root);
+        host_job(root, recruiter, std::move(links), std::move(entrance));
+      });
   return address;
 }
 
@@ -80,9 +94,26 @@ Addresses open_session(const Options& options) {
   return {start_adapter(options, {.client = std::move(peer)}), address};
 }
 
+void attach_to_process(const Options& options, pid_t pid) {
+  const Addresses addresses = open_session(options);
+  const bool is_local = link::is_local_address(addresses.link);
+  const launch::Recruited outcome =
+      launch::recruit({.root = pid,
+                       .link_address = addresses.link,
+                       .token = is_local ? "" : link::token_from_environment(),
+                       .with_descendants = options.follow_children});
+  if (!outcome.error.empty()) throw std::runtime_error(outcome.error);
+  for (const std::string& warning : outcome.warnings) std::cerr << "dapdbg: " + warning + "\n";
+  if (options.listen) std::cerr << "dapdbg: listening on " + addresses.clients.text() + "\n";
+}
+
 }  // namespace
 
 void run_job(const Options& options) {
+  if (options.pid) {
+    attach_to_process(options, *options.pid);
+    return;
+  }
   if (!options.program) {
     const Addresses addresses = open_session(options);
     std::cout << addresses.link << "\n" << addresses.clients.text() << "\n";

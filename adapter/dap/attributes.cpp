@@ -3,6 +3,7 @@
 #include <wordexp.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -21,7 +22,7 @@ const std::set<std::string_view> kHonoured{
     "args",       "code",         "connect",        "console",     "consoleTitle", "cwd",
     "env",        "envFile",      "host",           "justMyCode",  "listen",       "module",
     "noDebug",    "pathMappings", "port",           "program",     "python",       "pythonArgs",
-    "pythonPath", "rules",        "stopAllThreads", "stopOnEntry", "token"};
+    "pythonPath", "rules",        "stopAllThreads", "stopOnEntry", "token",        "processId"};
 
 /// What editors put in a configuration for their own use.
 const std::set<std::string_view> kEditorsOwn{
@@ -152,6 +153,17 @@ link::HostPort read_address(const Fields& object) {
   const int port = object.integer("port");
   if (!std::in_range<std::uint16_t>(port)) throw core::Error("`port` must be from 0 to 65535");
   return {object.text("host", "127.0.0.1"), static_cast<std::uint16_t>(port)};
+}
+
+int read_process_id(const Fields& attributes) {
+  const Json& given = attributes.json().at("processId");
+  const std::string text = given.is_string() ? given.get<std::string>() : given.dump();
+  int pid = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), pid).ptr;
+  if (pid <= 0 || end != text.data() + text.size()) {
+    throw core::Error("`processId` must be the number of a process, not `" + text + "`");
+  }
+  return pid;
 }
 
 Warnings unhonoured_attributes(const Fields& attributes) {

@@ -18,6 +18,8 @@ launch::Program read_program(const Fields& attributes, Warnings& warnings);
 Console read_console(const Fields& attributes);
 /// From an object with `host` and `port`.
 link::HostPort read_address(const Fields& object);
+/// `processId`: a number, or the digits that an editor's process picker fills in.
+int read_process_id(const Fields& attributes);
 Warnings unhonoured_attributes(const Fields& attributes);
 
 }  // namespace dapdbg::dap

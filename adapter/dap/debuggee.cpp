@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "adapter/launch/recruit.hpp"
 #include "protocol/framing/text.hpp"
 
 namespace dapdbg::dap {
@@ -150,9 +151,14 @@ void Debuggee::attach(const Request& request) {
     session_.relay_to(os::connect_tcp(read_address(address)), request);
     return;
   }
+  if (!has_job && attributes.has("processId")) {
+    attach_to_process(request);
+    return;
+  }
   if (!has_job && !attributes.has("listen")) {
     throw core::Error(
-        "no program runs under this adapter: send `launch`, or attach with `connect` or `listen`");
+        "no program runs under this adapter: send `launch`, or attach with `connect`, `listen` "
+        "or `processId`");
   }
   Warnings warnings = unhonoured_attributes(attributes);
   const core::Settings settings = read_settings(attributes);
@@ -171,8 +177,39 @@ void Debuggee::attach(const Request& request) {
     on_joined(all.first().hello);
 }
 
+/// The request is answered only when the workers are in too, so the first `threads` lists them.
+void Debuggee::attach_to_process(const Request& request) {
+  const Fields attributes = request.arguments();
+  const int pid = read_process_id(attributes);
+  take_job(read_settings(attributes));
+  for (const std::string& warning : unhonoured_attributes(attributes)) {
+    session_.send_output("console", warning + "\n");
+  }
+  starting_ = request;
+  const launch::Recruits job{.root = pid,
+                             .link_address = hub_->address(),
+                             .with_descendants = attributes.flag("subProcess", true)};
+  recruiting_ = launch::recruit(session_.loop(), job, [this, pid](const auto& outcome) {
+    recruiting_.reset();
+    if (!starting_) return;
+    core::Processes& processes = hub_->job().processes();
+    if (!outcome.error.empty() || processes.all().empty()) {
+      // Not fail_to_start, which kills: this job is not ours.
+      release_job();
+      std::exchange(starting_, std::nullopt)
+          ->fail(outcome.error.empty() ? "the process has ended" : outcome.error);
+      return;
+    }
+    for (const std::string& warning : outcome.warnings) {
+      session_.send_output("important", warning + "\n");
+    }
+    hub_->follow_root(pid);
+    become_ready(pid, processes.first().hello.program);
+  });
+}
+
 void Debuggee::on_joined(const link::Hello& process) {
-  if (!starting_) return;
+  if (!starting_ || recruiting_) return;
   if (launch_ && launch_->console != Console::kInternal) hub_->follow_root(process.pid);
   become_ready(process.pid, process.program);
 }
@@ -259,6 +296,7 @@ void Debuggee::leave(std::optional<bool> terminates) {
   if (!is_ending_) patience_.reset();
   starting_.reset();
   restarting_.reset();
+  recruiting_.reset();
   release_job();
   if (child_) child_->set_output_paused(false);
   finish_if_free();

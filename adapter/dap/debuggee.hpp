@@ -47,6 +47,7 @@ class Debuggee {
 
   [[nodiscard]] Launch read_launch(const Fields& attributes) const;
   void take_job(core::Settings settings);
+  void attach_to_process(const Request& request);
   void start(const Request& request);
   void start_child(os::Command command);
   void start_in_terminal(const os::Command& command);
@@ -74,6 +75,8 @@ class Debuggee {
   std::optional<Request> restarting_;
   std::string early_errors_;
   os::Ticket patience_;
+  /// Set while a job that was started without us is being made to join.
+  os::Ticket recruiting_;
 };
 
 }  // namespace dapdbg::dap

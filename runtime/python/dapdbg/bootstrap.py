@@ -9,7 +9,7 @@ _has_started = False
 def start() -> None:
     """Called by dapdbg.pth, twice in a virtual environment, and by boot/sitecustomize.py."""
     global _has_started
-    if _has_started or _is_bookkeeper():
+    if _has_started or is_bookkeeper():
         return
     _has_started = True
     root = os.environ.pop("DAPDBG_ROOT", None)
@@ -25,7 +25,7 @@ def start() -> None:
         os._exit(130)  # Here it would end in a fatal error about the site module.
 
 
-def _is_bookkeeper() -> bool:
+def is_bookkeeper() -> bool:
     """Whether this process only tracks shared memory, and runs none of the user's code."""
     return any(".resource_tracker import main" in word for word in sys.orig_argv[1:])
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "adapter/os/loop.hpp"
+
+namespace dapdbg::launch {
+
+/// A job that was started without us, and the link that it should join.
+struct Recruits {
+  pid_t root = 0;
+  std::string link_address;
+  /// Only for a link on another host.
+  std::string token;
+  bool with_descendants = true;
+};
+
+struct Recruited {
+  /// Why the root has not joined, or empty if it has.
+  std::string error;
+  /// One for each Python descendant that is left out.
+  std::vector<std::string> warnings;
+};
+
+/// Blocks until each process has joined or timed out. The adapter must be serving the link.
+Recruited recruit(const Recruits& job, const std::stop_token& cancelled = {});
+
+/// The same on a thread of its own. `done` is called from the loop.
+[[nodiscard]] os::Ticket recruit(os::Loop& loop, Recruits job,
+                                 std::function<void(const Recruited&)> done);
+
+/// If we are root, becomes the user of that process for good.
+void drop_to_owner_of(pid_t pid);
+
+}  // namespace dapdbg::launch

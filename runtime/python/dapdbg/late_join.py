@@ -1,0 +1,39 @@
+"""Joins a session from a process that was started without one. The adapter injects the call."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from dapdbg import bootstrap
+
+
+def join(link: bytes, token: bytes, *, is_root: bool, with_children: bool) -> None:
+    """Runs on a thread of the adapter's making, or between two bytecodes of the main thread."""
+    address = os.fsdecode(link)
+    is_invited = os.environ.get("DAPDBG_LINK") == address
+    is_starting = is_invited and "dapdbg.session" not in sys.modules
+    if not is_root and (is_starting or bootstrap.is_bookkeeper()):
+        return
+    try:
+        from dapdbg import _runtime, session
+    except ImportError as error:
+        raise ImportError(f"{error}. Install dapdbg into {sys.executable}") from None
+
+    if _runtime.is_joined():
+        if is_invited:
+            return
+        port = os.environ.get("DAPDBG_ADDRESS")
+        raise RuntimeError(f"dapdbg is debugging it already{f', on {port}' if port else ''}")
+
+    if token:
+        os.environ["DAPDBG_TOKEN"] = os.fsdecode(token)
+    if with_children:
+        os.environ.pop("DAPDBG_SUBPROCESS", None)
+    else:
+        os.environ["DAPDBG_SUBPROCESS"] = "false"
+    _runtime.mute_thread(+1)
+    try:
+        session.join(address, is_root=is_root)
+    finally:
+        _runtime.mute_thread(-1)
