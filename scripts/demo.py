@@ -1,9 +1,12 @@
 """Stops inside a real tf.data map function, and prints the thread, its stack and its locals."""
 
+import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from dapdbg.terminal.dap import CLOSED, Client
 
@@ -21,6 +24,15 @@ def show_stop(client: Client, thread: int) -> None:
     found = client.request("variables", variablesReference=scope["variablesReference"])
     for variable in found["variables"]:
         print(f"  {variable['name']} = {variable['value']}", flush=True)
+
+
+def hand_over() -> NoReturn:
+    """Runs the example again, in the terminal debugger."""
+    script = os.path.relpath(EXAMPLE)
+    words = ["dapdbg", "-b", f"{script}:{LINE}", script]
+    print(f"\nYour turn: try `p x`, `where`, `next`, `continue` and `help`.\n$ {shlex.join(words)}")
+    sys.stdout.flush()
+    os.execv(sys.executable, [sys.executable, "-m", *words])
 
 
 def main() -> int:
@@ -46,6 +58,8 @@ def main() -> int:
     errors = job.stderr.read()
     if job.wait() != 0:
         sys.stderr.write(errors)
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        hand_over()
     return job.returncode
 
 

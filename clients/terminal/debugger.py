@@ -116,7 +116,7 @@ class Debugger:
             cause = " ".join([stop["reason"], *(str(point.number) for point in hit)])
             name = one_line(self.session.threads().get(selection.thread, ""))
             self.screen.line(
-                f"Thread {selection.thread} (", Style.GREEN(name), f") stopped: {cause}"
+                f"Thread {selection.thread} [", Style.GREEN(name), f"] stopped: {cause}"
             )
         if text := stop.get("text"):
             self.screen.line(Style.RED(text))

@@ -70,7 +70,7 @@ def switch_thread(debugger: Debugger, text: str) -> None:
     if name is None:
         raise CommandError(f"there is no thread {thread}. `threads` lists them")
     debugger.session.select(thread)
-    debugger.screen.line(f"Thread {thread} (", Style.GREEN(one_line(name)), ")")
+    debugger.screen.line(f"Thread {thread} [", Style.GREEN(one_line(name)), "]")
     debugger.view.frame(debugger.session.selected().frame)
 
 
@@ -83,7 +83,7 @@ def all_stacks(debugger: Debugger, _: str) -> None:
         except DapError as error:
             frames = [Frame(id=0, function=str(error), line=0, source={}, is_label=True)]
         shape = tuple((frame.path, frame.line, frame.function) for frame in frames)
-        groups.setdefault(shape, ([], frames))[0].append(f"Thread {thread} ({one_line(name)})")
+        groups.setdefault(shape, ([], frames))[0].append(f"Thread {thread} [{one_line(name)}]")
 
     for threads, frames in groups.values():
         debugger.screen.line(Style.GREEN(", ".join(threads)))
