@@ -29,6 +29,16 @@ link::Reply ask_inspector(link::NativeThread thread, const Query& query) {
   return link::Failure{std::string("dapdbg made a malformed reply to ") + Query::kName};
 }
 
+/// Only these can take long. The others are not worth interrupting: an exception that lands in the
+/// import of their module can leave the import lock held, and the program hung.
+bool runs_program_code(const link::Query& query) {
+  return std::holds_alternative<link::EvaluateQuery>(query) ||
+         std::holds_alternative<link::SetExpressionQuery>(query) ||
+         std::holds_alternative<link::SetVariableQuery>(query) ||
+         std::holds_alternative<link::VariablesQuery>(query) ||
+         std::holds_alternative<link::ExtensionQuery>(query);
+}
+
 /// Keeps an interruption that came too late from reaching the program's own code.
 void drop_pending_interruption(unsigned long thread) {
   const PyThreadState* state = PyThreadState_Get();
@@ -46,7 +56,7 @@ void answer(engine::Inquiry& inquiry) {
   const link::Question& question = inquiry.question;
   const runtime::Connection* asker = session::connection();
   const unsigned long thread = PyThread_get_thread_ident();
-  under_way()[question.id] = thread;
+  if (runs_program_code(question.query)) under_way()[question.id] = thread;
   link::Reply reply = std::visit(
       [&](const auto& query) { return ask_inspector(question.thread, query); }, question.query);
   under_way().erase(question.id);
