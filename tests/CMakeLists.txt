@@ -1,7 +1,7 @@
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE doctest::doctest dapdbg_core dapdbg_launch
-                                         dapdbg_runtime_engine)
+                                         dapdbg_protocol_pydevd dapdbg_runtime_engine)
 
 # What the debugged programs load with ctypes.
 add_library(native SHARED programs/native.c)
