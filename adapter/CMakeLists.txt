@@ -52,15 +52,18 @@ add_library(dapdbg_dap STATIC
             dap/variables.cpp)
 target_link_libraries(dapdbg_dap PUBLIC dapdbg_launch dapdbg_link nlohmann_json::nlohmann_json)
 
+add_subdirectory(pydevd)
+
 add_executable(dapdbg-adapter
                cli/main.cpp
                cli/options.cpp
+               cli/pycharm.cpp
                cli/reception.cpp
                cli/run_job.cpp
                cli/serve_clients.cpp
                cli/terminal.cpp)
 set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_DEFINITIONS
                             DAPDBG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(dapdbg-adapter PRIVATE dapdbg_dap CLI11::CLI11)
+target_link_libraries(dapdbg-adapter PRIVATE dapdbg_dap dapdbg_pydevd CLI11::CLI11)
 set_target_properties(dapdbg-adapter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${DAPDBG_PACKAGE_DIR}/bin)
 install(TARGETS dapdbg-adapter RUNTIME DESTINATION dapdbg/bin)

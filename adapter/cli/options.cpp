@@ -15,6 +15,7 @@ constexpr const char* kUsage = R"(A debugger for Python data pipelines.
   dapdbg [-b FILE:LINE]... attach [HOST:]PORT               the same, for a job that listens
   dapdbg --listen [HOST:]PORT [--wait-for-client] PROGRAM   run it; clients attach to the port
   dapdbg --connect [HOST:]PORT [--wait-for-client] PROGRAM  run it, for a client that listens
+  dapdbg --pydevd [HOST:]PORT PROGRAM                       run it, for PyCharm's debug server
   dapdbg --listen [HOST:]PORT                               serve launch requests on a port
   dapdbg --stdio                                            serve an editor that started us
 
@@ -29,13 +30,14 @@ PROGRAM is `script.py`, `-m module` or `-c code`, followed by its own arguments.
 
 /// Cuts the program off the end of `words`. From there on every word is the program's own.
 std::optional<launch::Program> take_program(const CLI::App& app, Words& words) {
+  const auto is_divider = [](const std::string& word) { return word == "--" || word == "--file"; };
   auto word = words.begin();
-  while (word != words.end() && word->starts_with('-') && *word != "--" &&
+  while (word != words.end() && word->starts_with('-') && !is_divider(*word) &&
          !word->starts_with("-m") && !word->starts_with("-c")) {
     const CLI::Option* option = app.get_option_no_throw(*word++);
     if (option != nullptr && option->get_items_expected_min() > 0 && word != words.end()) ++word;
   }
-  Words rest(word != words.end() && *word == "--" ? word + 1 : word, words.end());
+  Words rest(word != words.end() && is_divider(*word) ? word + 1 : word, words.end());
   words.erase(word, words.end());
   if (rest.empty()) return std::nullopt;
 
@@ -62,6 +64,45 @@ CLI::Option* add_address(CLI::App& app, const std::string& flag,
   return app.add_option_function<std::string>(flag, store, help)->type_name("[HOST:]PORT");
 }
 
+/// `--pydevd`, and the flags of pydevd.py, which say the same in another way.
+class PydevdFlags {
+ public:
+  PydevdFlags(CLI::App& app, Options& options) : options_(options) {
+    auto* address = add_address(app, "--pydevd", options.pydevd,
+                                "Connect to PyCharm's Python Debug Server here");
+    app.add_flag("--pydevd-stdout", options.pydevd_stdout)->group("");
+    app.add_flag("--pydevd-stderr", options.pydevd_stderr)->group("");
+    port_ = app.add_option("--port", address_.port,
+                           "With --client and `--file PROGRAM`, as pydevd.py takes them")
+                ->type_name("PORT")
+                ->excludes(address);
+    app.add_option("--client", address_.host, "PyCharm's host")->type_name("HOST")->needs(port_);
+    app.add_flag("--module", is_module_, "--file names a module")->needs(port_);
+    app.add_flag("--multiprocess")->group("");
+    app.add_flag("--qt-support", qt_)->group("");
+    for (const char* other : {"--listen", "--connect", "--stdio"}) {
+      app.get_option(other)->excludes(address, port_);
+    }
+  }
+
+  /// After parsing.
+  void apply() {
+    if (*port_) options_.pydevd = address_;
+    if (!options_.pydevd || options_.caller) return;
+    if (!options_.program) complain("--pydevd needs a program to run");
+    if (is_module_) options_.program->kind = launch::Program::Kind::kModule;
+    if (!*port_) options_.pydevd_stdout = options_.pydevd_stderr = true;
+    options_.wait_for_client = true;
+  }
+
+ private:
+  Options& options_;
+  CLI::Option* port_ = nullptr;
+  link::HostPort address_;
+  bool is_module_ = false;
+  std::string qt_;
+};
+
 void check(const Options& options) {
   const bool has_job = options.program || options.caller || options.pid;
   if (options.stdio && has_job) complain("--stdio takes no program: the client launches one");
@@ -71,7 +112,7 @@ void check(const Options& options) {
   if (options.pid && options.program) complain("give --pid or a program, not both");
   if (options.pid && options.wait_for_client) complain("--wait-for-client cannot hold a --pid");
   if (options.is_for_terminal() && !has_job) {
-    complain("give a program, or one of --pid, --listen, --connect and --stdio");
+    complain("give a program, or one of --pid, --listen, --connect, --pydevd and --stdio");
   }
   if (!options.is_for_terminal() && !options.breakpoints.empty()) {
     complain("-b is for the terminal debugger: give it to `dapdbg attach` instead");
@@ -92,6 +133,7 @@ Options parse_options(Words arguments) {
   connect->excludes(listen);
   app.add_flag("--stdio", options.stdio, "Speak DAP on standard input and output")
       ->excludes(listen, connect);
+  PydevdFlags pydevd(app, options);
   app.add_flag("--wait-for-client", options.wait_for_client,
                "Hold the program until a client has set its breakpoints");
   app.add_option("--pid", options.pid, "Attach to this process and the workers that it has")
@@ -119,6 +161,7 @@ Options parse_options(Words arguments) {
   } catch (const CLI::ParseError& error) {
     complain(error.what());
   }
+  pydevd.apply();
   check(options);
   if (!qt.empty()) std::cerr << "dapdbg does not honour the flag `--configure-qt`.\n";
   if (!python.empty()) launch::set_default_python(python);

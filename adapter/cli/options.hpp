@@ -10,6 +10,10 @@ namespace dapdbg::cli {
 struct Options {
   std::optional<link::HostPort> listen;
   std::optional<link::HostPort> connect;
+  /// Where PyCharm listens, and which of the program's streams are copied to it.
+  std::optional<link::HostPort> pydevd;
+  bool pydevd_stdout = false;
+  bool pydevd_stderr = false;
   bool stdio = false;
   bool wait_for_client = false;
   bool follow_children = true;
@@ -23,7 +27,7 @@ struct Options {
   /// For the terminal debugger.
   std::vector<std::string> breakpoints;
 
-  [[nodiscard]] bool is_for_terminal() const { return !stdio && !listen && !connect; }
+  [[nodiscard]] bool is_for_terminal() const { return !stdio && !listen && !connect && !pydevd; }
 };
 
 /// Thrown when the command line has been dealt with, by printing help, a version or a complaint.

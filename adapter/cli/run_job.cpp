@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "adapter/cli/modes.hpp"
+#include "adapter/cli/pycharm.hpp"
 #include "adapter/cli/reception.hpp"
 #include "adapter/launch/recruit.hpp"
 #include "adapter/os/log.hpp"
@@ -83,6 +84,7 @@ struct Addresses {
 };
 
 Addresses open_session(const Options& options) {
+  if (options.pydevd) return {start_pycharm_adapter(options), *options.pydevd};
   if (options.listen) {
     os::TcpListener port = link::listen_guarded(*options.listen, link::token_from_environment());
     const link::HostPort address = port.address;

@@ -17,12 +17,12 @@ def listen(address: int | tuple[str, int] = 5678) -> tuple[str, int]:
     The host is 127.0.0.1 unless given. In a process that is being debugged already, it opens no
     second port, and returns the job's, or `address` if the job has none.
     """
-    return _open_session("--listen", address)
+    return open_session("--listen", address)
 
 
 def connect(address: int | tuple[str, int]) -> None:
     """Connects to a client that is listening."""
-    _open_session("--connect", address)
+    open_session("--connect", address)
 
 
 def wait_for_client() -> None:
@@ -41,11 +41,12 @@ def breakpoint() -> None:
     _runtime.stop_here(sys._getframe(1))
 
 
-def _open_session(flag: str, address: int | tuple[str, int]) -> tuple[str, int]:
+def open_session(flag: str, address: int | tuple[str, int], *more: str) -> tuple[str, int]:
+    """Starts an adapter with these flags and joins it. For dapdbg's own modules."""
     wanted = _spell(address)
     with _lock:
         if not _runtime.is_joined():
-            link, os.environ["DAPDBG_ADDRESS"] = _start_adapter(flag, wanted)
+            link, os.environ["DAPDBG_ADDRESS"] = _start_adapter(flag, wanted, *more)
             session.join(link, is_root=True)
     host, _, port = os.environ.get("DAPDBG_ADDRESS", wanted).rpartition(":")
     return host.strip("[]"), int(port)
@@ -60,13 +61,13 @@ def _spell(address: object) -> str:
     raise ValueError(f"expected a port from 0 to 65535, or (host, port), not {address!r}")
 
 
-def _start_adapter(flag: str, address: str) -> list[str]:
+def _start_adapter(*flags: str) -> list[str]:
     """Returns the address of its link, and the one that clients use."""
     import subprocess
 
     from dapdbg.__main__ import ADAPTER
 
-    command = [ADAPTER, flag, address, "--caller", str(os.getpid())]
+    command = [ADAPTER, *flags, "--caller", str(os.getpid())]
     ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     addresses = ended.stdout.split()
     if len(addresses) != 2:

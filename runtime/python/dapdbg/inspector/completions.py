@@ -22,7 +22,7 @@ def completions(thread: int, depth: int, text: str) -> dict[str, Any]:
     candidates: dict[str, str] = {}
     typed = ""
     if key := _KEY.search(text):
-        owner, typed = _resolve(key[1], names), key[3]
+        owner, typed = resolve(key[1], names), key[3]
         if issubclass(type(owner), dict):
             candidates = {each: "value" for each in dict.keys(owner) if type(each) is str}
     elif dotted := _DOTTED_NAME.search(text):
@@ -30,7 +30,7 @@ def completions(thread: int, depth: int, text: str) -> dict[str, Any]:
         if not path:
             candidates = {name: _kind(value) for name, value in names.items() if type(name) is str}
             candidates |= dict.fromkeys(keyword.kwlist, "keyword")
-        elif (owner := _resolve(path, names)) is not _UNKNOWN:
+        elif (owner := resolve(path, names)) is not _UNKNOWN:
             wanted = (name for name in dir(owner) if name.startswith(typed))
             candidates = {name: _kind(_member(owner, name)) for name in wanted}
     labels = sorted(
@@ -45,7 +45,7 @@ def completions(thread: int, depth: int, text: str) -> dict[str, Any]:
     }
 
 
-def _resolve(path: str, names: dict[str, Any]) -> Any:
+def resolve(path: str, names: dict[str, Any]) -> Any:
     first, *rest = path.split(".")
     value = names.get(first, _UNKNOWN)
     for name in rest:

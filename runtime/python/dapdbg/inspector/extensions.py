@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from importlib import import_module
 from types import FrameType
 from typing import Any
@@ -11,7 +12,9 @@ from dapdbg.inspector import evaluation, handles, nodes
 from dapdbg.inspector.errors import QueryError
 
 #: Each name's module and function. The function takes a `Call`, and returns a dict for JSON.
-HANDLERS: dict[str, tuple[str, str]] = {}
+HANDLERS: dict[str, tuple[str, str]] = {
+    "pycharm": ("dapdbg.inspector.pycharm", "answer"),
+}
 
 
 class Call:
@@ -50,4 +53,6 @@ def extension(thread: int, depth: int, handle: int, name: str, arguments: str) -
     body = getattr(import_module(module), function)(
         Call(thread, depth, handle, json.loads(arguments))
     )
-    return {"text": json.dumps(body, allow_nan=False)}
+    text = json.dumps(body, allow_nan=False, ensure_ascii=False)
+    # A file's name may hold a lone surrogate, which no JSON parser takes. It is spelled out.
+    return {"text": re.sub("[\ud800-\udfff]", lambda it: rf"\\u{ord(it[0]):04x}", text)}

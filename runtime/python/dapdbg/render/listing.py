@@ -26,12 +26,14 @@ _PAGED_ROWS = 10_000
 
 def describe(value: object, *, hex: bool = False, full: bool = False) -> Description:
     """Never raises. `full` is for the clipboard and the console: longer, and of several lines."""
-    return _describe_each([value], hex, full)[0]
+    return _describe_each([value], hex, full, _FULL_ROOM if full else _ROOM)[0]
 
 
-def describe_all(values: Iterable[object], *, hex: bool = False) -> list[Description]:
+def describe_all(
+    values: Iterable[object], *, hex: bool = False, room: int = _ROOM
+) -> list[Description]:
     """Describes the values of one listing, which share one time budget."""
-    return _describe_each(list(values), hex, False)
+    return _describe_each(list(values), hex, False, room)
 
 
 def children(value: object, *, kind: str = "all", start: int = 0, count: int = 0) -> list[Child]:
@@ -62,16 +64,17 @@ def assign(container: object, name: str, new_value: object) -> None:
     renderer_for(type(container)).assign(container, name, new_value)
 
 
-def _describe_each(values: list[object], hex: bool, full: bool) -> list[Description]:
+def _describe_each(values: list[object], hex: bool, full: bool, room: int) -> list[Description]:
     if all(map(is_scalar, values)):  # Nothing can hang, so this needs no thread.
         look = Look(Budget(full=full), hex=hex, full=full, cuda_stream=None)
-        return [_describe(value, look) for value in values]
-    return map_rows(values, _describe, _undescribed, hex=hex, full=full)
+        return [_describe(value, look, room) for value in values]
+    return map_rows(
+        values, lambda value, look: _describe(value, look, room), _undescribed, hex=hex, full=full
+    )
 
 
-def _describe(value: object, look: Look) -> Description:
+def _describe(value: object, look: Look, room: int) -> Description:
     renderer = look.renderer(value)
-    room = _FULL_ROOM if look.full else _ROOM
     text = clip(look.text(value, room), room + _OVERSHOOT)
     return Description(
         several_lines(text) if look.full else one_line(text),
