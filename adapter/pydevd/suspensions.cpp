@@ -1,6 +1,6 @@
 #include "adapter/pydevd/suspensions.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace dapdbg::pydevd {
 namespace {
@@ -35,18 +35,18 @@ bool Suspensions::is_shown(ThreadId thread) const {
 }
 
 void Suspensions::on_stopped(const core::Stop& stop) {
-  const auto earlier = suspensions_.find(stop.thread);
-  if (stop.reason == StopReason::kPause && earlier != suspensions_.end() &&
-      earlier->second->has_focus) {
-    return;  // The echo of the pause that a breakpoint with the policy "All" asked for.
-  }
+  if (std::exchange(echo_, std::nullopt) == stop.thread && stop.reason == StopReason::kPause)
+    return;
   const Stage as_it_is = [this](Suspension& suspension) { finish(suspension); };
   if (stop.reason == StopReason::kException) {
     const Command reason =
         stop.filter == "raised" ? Command::kRaisedException : Command::kSetExceptionBreakpoint;
     prepare(stop.thread, true, reason, [this, stop](auto& it) { explain_exception(it, stop); });
   } else if (const auto hit = parts_.breakpoints.line_behind(stop)) {
-    if (hit->suspend_all) parts_.job.stops().pause(stop.thread);
+    if (hit->suspend_all) {
+      parts_.job.stops().pause(stop.thread);
+      echo_ = stop.thread;
+    }
     prepare(stop.thread, true, Command::kSetBreakpoint,
             [this, hit = *hit](Suspension& suspension) { explain_line_hit(suspension, hit); });
   } else if (stop.reason == StopReason::kStep && steps_.contains(stop.thread)) {

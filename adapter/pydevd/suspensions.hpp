@@ -68,6 +68,8 @@ class Suspensions {
   std::map<core::ThreadId, Command> steps_;  ///< Under way. A step's end repeats its command.
   /// The threads that the IDE has yet to address in the Resume that it is sending.
   std::set<core::ThreadId> unaddressed_;
+  /// Has hit a breakpoint that suspends all, and is about to be reported again for the pause.
+  std::optional<core::ThreadId> echo_;
   bool shows_bystanders_ = false;
   os::Ticket resume_patience_;
   os::Ticket parking_patience_;

@@ -113,8 +113,10 @@ def test_a_native_thread_stops_and_pause_shows_a_blocked_one(debug, ide):
     stacks = {stop.name: [frame.name for frame in stop.thread.frames] for stop in ide.all_stops(2)}
     assert stacks.pop("MainThread")[-1] == "<module>"
     assert [stack[-1] for stack in stacks.values()] == ["callback"]
+    debug.gate.open()  # The blocked thread parks as soon as it can, and is shown anew.
+    stop = ide.next_stop()
+    assert named(stop.up(-1).variables(), "index").value == "0"
     ide.resume()
-    debug.gate.open()
     assert process.finish() == 0
 
 
