@@ -23,6 +23,7 @@ set(hook_sources
     cpython/park.cpp
     cpython/plan.cpp
     cpython/python.cpp
+    cpython/recursion.cpp
     cpython/session.cpp
     cpython/stepping.cpp
     cpython/threads.cpp

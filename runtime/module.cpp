@@ -7,6 +7,7 @@
 #include "runtime/cpython/events.hpp"
 #include "runtime/cpython/exception_filters.hpp"
 #include "runtime/cpython/intercept.hpp"
+#include "runtime/cpython/recursion.hpp"
 #include "runtime/cpython/session.hpp"
 #include "runtime/cpython/threads.hpp"
 #include "runtime/link/connection.hpp"
@@ -95,6 +96,7 @@ void bind_threads(py::module_& module) {
     os::name_this_thread("dapdbg helper");
     mark_own_thread();
   });
+  module.def("limit_recursion", limit_recursion);
   module.def("mute_thread", events::mute_thread);
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
     PyThreadState_SetAsyncExc(identifier, exception.ptr());

@@ -1,19 +1,11 @@
 #include "runtime/cpython/python.hpp"
 
+#include "runtime/cpython/recursion.hpp"
+
 namespace dapdbg::cpython {
 namespace {
 
 constexpr int kRecursionHeadroom = 200;
-
-void allow_more_recursion(PyThreadState* state, int calls) {
-#if PY_VERSION_HEX >= 0x030C0000
-  state->py_recursion_remaining += calls;
-#elif PY_VERSION_HEX >= 0x030B0000
-  state->recursion_remaining += calls;
-#else
-  state->recursion_depth -= calls;
-#endif
-}
 
 std::string bytes_or_nothing(const Ref& bytes) {
   if (bytes) {

@@ -93,6 +93,9 @@ def frames(native_id: int, /) -> list[FrameType]:
 def mark_own_thread() -> None:
     """Hides the calling thread from the client and from every hook, for good."""
 
+def limit_recursion(calls: int, /) -> None:
+    """Leaves the calling thread at most that many more calls, whatever the program's limit."""
+
 def mute_thread(change: int, /) -> None:
     """While the calling thread's count is above zero, nothing stops it."""
 

@@ -20,6 +20,7 @@ _FULL_ROOM = 1_000_000
 # A renderer aims at its room, and may overshoot to finish a member or to state a length.
 _OVERSHOOT = 200
 
+_MOST_INDEXED = 2**31 - 1  # Clients count in 32 bits.
 _UNPAGED_ROWS = 300
 _PAGED_ROWS = 10_000
 
@@ -79,7 +80,7 @@ def _describe(value: object, look: Look, room: int) -> Description:
     return Description(
         several_lines(text) if look.full else one_line(text),
         _label(renderer.type_name(value)),
-        renderer.length(value),
+        min(renderer.length(value), _MOST_INDEXED),
         renderer.has_named(value),
         renderer.shape(value),
     )

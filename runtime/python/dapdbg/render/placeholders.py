@@ -112,6 +112,12 @@ class _GroupRenderer(_PartRenderer):
     def named(self, value: Group, look: Look) -> list[Child]:
         return value.rows
 
+    def assign(self, value: Group, name: str, new_value: object) -> None:
+        super().assign(value, name, new_value)
+        for row in value.rows:
+            if row.name == name and not row.lazy:
+                row.value = new_value
+
 
 class _RestRenderer(_PartRenderer):
     def text(self, value: Rest, look: Look, room: int) -> str:

@@ -28,6 +28,7 @@ def map_rows(
     """`compute` for each value; `failed`, with the reason, where that raises or hangs."""
     values = list(listing)
     rows: dict[int, T] = {}
+    hung_classes: set[int] = set()  # Those whose row hung with no one step to blame.
     budget = Budget(full=full)
     cuda_stream = _cuda_stream()
 
@@ -36,7 +37,8 @@ def map_rows(
             value = values[position]
             look.step = Step(value, None, budget.read_ticks())
             try:
-                row = compute(value, look)
+                skipped = id(type(value)) in hung_classes
+                row = failed(value, "skipped, out of time") if skipped else compute(value, look)
             except Abandoned:
                 raise
             except BaseException as error:
@@ -53,6 +55,7 @@ def map_rows(
                 continue
             if (position := len(rows)) < len(values):
                 rows[position] = failed(values[position], "timed out" if step else "interrupted")
+                hung_classes.add(id(type(values[position])))
         return [rows[position] for position in range(len(values))]
     finally:
         # A worker that stays blocked must not keep the whole listing's values alive.

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
+_MOST_CALLS = 1000
+
 # The ids of values on which an abandoned worker is still blocked. Trying one again at every step of
 # the program would cost a time-out and a thread each time.
 stuck_on: set[int] = set()
@@ -71,7 +73,8 @@ class Worker:
             self._interrupt()
 
     def _run(self) -> None:
-        _runtime.mark_own_thread()
+        _step_aside()
+        _runtime.limit_recursion(_MOST_CALLS)
         self._ident = self._threads.get_ident()
         self._clock = time.pthread_getcpuclockid(self._ident)
         try:
@@ -96,7 +99,7 @@ class Worker:
         A blocked one is left alone. It may be waiting for a lock that the stopped thread holds, and
         the exception would arrive just after `acquire` returned: the lock would never be released.
         """
-        _runtime.mark_own_thread()
+        _step_aside()
         stuck_on.add(id(culprit))
         pause, used, busy_pauses = 0.002, self._cpu_time(), 0
         while not self.wait(pause):
@@ -118,6 +121,13 @@ class Worker:
             if self._interruptible:
                 _runtime.interrupt_thread(self._ident, Abandoned)
             self._life.release()
+
+
+def _step_aside() -> None:
+    """Hides the calling thread from the client, and leaves signals to the program's threads."""
+    _runtime.mark_own_thread()
+    signal = sys.modules["_signal"]
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
 
 
 def _in_this_context(work: Callable[[], None]) -> Callable[[], None]:
