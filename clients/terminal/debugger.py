@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import queue
+import signal
+from collections.abc import Callable
 
 from .breakpoints import Breakpoints
 from .dap import CLOSED, Client, DapError, Disconnected, Event, Json
 from .screen import Screen, Style, one_line
 from .session import CommandError, Session
 from .view import View
+
+_INTERRUPTED = Event("interrupted", {})
 
 
 class Debugger:
@@ -34,17 +38,30 @@ class Debugger:
                 break
         return stopped
 
-    def wait_for_stop(self) -> None:
-        """Returns at the next stop, or when the job ends. Ctrl-C pauses it."""
-        try:
-            self._wait()
-        except KeyboardInterrupt:
-            self.screen.line()
-            self.pause()
+    def run_until_stop(self, start: Callable[[], None]) -> None:
+        """Calls `start`, and returns at the next stop or when the job ends.
 
-    def pause(self) -> None:
-        self.session.pause()
-        self._wait()
+        Ctrl-C pauses the job. It comes as an event, since an exception could lose a stop that was
+        half handled. A second one is an exception again, in case the adapter has hung.
+        """
+
+        def interrupt(*_: object) -> None:
+            signal.signal(signal.SIGINT, previous)
+            self.session.client.events.put(_INTERRUPTED)
+
+        previous = signal.getsignal(signal.SIGINT)
+        signal.signal(signal.SIGINT, interrupt)
+        try:
+            start()
+            while not self.session.ended:
+                event = self._next_event()
+                if event is _INTERRUPTED:
+                    self.screen.line()
+                    self.session.pause()
+                elif self._handle(event):
+                    return
+        finally:
+            signal.signal(signal.SIGINT, previous)
 
     def leave(self, *, end_job: bool) -> None:
         try:
@@ -74,9 +91,13 @@ class Debugger:
     def report_error(self, error: CommandError | DapError) -> None:
         self.screen.line(Style.RED(f"*** {str(error).rstrip()}"))
 
-    def _wait(self) -> None:
-        while not self.session.ended and not self._handle(self.session.client.events.get()):
-            pass
+    def _next_event(self) -> Event:
+        while True:
+            try:
+                # Python sleeps through a signal that comes just before the wait, so it is short.
+                return self.session.client.events.get(timeout=0.2)
+            except queue.Empty:
+                pass
 
     def _handle(self, event: Event) -> bool:
         was_stopped = self.session.selection is not None

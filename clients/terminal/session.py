@@ -115,6 +115,7 @@ class Session:
 
         A thread that still waits its turn is left alone, so that its hit is not lost.
         """
+        self.finish_configuration()
         threads, self._shown, self.selection = sorted(self._shown), set(), None
         for thread in threads[:1] if self._all_stopped else threads:
             self.client.request("continue", threadId=thread)

@@ -123,9 +123,10 @@ def test_commands_from_a_pipe(debug):
         ("u", "*** this is the oldest frame"),
         ("d", "> count.py:3 in double"),
         ("n = 20", ""),
-        ("for each in (1, 2):\n    result += n\n", ""),
+        ("for each in (1, 2):\n    result += n\n", "...     result += n"),
         ("p result", "42"),
         ("p None", "None"),
+        ("[].sort()", ""),
         ("p 1 / 0", "ZeroDivisionError"),
         ("b nowhere.py:1", "*** there is no file nowhere.py"),
         ("thread 99", "*** there is no thread 99"),
@@ -137,7 +138,7 @@ def test_commands_from_a_pipe(debug):
     ]
     status, output = piped(debug, ["count.py"], *(command for command, _ in session))
     for (command, expected), answer in zip(session, answers(output), strict=True):
-        assert expected in answer, (command, output)
+        assert expected in answer and bool(expected) == bool(answer), (command, output)
     # At the end of its commands the debugger lets the program finish.
     assert "got 42" in output and "got 6" in output
     assert status == 5

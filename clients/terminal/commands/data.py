@@ -57,7 +57,8 @@ def undisplay(debugger: Debugger, expression: str) -> None:
 
 
 def execute(debugger: Debugger, source: str) -> None:
-    if result := debugger.session.evaluate(source, "repl"):
+    result = debugger.session.evaluate(source, "repl")
+    if result not in ("", "None"):  # As at Python's own prompt.
         debugger.screen.line(result)
 
 

@@ -10,9 +10,7 @@ def continue_(debugger: Debugger, _: str) -> None:
 
     If other threads are waiting at a breakpoint, the next of them is shown at once.
     """
-    debugger.session.finish_configuration()
-    debugger.session.resume()
-    debugger.wait_for_stop()
+    debugger.run_until_stop(debugger.session.resume)
 
 
 def step_over(debugger: Debugger, _: str) -> None:
@@ -32,7 +30,7 @@ def step_out(debugger: Debugger, _: str) -> None:
 
 def pause(debugger: Debugger, _: str) -> None:
     """Stop every thread of the job."""
-    debugger.pause()
+    debugger.run_until_stop(debugger.session.pause)
 
 
 def detach(debugger: Debugger, _: str) -> None:
@@ -46,5 +44,4 @@ def quit_(debugger: Debugger, _: str) -> None:
 
 
 def _step(debugger: Debugger, command: str) -> None:
-    debugger.session.step(command)
-    debugger.wait_for_stop()
+    debugger.run_until_stop(lambda: debugger.session.step(command))
