@@ -102,6 +102,7 @@ void attach_to_process(const Options& options, pid_t pid) {
   const launch::Recruited outcome =
       launch::recruit({.root = pid,
                        .link_address = addresses.link,
+                       .client_address = addresses.clients.text(),
                        .token = is_local ? "" : link::token_from_environment(),
                        .with_descendants = options.follow_children});
   if (!outcome.error.empty()) throw std::runtime_error(outcome.error);

@@ -181,6 +181,12 @@ void Debuggee::attach(const Request& request) {
 void Debuggee::attach_to_process(const Request& request) {
   const Fields attributes = request.arguments();
   const int pid = read_process_id(attributes);
+  if (launch::is_another_users(pid)) {
+    const std::string number = std::to_string(pid);
+    throw core::Error("pid " + number +
+                      " belongs to another user. Run `sudo dapdbg --listen 5678 --pid " + number +
+                      "`, and attach to that port");
+  }
   take_job(read_settings(attributes));
   for (const std::string& warning : unhonoured_attributes(attributes)) {
     session_.send_output("console", warning + "\n");

@@ -23,23 +23,25 @@ namespace fs = std::filesystem;
 
 // Unlinking the FIFO is the claim: it succeeds once. Opening it for reading too means that the
 // write can neither block nor raise SIGPIPE after we have gone. `posix` is always loaded, and
-// nothing monkey-patches it.
+// nothing monkey-patches it. It removes the folder too, in case we were killed.
 constexpr std::string_view kWrapper = R"(
 import posix
 
 def run():
     try:
-        reply = posix.open(FIFO, posix.O_RDWR | posix.O_NONBLOCK)
+        reply = posix.open(FOLDER + b"/reply", posix.O_RDWR | posix.O_NONBLOCK)
     except OSError:
         return
     try:
-        posix.unlink(FIFO)
+        posix.unlink(FOLDER + b"/reply")
         try:
             exec(SNIPPET, {})
             outcome = "\n"
         except Exception as error:
             outcome = f"{type(error).__name__}: {error}"[:1000] + "\n"
         posix.write(reply, outcome.encode(errors="replace"))
+        posix.unlink(FOLDER + b"/script.py")
+        posix.rmdir(FOLDER)
     except OSError:
         pass
     finally:
@@ -76,20 +78,20 @@ Errand::Folder::Folder() {
   std::string name = "/tmp/dapdbg-attach-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_to_create(name);
   path_ = name;
+  handle_ = os::Descriptor(open(name.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 Errand::Folder::~Folder() {
-  // By name, not recursively: the folder may belong to another user by now.
-  std::error_code ignored;
-  for (const fs::path& path : {path_ / "reply", path_ / "script.py", path_}) {
-    fs::remove(path, ignored);
-  }
+  // Not by path: the folder may be another user's by now, who could put a link in its place.
+  for (const char* name : {"reply", "script.py"}) unlinkat(handle_.get(), name, 0);
+  rmdir(path_.c_str());
 }
 
 Errand::Errand(pid_t pid, std::string_view snippet)
     : pid_(pid),
-      source_("__import__('builtins').exec(" + bytes_literal(kWrapper) + ", {'FIFO': " +
-              bytes_literal(fifo().native()) + ", 'SNIPPET': " + bytes_literal(snippet) + "})\n") {
+      source_("__import__('builtins').exec(" + bytes_literal(kWrapper) +
+              ", {'FOLDER': " + bytes_literal(folder_.path().native()) +
+              ", 'SNIPPET': " + bytes_literal(snippet) + "})\n") {
   if (!(std::ofstream(script()) << source_ << std::flush)) fail_to_create(script());
   if (mkfifo(fifo().c_str(), S_IRUSR | S_IWUSR) != 0) fail_to_create(fifo());
   reply_ = os::Descriptor(open(fifo().c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));

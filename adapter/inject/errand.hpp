@@ -50,6 +50,7 @@ class Errand {
 
    private:
     std::filesystem::path path_;
+    os::Descriptor handle_;
   };
 
   [[nodiscard]] std::filesystem::path fifo() const { return folder_.path() / "reply"; }

@@ -49,7 +49,8 @@ std::string explain_refusal(const AccessFacts& facts) {
     }
     if (facts.yama_scope != 0) {
       return "kernel.yama.ptrace_scope is " + std::to_string(facts.yama_scope) +
-             ". Run `sudo sysctl kernel.yama.ptrace_scope=0`, or run dapdbg with CAP_SYS_PTRACE";
+             ". Run `sudo sysctl kernel.yama.ptrace_scope=0`, or `sudo dapdbg --listen PORT --pid "
+             "N`";
     }
     if (!facts.dumpable) {
       return "it is not dumpable (it changed user, or cleared PR_SET_DUMPABLE). "

@@ -35,8 +35,9 @@ std::string snippet(const Recruits& job, bool is_root) {
   using inject::bytes_literal;
   const auto boolean = [](bool value) { return std::string(value ? "True" : "False"); };
   return "package = " + bytes_literal(package_folder()) + kLoadPackage + "join(" +
-         bytes_literal(job.link_address) + ", " + bytes_literal(job.token) +
-         ", is_root=" + boolean(is_root) + ", with_children=" + boolean(job.with_descendants) + ")";
+         bytes_literal(job.link_address) + ", " + bytes_literal(job.client_address) + ", " +
+         bytes_literal(job.token) + ", is_root=" + boolean(is_root) +
+         ", with_children=" + boolean(job.with_descendants) + ")";
 }
 
 }  // namespace
@@ -68,6 +69,8 @@ os::Ticket recruit(os::Loop& loop, Recruits job, std::function<void(const Recrui
   });
   return thread;
 }
+
+bool is_another_users(pid_t pid) { return inject::owner_of(pid).value_or(geteuid()) != geteuid(); }
 
 void drop_to_owner_of(pid_t pid) {
   struct stat owner{};

@@ -15,6 +15,8 @@ namespace dapdbg::launch {
 struct Recruits {
   pid_t root = 0;
   std::string link_address;
+  /// Where clients attach, if the adapter has a port.
+  std::string client_address;
   /// Only for a link on another host.
   std::string token;
   bool with_descendants = true;
@@ -33,6 +35,9 @@ Recruited recruit(const Recruits& job, const std::stop_token& cancelled = {});
 /// The same on a thread of its own. `done` is called from the loop.
 [[nodiscard]] os::Ticket recruit(os::Loop& loop, Recruits job,
                                  std::function<void(const Recruited&)> done);
+
+/// Whether the process exists and is another user's. Our link would turn it away.
+bool is_another_users(pid_t pid);
 
 /// If we are root, becomes the user of that process for good.
 void drop_to_owner_of(pid_t pid);

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from harness import BUILD, RequestError, every_python
@@ -81,6 +83,8 @@ def test_the_command_takes_in_children_and_grandchildren(debug):
     process = debug.plain(PROGRAM, "family")
     debug.gate.await_arrival()
     listen(debug, process)
+    with pytest.raises(RequestError, match=f"debugging it already, on 127.0.0.1:{process.port}"):
+        attach(debug, process)
     job = debug.attach(process, break_at="finish")
     debug.gate.open()
     assert [stop.locals["total"] for stop in job.stops()] == ["41", "42", "40"]
@@ -123,25 +127,27 @@ def test_from_the_terminal_debugger(debug):
 @pytest.mark.parametrize("is_killed", [False, True], ids=["given back", "abandoned"])
 def test_registers_survive_even_if_dapdbg_dies_halfway(debug, is_killed):
     process = running(debug, "holding_registers", "holding", env={**HELD, **STALLING})
-    debug.gate.await_arrival()
     command = start_attaching(debug, process.pid)
     process.read_until("stalled")
     if is_killed:
+        opened = [os.readlink(each) for each in Path(f"/proc/{command.pid}/fd").iterdir()]
         command.kill()
         command.wait()
+        shutil.rmtree(min(path for path in opened if "dapdbg-attach-" in path))  # Its litter.
     press_enter(process)
     assert command.finish() == (-signal.SIGKILL if is_killed else 0)
-    debug.gate.open()
+    process.send_signal(signal.SIGUSR1)
     assert_unharmed(process, "changed 0")
 
 
 def test_a_signal_that_comes_meanwhile_is_not_lost(debug):
     process = running(debug, "asleep", env=STALLING)
-    start_attaching(debug, process.pid)
+    command = start_attaching(debug, process.pid)
     process.read_until("stalled")
     process.send_signal(signal.SIGINT)
     press_enter(process)
     assert_unharmed(process, "interrupted")
+    command.finish()
 
 
 def test_a_job_that_cannot_answer_times_out_and_goes_on(debug):

@@ -57,15 +57,7 @@ def asleep():
 
 
 def holding_registers():
-    library = ctypes.CDLL(os.environ["TEST_HELD_REGISTERS"])
-    released = ctypes.c_int.in_dll(library, "released")
-
-    def release():
-        helpers.wait_at_gate()
-        released.value = 1
-
-    threading.Thread(target=release).start()
-    print("changed", library.hold_registers())
+    print("changed", ctypes.CDLL(os.environ["TEST_HELD_REGISTERS"]).hold_registers())
 
 
 def worker(depth, start_method):

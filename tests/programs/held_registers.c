@@ -1,9 +1,12 @@
 /* Native code that notices whether attaching to a running process has disturbed it. */
 #include <errno.h>
+#include <signal.h>
 #include <stdint.h>
 #include <unistd.h>
 
-volatile int released; /* Set through ctypes. */
+static volatile sig_atomic_t released;
+
+static void release(int number) { released = number; }
 
 enum { kWords = 8, kPattern = 0x1234567 };
 
@@ -38,8 +41,9 @@ __attribute__((noinline)) static int hold(void) {
   return changed;
 }
 
-/* Returns 0 if the registers, the red zone and errno came through unchanged. */
+/* Returns at SIGUSR1: 0 if the registers, the red zone and errno came through unchanged. */
 int hold_registers(void) {
+  signal(SIGUSR1, release);
   if (write(STDOUT_FILENO, "holding\n", 8) < 0) return 1;
   errno = EDOM;
   return hold() || errno != EDOM;

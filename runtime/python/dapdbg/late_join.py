@@ -8,7 +8,7 @@ import sys
 from dapdbg import bootstrap
 
 
-def join(link: bytes, token: bytes, *, is_root: bool, with_children: bool) -> None:
+def join(link: bytes, port: bytes, token: bytes, *, is_root: bool, with_children: bool) -> None:
     """Runs on a thread of the adapter's making, or between two bytecodes of the main thread."""
     address = os.fsdecode(link)
     is_invited = os.environ.get("DAPDBG_LINK") == address
@@ -23,17 +23,23 @@ def join(link: bytes, token: bytes, *, is_root: bool, with_children: bool) -> No
     if _runtime.is_joined():
         if is_invited:
             return
-        port = os.environ.get("DAPDBG_ADDRESS")
-        raise RuntimeError(f"dapdbg is debugging it already{f', on {port}' if port else ''}")
+        known = os.environ.get("DAPDBG_ADDRESS")
+        raise RuntimeError("dapdbg is debugging it already" + (f", on {known}" if known else ""))
 
     if token:
         os.environ["DAPDBG_TOKEN"] = os.fsdecode(token)
-    if with_children:
-        os.environ.pop("DAPDBG_SUBPROCESS", None)
-    else:
-        os.environ["DAPDBG_SUBPROCESS"] = "false"
+    _set_variable("DAPDBG_ADDRESS", os.fsdecode(port))
+    _set_variable("DAPDBG_SUBPROCESS", "" if with_children else "false")
     _runtime.mute_thread(+1)
     try:
         session.join(address, is_root=is_root)
     finally:
         _runtime.mute_thread(-1)
+
+
+def _set_variable(name: str, value: str) -> None:
+    """An empty value removes what an earlier session left."""
+    if value:
+        os.environ[name] = value
+    else:
+        os.environ.pop(name, None)
