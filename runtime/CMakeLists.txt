@@ -30,10 +30,8 @@ set(hook_sources
     cpython/watch.cpp)
 set(monitoring_sources cpython/monitoring.cpp)
 set(tracing_sources cpython/inlined_getitem.cpp cpython/trace_slot.cpp cpython/tracing.cpp)
-set_source_files_properties(${hook_sources} ${monitoring_sources} ${tracing_sources}
-                            PROPERTIES COMPILE_OPTIONS -fno-exceptions)
-# The binding is mostly templates, and none of it is hot.
-set_source_files_properties(module.cpp PROPERTIES COMPILE_OPTIONS -Os)
+# pybind11 needs exceptions. The binding is mostly templates, and none of it is hot.
+set_source_files_properties(module.cpp PROPERTIES COMPILE_OPTIONS "-fexceptions;-Os")
 
 # Adds the target runtime_<abi>, such as runtime_311 or runtime_314t.
 function(dapdbg_add_runtime python)
@@ -62,7 +60,7 @@ sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=
     target_sources(${target} PRIVATE ${monitoring_sources})
   endif()
   target_include_directories(${target} SYSTEM PRIVATE ${headers} ${headers}/internal/mimalloc)
-  target_compile_options(${target} PRIVATE -fno-plt)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-plt)
   target_link_libraries(${target} PRIVATE dapdbg_runtime_link pybind11::headers)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

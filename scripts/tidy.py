@@ -20,24 +20,34 @@ PASSED = TIDY.parents[2] / "tidy-passed"
 Entry = dict[str, str]
 
 
+def sources_of(file: Path) -> list[Path]:
+    """A file and all of ours that it includes. A unity file includes its target's sources."""
+    files = [file]
+    for each in files:
+        names = re.findall(r'^#include "(.+)"', each.read_text(), re.MULTILINE)
+        files += [
+            ROOT / name for name in names if ROOT / name not in files and (ROOT / name).exists()
+        ]
+    return files[1:] if "Unity" in file.parts else files
+
+
 def entries_to_check(wanted: set[Path]) -> list[Entry]:
-    """The runtime is compiled once for each interpreter. Each file is checked for one of them."""
+    """The runtime is compiled for each interpreter, and checked for one with each kind of hook."""
     entries: list[Entry] = json.loads((ROOT / "build/dev/compile_commands.json").read_text())
-    entries.sort(key=lambda entry: bool(re.search(r"runtime_31[12]\.dir", entry["command"])))
-    chosen = {entry["file"]: entry for entry in entries}
-    return [entry for file, entry in chosen.items() if not wanted or Path(file) in wanted]
+    chosen = {
+        entry["file"]: entry
+        for entry in entries
+        if not re.search(r"runtime_(?!31[12]\.)3\w+\.dir", entry["command"])
+    }
+    return [
+        entry for file, entry in chosen.items() if not wanted or wanted & {*sources_of(Path(file))}
+    ]
 
 
 def fingerprint(file: Path) -> str:
-    digest = hashlib.sha256(
-        (ROOT / ".clang-tidy").read_bytes() + str(TIDY.stat().st_mtime).encode()
-    )
-    files = [file]
-    for each in files:
-        text = each.read_text()
-        digest.update(text.encode())
-        included = (ROOT / name for name in re.findall(r'^#include "(.+)"', text, re.MULTILINE))
-        files += [path for path in included if path not in files and path.exists()]
+    digest = hashlib.sha256(str(TIDY.stat().st_mtime).encode())
+    for each in [ROOT / ".clang-tidy", *sources_of(file)]:
+        digest.update(each.read_bytes())
     return digest.hexdigest()
 
 

@@ -23,14 +23,14 @@ template <typename Field>
 Field* field_of(EvalFrame* frame, std::size_t offset) {
   return *reinterpret_cast<Field**>(reinterpret_cast<char*>(frame) + offset);
 }
-PyCodeObject* code_of(EvalFrame* frame) {
+PyCodeObject* code_in(EvalFrame* frame) {
   return field_of<PyCodeObject>(frame, dapdbg_frame_code_offset);
 }
 PyObject* function_of(EvalFrame* frame) {
   return field_of<PyObject>(frame, dapdbg_frame_function_offset);
 }
 #else
-PyCodeObject* code_of(EvalFrame* frame) { return frame->f_code; }
+PyCodeObject* code_in(EvalFrame* frame) { return frame->f_code; }
 PyObject* function_of(EvalFrame* /*frame*/) { return nullptr; }
 #endif
 
@@ -79,7 +79,7 @@ bool stack_needs_tracing(PyThreadState* state) {
   if (state->tracing != 0) return _PyEval_EvalFrameDefault(state, frame, is_throw);
   const std::uint32_t epoch = summary.epoch;
   const bool caller_is_traced = is_traced(state);
-  PyCodeObject* code = code_of(frame);
+  PyCodeObject* code = code_in(frame);
   const bool traces = needs_tracing(info_of(code));
   if (traces) inlined_getitem::prevent(function_of(frame));
   if (traces != caller_is_traced) set_traced(state, traces);
