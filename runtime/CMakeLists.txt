@@ -24,6 +24,7 @@ set(hook_sources
     cpython/plan.cpp
     cpython/python.cpp
     cpython/recursion.cpp
+    cpython/replay.cpp
     cpython/session.cpp
     cpython/stepping.cpp
     cpython/threads.cpp

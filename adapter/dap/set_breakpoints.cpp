@@ -24,6 +24,9 @@ constexpr std::array kFilters{
            true, kTypeCondition},
     Filter{"userUnhandled", "User Uncaught Exceptions",
            "Stop when an exception leaves your code for a library.", false, kTypeCondition},
+    Filter{"worker", "Worker Failures",
+           "Stop when an exception leaves a worker or a task, before it is sent elsewhere.", true,
+           kTypeCondition},
 };
 
 core::BreakpointRequest read_common(const Fields& fields) {

@@ -4,6 +4,7 @@
 
 #include "runtime/cpython/park.hpp"
 #include "runtime/cpython/session.hpp"
+#include "runtime/cpython/stepping.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -38,6 +39,31 @@ PyObject* stop_on_exception(PyObject* /*module*/, PyObject* arguments) {
   return stop(std::move(stopped), frame, exception);
 }
 
+PyObject* stop_soon(PyObject* /*module*/, PyObject* arguments) {
+  link::Stopped stopped{.reason = link::StopReason::kException};
+  const char* filter = nullptr;
+  PyObject* text = nullptr;
+  if (PyArg_ParseTuple(arguments, "isU", &stopped.thread, &filter, &text) == 0) return nullptr;
+  stopped.filter = filter;
+  stopped.text = to_text(text);
+  const Exclusive exclusive;
+  return Py_NewRef(stepping::stop_soon(std::move(stopped)) ? Py_True : Py_False);
+}
+
+PyObject* cancel_stop_soon(PyObject* /*module*/, PyObject* /*nothing*/) {
+  const Exclusive exclusive;
+  const std::shared_ptr<Step> step = stepping::current();
+  if (!step || !step->purpose) Py_RETURN_FALSE;
+  stepping::take();
+  rearm();
+  Py_RETURN_TRUE;
+}
+
+PyObject* count_stops(PyObject* /*module*/, PyObject* /*nothing*/) {
+  const Exclusive exclusive;
+  return PyLong_FromLongLong(stop_count());
+}
+
 PyObject* wait_for_client(PyObject* /*module*/, PyObject* is_entry) {
   return none_if(session::wait_for_client(is_entry == Py_True));
 }
@@ -48,7 +74,11 @@ PyMethodDef* blocking_functions() {
   static std::array definitions{
       PyMethodDef{"stop_here", stop_here, METH_O, nullptr},
       PyMethodDef{"stop_on_exception", stop_on_exception, METH_VARARGS, nullptr},
-      PyMethodDef{"wait_for_client", wait_for_client, METH_O, nullptr}, PyMethodDef{}};
+      PyMethodDef{"stop_soon", stop_soon, METH_VARARGS, nullptr},
+      PyMethodDef{"cancel_stop_soon", cancel_stop_soon, METH_NOARGS, nullptr},
+      PyMethodDef{"stop_count", count_stops, METH_NOARGS, nullptr},
+      PyMethodDef{"wait_for_client", wait_for_client, METH_O, nullptr},
+      PyMethodDef{}};
   return definitions.data();
 }
 

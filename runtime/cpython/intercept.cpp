@@ -2,66 +2,93 @@
 
 #include <array>
 
+#include "runtime/cpython/replay.hpp"
 #include "runtime/cpython/session.hpp"
 
 namespace dapdbg::cpython {
 namespace {
 
+enum Hook : std::uint8_t { kPrepare, kBefore, kAfter, kConvert, kFailed, kRetry, kHookCount };
+
 struct Intercept {
   PyObject_HEAD PyObject* function;
-  PyObject* before;
-  PyObject* after;
-  PyObject* failed;
+  std::array<PyObject*, kHookCount> hooks;  ///< Null where there is none.
 };
 
 Intercept& self_of(PyObject* object) { return *reinterpret_cast<Intercept*>(object); }
 
-/// Calls a hook. A fault of ours is reported and goes no further; only Ctrl-C and the like do.
-bool call_hook(PyObject* hook, PyObject* arguments, PyObject* keywords, PyObject* outcome) {
-  if (hook == nullptr || hook == Py_None) return true;
+/// Calls a hook. A fault of ours is reported and counts as None; only Ctrl-C and the like go on.
+Ref call_hook(PyObject* hook, PyObject* arguments, PyObject* keywords, PyObject* outcome) {
+  if (hook == nullptr) return Ref::borrow(Py_None);
   const Backstage backstage;
-  const Ref result(PyObject_CallFunctionObjArgs(
-      hook, arguments, keywords != nullptr ? keywords : Py_None, outcome, nullptr));
-  if (result) return true;
-  if (PyErr_ExceptionMatches(PyExc_Exception) == 0) return false;
+  Ref result(PyObject_CallFunctionObjArgs(hook, arguments, keywords != nullptr ? keywords : Py_None,
+                                          outcome, nullptr));
+  if (result || PyErr_ExceptionMatches(PyExc_Exception) == 0) return result;
   const std::string error = describe_error(take_error());
   session::send(link::Output{"important", "dapdbg: a hook failed: " + error + "\n", 0, error});
-  return true;
+  return Ref::borrow(Py_None);
 }
 
-PyObject* call(PyObject* object, PyObject* arguments, PyObject* keywords) {
-  const Intercept& self = self_of(object);
-  if (!call_hook(self.before, arguments, keywords, nullptr)) return nullptr;
+/// One call of the function, with the hooks that surround it.
+Ref attempt(const Intercept& self, PyObject* arguments, PyObject* keywords) {
+  if (!call_hook(self.hooks[kBefore], arguments, keywords, nullptr)) return {};
   Ref result(PyObject_Call(self.function, arguments, keywords));
   if (result) {
-    return call_hook(self.after, arguments, keywords, result.get()) ? result.release() : nullptr;
+    if (!call_hook(self.hooks[kAfter], arguments, keywords, result.get())) return {};
+    Ref converted = call_hook(self.hooks[kConvert], arguments, keywords, result.get());
+    return converted.get() == Py_None ? result : converted;
   }
-  if (self.failed == nullptr) return nullptr;
+  if (self.hooks[kFailed] == nullptr) return {};
   const Ref exception = take_error();
-  if (call_hook(self.failed, arguments, keywords, exception.get())) raise_error(exception);
-  return nullptr;
+  if (call_hook(self.hooks[kFailed], arguments, keywords, exception.get())) raise_error(exception);
+  return {};
+}
+
+PyObject* call(PyObject* object, PyObject* given, PyObject* keywords) {
+  const Intercept& self = self_of(object);
+  Ref arguments = call_hook(self.hooks[kPrepare], given, keywords, nullptr);
+  if (!arguments) return nullptr;
+  if (!PyTuple_Check(arguments.get())) arguments = Ref::borrow(given);
+  // A call that a `finally` makes on the way to a replay is not the one to repeat.
+  const bool can_repeat = self.hooks[kRetry] != nullptr && replay::pending() == nullptr;
+  for (;;) {
+    Ref result = attempt(self, arguments.get(), keywords);
+    const Ref request = Ref::borrow(can_repeat ? replay::pending() : nullptr);
+    if (!request) return result.release();
+    PyErr_Clear();
+    arguments = call_hook(self.hooks[kRetry], arguments.get(), keywords, request.get());
+    if (arguments && !PyTuple_Check(arguments.get())) {
+      raise_error(request);  // It is meant for a call further out.
+      return nullptr;
+    }
+    replay::arrive();
+    if (!arguments) return nullptr;
+  }
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
-  static std::array<const char*, 5> names{"function", "before", "after", "failed", nullptr};
-  std::array<PyObject*, 4> given{};
-  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$OOO", const_cast<char**>(names.data()),
-                                  given.data(), &given[1], &given[2], &given[3]) == 0) {
+  static std::array<const char*, 8> names{"function", "prepare", "before", "after",
+                                          "convert",  "failed",  "retry",  nullptr};
+  PyObject* function = nullptr;
+  std::array<PyObject*, kHookCount> hooks{};
+  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$OOOOOO",
+                                  const_cast<char**>(names.data()), &function, &hooks[kPrepare],
+                                  &hooks[kBefore], &hooks[kAfter], &hooks[kConvert],
+                                  &hooks[kFailed], &hooks[kRetry]) == 0) {
     return nullptr;
   }
   PyObject* object = type->tp_alloc(type, 0);
   if (object == nullptr) return nullptr;
-  Intercept& self = self_of(object);
-  self.function = Py_NewRef(given[0]);
-  self.before = Py_XNewRef(given[1]);
-  self.after = Py_XNewRef(given[2]);
-  self.failed = Py_XNewRef(given[3]);
+  for (PyObject*& hook : hooks) hook = hook == Py_None ? nullptr : Py_XNewRef(hook);
+  self_of(object).function = Py_NewRef(function);
+  self_of(object).hooks = hooks;
   return object;
 }
 
 int traverse(PyObject* object, visitproc visit, void* arg) {
   const Intercept& self = self_of(object);
-  for (PyObject* held : {self.function, self.before, self.after, self.failed}) Py_VISIT(held);
+  Py_VISIT(self.function);
+  for (PyObject* hook : self.hooks) Py_VISIT(hook);
   Py_VISIT(Py_TYPE(object));
   return 0;
 }
@@ -69,7 +96,8 @@ int traverse(PyObject* object, visitproc visit, void* arg) {
 void destroy(PyObject* object) {
   PyObject_GC_UnTrack(object);
   const Intercept& self = self_of(object);
-  for (PyObject* held : {self.function, self.before, self.after, self.failed}) Py_XDECREF(held);
+  Py_XDECREF(self.function);
+  for (PyObject* hook : self.hooks) Py_XDECREF(hook);
   PyTypeObject* type = Py_TYPE(object);
   type->tp_free(object);
   Py_DECREF(type);

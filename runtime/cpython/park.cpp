@@ -1,6 +1,7 @@
 #include "runtime/cpython/park.hpp"
 
 #include "runtime/cpython/answers.hpp"
+#include "runtime/cpython/replay.hpp"
 #include "runtime/cpython/session.hpp"
 #include "runtime/cpython/stepping.hpp"
 #include "runtime/link/connection.hpp"
@@ -10,6 +11,19 @@ namespace {
 
 using engine::Parking;
 using runtime::Connection;
+
+/// A forked child has a connection of its own, and none of its parent's stops.
+struct Tally {
+  const Connection* connection = nullptr;
+  std::int64_t begun = 0;
+  std::int64_t ended = 0;
+};
+
+Tally& tally() {
+  static Tally counts;
+  if (counts.connection != session::connection()) counts = {session::connection()};
+  return counts;
+}
 
 /// One stop of one thread.
 class Stay : Scoped {
@@ -34,9 +48,13 @@ class Stay : Scoped {
 
   /// Lets go of what the client looked at, and returns what a signal handler raised, if anything.
   Ref finish() {
-    if (was_inspected_) tell_inspector("leave");
+    if (was_inspected_) replay_ = tell_inspector("leave");
     return std::move(raised_);
   }
+
+  /// After `finish`: the exception that takes the thread back to the start of a stage, if asked
+  /// for.
+  Ref replay() { return replay_ && PyExceptionInstance_Check(replay_.get()) ? replay_ : Ref(); }
 
  private:
   /// Returns with no order when the main thread should look for signals.
@@ -61,11 +79,13 @@ class Stay : Scoped {
     return !ends;
   }
 
-  void tell_inspector(const char* function) {
+  Ref tell_inspector(const char* function) {
+    Ref result;
     if (const Ref call = import_from("dapdbg.inspector.stops", function); call && scene_) {
-      Py_XDECREF(PyObject_CallObject(call.get(), scene_.get()));
+      result = Ref(PyObject_CallObject(call.get(), scene_.get()));
     }
     PyErr_Clear();
+    return result;
   }
 
   Connection& connection_;
@@ -73,11 +93,14 @@ class Stay : Scoped {
   Connection::Vigil vigil_{connection_};
   Ref scene_;
   Ref raised_;
+  Ref replay_;
   bool is_main_ = os::on_main_thread();
   bool was_inspected_ = false;
 };
 
 }  // namespace
+
+std::int64_t stop_count() { return tally().begun == tally().ended ? tally().begun : -1; }
 
 bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
   Connection* connection = session::connection();
@@ -89,6 +112,7 @@ bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
   const Ref top = Ref::borrow(frame);
   std::shared_ptr<Step> step = stepping::take();
   if (step) rearm();  // Other threads should not pay for a step while this one waits.
+  if (step && step->purpose && stop.reason == link::StopReason::kStep) stop = *step->purpose;
   if (exception != nullptr && stop.text.empty()) {
     stop.text = describe_error(Ref::borrow(exception));
   }
@@ -98,13 +122,21 @@ bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
             Ref(Py_BuildValue(
                 "(iOOOO)", stop.thread, top.or_none(), Ref::borrow(exception).or_none(),
                 step ? step->returned.or_none() : Py_None, is_at_line ? Py_True : Py_False)));
+  ++tally().begun;
   connection->send(stop);
   const std::optional<link::Resume> resume = stay.serve();
   const bool is_same_process = session::connection() == connection;
+  if (is_same_process) ++tally().ended;
   if (is_same_process) connection->pass_on(connection->parking().leave(spot));
   const Ref raised = stay.finish();
 
   session::apply_config();  // A breakpoint that was removed just now must not fire again.
+  if (const Ref request = stay.replay(); request && resume && !raised) {
+    replay::begin(request, resume->motion != link::Motion::kContinue &&
+                               resume->motion != link::Motion::kCarryOn);
+    raise_error(request);
+    return false;
+  }
   if (!resume || resume->motion != link::Motion::kCarryOn) {
     step = resume ? stepping::make(*resume, frame) : nullptr;
   }

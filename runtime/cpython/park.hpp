@@ -11,7 +11,12 @@ namespace dapdbg::cpython {
 /// ours. `frame` is the innermost live frame to show, and `exception`'s traceback is shown above
 /// it; either may be null. With no client it returns at once.
 ///
-/// The caller is `Exclusive`. False means that a signal handler raised, and the exception is set.
+/// The caller is `Exclusive`. False means that a signal handler raised, or that the client asked
+/// for a replay, and the exception is set.
 bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception);
+
+/// How many stops this process has begun, or -1 during one. It tells whether a span of time had
+/// any.
+std::int64_t stop_count();
 
 }  // namespace dapdbg::cpython

@@ -38,7 +38,7 @@ bool runs_as_main(PyFrameObject* frame) {
 
 bool Step::watches(PyCodeObject* code, const CodeInfo& info) const {
   if (kind == Kind::kEntry) return is_named(code, "<module>");
-  if (code == code_of(frame.frame()).code()) return true;
+  if (frame && code == code_of(frame.frame()).code()) return true;
   if (kind == Kind::kOver) return is_same_rewrite(info, frame.frame());
   return info.is_user() && (kind == Kind::kIn || kind == Kind::kAdrift);
 }
@@ -135,6 +135,18 @@ std::shared_ptr<Step> stepping::make(const link::Resume& resume, PyFrameObject* 
   step->target = resume.target;
   step->ignores_pause = watch().config().pausing;
   return step;
+}
+
+bool stepping::stop_soon(link::Stopped stop) {
+  const auto is_its_own = [&](const auto& step) { return step->thread == stop.thread; };
+  if (!watch().config().client || std::ranges::any_of(watch().steps, is_its_own)) return false;
+  auto step = std::make_shared<Step>();
+  step->kind = Step::Kind::kAdrift;
+  step->thread = stop.thread;
+  step->purpose = std::move(stop);
+  watch().steps.push_back(std::move(step));
+  rearm();
+  return true;
 }
 
 }  // namespace dapdbg::cpython

@@ -26,6 +26,8 @@ struct Step {
   std::optional<link::CallSite> target;
   bool ignores_pause = false;  ///< It was asked for while the job was paused.
   Ref returned;                ///< A dict from each callee's name to what it returned, or null.
+  /// What its end is reported as, if no step was asked for.
+  std::optional<link::Stopped> purpose;
 
   /// Whether this step needs the events of `code`.
   [[nodiscard]] bool watches(PyCodeObject* code, const CodeInfo& info) const;
@@ -48,6 +50,8 @@ std::shared_ptr<Step> current();
 std::shared_ptr<Step> take();
 /// The step that `resume` asks of a thread that is stopped in `frame`, or null for none.
 std::shared_ptr<Step> make(const link::Resume& resume, PyFrameObject* frame);
+/// Has `stop.thread` report `stop` at its next line of the user's code, unless it is stepping.
+bool stop_soon(link::Stopped stop);
 
 }  // namespace stepping
 }  // namespace dapdbg::cpython

@@ -31,6 +31,10 @@ class Intercept:
 
     The hooks are invisible to tracers and breakpoints, and `sys._getframe(1)` in one is the
     function's caller. An `Exception` from a hook is reported to the client and goes no further.
+
+    They run in the order below. `prepare` may return other arguments, and `convert` another result;
+    None changes nothing. `retry` runs when a replay (runtime/cpython/replay.hpp) reaches this call,
+    and returns the arguments to call again with, or None to pass the replay outwards.
     """
 
     __wrapped__: Callable[..., Any]
@@ -38,9 +42,12 @@ class Intercept:
         cls,
         function: Callable[..., Any],
         *,
-        before: Callable[[Arguments, Keywords], object] = ...,
-        after: Callable[[Arguments, Keywords, Any], object] = ...,
-        failed: Callable[[Arguments, Keywords, BaseException], object] = ...,
+        prepare: Callable[[Arguments, Keywords], Arguments | None] | None = None,
+        before: Callable[[Arguments, Keywords], object] | None = None,
+        after: Callable[[Arguments, Keywords, Any], object] | None = None,
+        convert: Callable[[Arguments, Keywords, Any], object] | None = None,
+        failed: Callable[[Arguments, Keywords, BaseException], object] | None = None,
+        retry: Callable[[Arguments, Keywords, Any], Arguments | None] | None = None,
     ) -> Intercept: ...
     def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
 
@@ -79,6 +86,15 @@ def stop_on_exception(
     filter_name: str, exception: BaseException, caller: FrameType | None, text: str = ..., /
 ) -> None:
     """Shows the exception's traceback on top of `caller`'s stack."""
+
+def stop_soon(native_id: int, filter_name: str, text: str, /) -> bool:
+    """Has a running thread stop at its next line of the user's code. False if it is stepping."""
+
+def cancel_stop_soon() -> bool:
+    """For the calling thread. False if it has already stopped."""
+
+def stop_count() -> int:
+    """How many stops this process has begun, or -1 during one."""
 
 def filter_matches(filter_name: str, exception: BaseException, /) -> bool: ...
 

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-_REPORTED = "__dapdbg_reported__"
 _is_watching = False
 
 
@@ -26,13 +25,11 @@ def install() -> None:
 
 def report(exception: object, caller: FrameType | None) -> None:
     """Stops for an exception, unless it has been stopped for."""
-    if (
-        isinstance(exception, BaseException)
-        and _REPORTED not in vars(exception)
-        and _runtime.filter_matches("uncaught", exception)
-    ):
-        vars(exception)[_REPORTED] = True
-        _runtime.stop_on_exception("uncaught", exception, caller)
+    if isinstance(exception, BaseException) and _runtime.filter_matches("uncaught", exception):
+        from dapdbg.stages import failures
+
+        if not failures.was_reported(exception):
+            failures.stop("uncaught", exception, caller)
 
 
 def _watch_if_wanted() -> None:

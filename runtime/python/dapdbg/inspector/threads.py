@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
-from dapdbg import _runtime, session
+from dapdbg import _runtime, pipeline, session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dapdbg.inspector.queries import Reply
-
-SEPARATOR = " · "
 
 
 def threads(_thread: int, known: list[int]) -> Reply:
@@ -27,11 +25,11 @@ def threads(_thread: int, known: list[int]) -> Reply:
 
 
 def name_of(thread: int, identifier: int | None) -> str:
-    process = _process_name()
-    if thread == os.getpid():
-        return process or "MainThread"
-    name = _python_name(identifier) or _native_name(thread)
-    return process + SEPARATOR + name if process else name
+    process = pipeline.process_name(_process_name())
+    name = pipeline.thread_name(thread)
+    if thread != os.getpid():
+        name = name or _python_name(identifier) or _native_name(thread)
+    return pipeline.SEPARATOR.join(filter(None, [process, name])) or "MainThread"
 
 
 def _process_name() -> str:

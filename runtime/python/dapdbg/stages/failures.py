@@ -1,0 +1,100 @@
+"""The `worker` filter: stops for an exception before a framework swallows it or ships it away.
+
+By then nothing of the user's can handle it, and its traceback still holds every frame's locals.
+"""
+
+from __future__ import annotations
+
+import _thread
+
+from dapdbg import _runtime, pipeline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+
+    from dapdbg.stages.boundary import Boundary
+
+FILTER = "worker"
+#: In an exception's `__dict__`, so it survives the pickling that takes it to another process.
+REPORTED = "__dapdbg_reported__"
+
+
+class Incident:
+    """Why a thread is stopped at the edge of a stage."""
+
+    def __init__(
+        self, exception: BaseException, note: str = "", boundary: Boundary | None = None
+    ) -> None:
+        self.exception = exception
+        #: What we can add to the exception's own message.
+        self.note = note
+        #: The call that the exception has reached, if it can be made again.
+        self.boundary = boundary
+
+
+#: By native thread id.
+incidents: dict[int, Incident] = {}
+#: Each says what it knows of an exception's cause, or "".
+explainers: list[Callable[[BaseException, pipeline.Position], str]] = []
+#: Each says whether an exception is a framework's copy of one that has been stopped for.
+echo_tests: list[Callable[[BaseException], bool]] = []
+
+
+def report(
+    exception: BaseException,
+    caller: FrameType | None,
+    boundary: Boundary | None = None,
+    *,
+    needs_user_code: bool = True,
+) -> bool:
+    """Stops, unless this is control flow or has been stopped for. Returns whether it stopped."""
+    if not (isinstance(exception, Exception) and _runtime.filter_matches(FILTER, exception)):
+        return False
+    owners = (_runtime.owner_of(frame.f_code.co_filename) for frame in frames_of(exception))
+    if was_reported(exception) or (needs_user_code and "user" not in owners):
+        return False
+    stop(FILTER, exception, caller, boundary)
+    return True
+
+
+def stop(
+    filter_name: str,
+    exception: BaseException,
+    caller: FrameType | None,
+    boundary: Boundary | None = None,
+) -> None:
+    """Stops with all that is known of where the exception was raised, and why."""
+    from dapdbg.inspector.errors import summarize
+
+    mark_reported(exception)
+    position = pipeline.locate(frames_of(exception) + pipeline.callers(caller))
+    where = ", ".join(filter(None, [position.stage, position.summary()]))
+    notes = [explain(exception, position) for explain in explainers]
+    note = " ".join(filter(None, [where and f"In {where}.", *notes]))
+    thread = _thread.get_native_id()
+    incidents[thread] = Incident(exception, note, boundary)
+    try:
+        text = "\n".join(filter(None, [summarize(exception), note]))
+        _runtime.stop_on_exception(filter_name, exception, caller, text)
+    finally:
+        incidents.pop(thread, None)
+
+
+def mark_reported(exception: BaseException) -> None:
+    vars(exception)[REPORTED] = True
+
+
+def was_reported(exception: BaseException) -> bool:
+    return REPORTED in vars(exception) or any(test(exception) for test in echo_tests)
+
+
+def frames_of(exception: BaseException) -> list[FrameType]:
+    """The frames that an exception has left, innermost first."""
+    frames = []
+    traceback = exception.__traceback__
+    while traceback is not None:
+        frames.append(traceback.tb_frame)
+        traceback = traceback.tb_next
+    return frames[::-1]
