@@ -45,6 +45,7 @@ add_library(dapdbg_dap STATIC
             dap/handlers.cpp
             dap/lifecycle.cpp
             dap/request.cpp
+            dap/restart_frame.cpp
             dap/session.cpp
             dap/set_breakpoints.cpp
             dap/sources.cpp

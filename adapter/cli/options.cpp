@@ -108,6 +108,7 @@ void check(const Options& options) {
   if (options.stdio && has_job) complain("--stdio takes no program: the client launches one");
   if (options.connect && !has_job) complain("--connect needs a program to run");
   if (options.wait_for_client && !has_job) complain("--wait-for-client needs a program to run");
+  if (options.eager_tf_data && !options.program) complain("--eager-tf-data needs a program to run");
   if (options.pid && *options.pid <= 0) complain("--pid takes the number of a process");
   if (options.pid && options.program) complain("give --pid or a program, not both");
   if (options.pid && options.wait_for_client) complain("--wait-for-client cannot hold a --pid");
@@ -141,6 +142,8 @@ Options parse_options(Words arguments) {
   app.add_option("-b,--break", options.breakpoints, "Set a breakpoint: FILE:LINE[, CONDITION]")
       ->type_name("PLACE")
       ->allow_extra_args(false);
+  app.add_flag("--eager-tf-data", options.eager_tf_data,
+               "Run tf.data functions for each element, with no parallelism");
   app.add_option("--python", python, "The interpreter; by default, the one dapdbg is installed in")
       ->type_name("PATH");
   app.add_option("--configure-subProcess", options.follow_children,

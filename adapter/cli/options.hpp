@@ -17,6 +17,7 @@ struct Options {
   bool stdio = false;
   bool wait_for_client = false;
   bool follow_children = true;
+  bool eager_tf_data = false;
   std::string log_file;
   bool log_to_stderr = false;
   std::optional<launch::Program> program;

@@ -129,6 +129,7 @@ void run_job(const Options& options) {
   }
   launch::add_runtime(command, addresses.link, options.wait_for_client);
   command.environment["DAPDBG_ADDRESS"] = addresses.clients.text();
+  if (options.eager_tf_data) command.environment["DAPDBG_EAGER_TF_DATA"] = "true";
   if (!options.follow_children) command.environment["DAPDBG_SUBPROCESS"] = "false";
   os::become(command);
 }

@@ -16,7 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Flags that only the runtime's Python side reads.
-constexpr std::array kRuntimeFlags{"redirectOutput", "showReturnValue", "subProcess"};
+constexpr std::array kRuntimeFlags{"eagerTfData", "redirectOutput", "showReturnValue",
+                                   "subProcess"};
 
 const std::set<std::string_view> kHonoured{
     "args",       "code",         "connect",        "console",     "consoleTitle", "cwd",

@@ -104,6 +104,7 @@ Handlers control_handlers() {
           {"stepOut", step<link::Motion::kStepOut>},
           {"stepInTargets", step_in_targets},
           {"pause", pause},
+          {"restartFrame", restart_frame},
           {"gotoTargets", goto_targets},
           {"goto", go_to}};
 }

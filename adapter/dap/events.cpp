@@ -48,6 +48,11 @@ void Events::stopped(const core::Stop& stop) {
                {"threadId", core::number(stop.thread)},
                {"allThreadsStopped", stop.all_threads}};
   if (!stop.text.empty()) body["text"] = stop.text;
+  if (stop.filter == "worker" || stop.filter == "uncaught") {
+    body["description"] =
+        first_failure_ ? "Later failure, after " + *first_failure_ : "The job's first failure";
+    if (!first_failure_) first_failure_ = stop.text.substr(0, stop.text.find('\n'));
+  }
   if (!stop.breakpoints.empty()) {
     body["hitBreakpointIds"] = list_of(stop.breakpoints, core::number<core::BreakpointId>);
   }
@@ -80,6 +85,9 @@ void Events::notice(core::ProcessId /*process*/, const link::Notice& notice) {
   if (body.is_object()) session_.send_event(("dapdbg/" + notice.name).c_str(), std::move(body));
 }
 
-void Events::ended(std::optional<int> status) { session_.debuggee().on_ended(status); }
+void Events::ended(std::optional<int> status) {
+  first_failure_.reset();
+  session_.debuggee().on_ended(status);
+}
 
 }  // namespace dapdbg::dap

@@ -24,6 +24,8 @@ class Events final : public core::Observer {
 
  private:
   Session& session_;
+  /// What the first stop for a failure said. Later ones often only follow from it.
+  std::optional<std::string> first_failure_;
 };
 
 }  // namespace dapdbg::dap

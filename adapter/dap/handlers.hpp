@@ -20,6 +20,8 @@ Handlers stack_handlers();       // stack.cpp
 Handlers variable_handlers();    // variables.cpp
 Handlers source_handlers();      // sources.cpp
 
+void restart_frame(Session& session, const Request& request);  // restart_frame.cpp
+
 /// Any other request named `dapdbg/...`, which the runtime's Python side answers.
 void handle_extension(Session& session, const Request& request);
 

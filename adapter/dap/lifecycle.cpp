@@ -25,6 +25,7 @@ Json capabilities() {
            "supportsLoadedSourcesRequest",
            "supportsLogPoints",
            "supportsModulesRequest",
+           "supportsRestartFrame",
            "supportsRestartRequest",
            "supportsSetExpression",
            "supportsSetVariable",

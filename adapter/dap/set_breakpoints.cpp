@@ -27,6 +27,12 @@ constexpr std::array kFilters{
     Filter{"worker", "Worker Failures",
            "Stop when an exception leaves a worker or a task, before it is sent elsewhere.", true,
            kTypeCondition},
+    Filter{"nonFinite", "NaN or Inf in Data", "Stop when a pipeline stage returns NaN or inf.",
+           false, nullptr},
+    Filter{"shapeChange", "Shape or Dtype Changes",
+           "Stop when a sample's shape or dtype differs from those before it.", false, nullptr},
+    Filter{"slowSample", "Slow Samples", "Stop in a sample that has run for too long.", false,
+           "Milliseconds; 1000 by default"},
 };
 
 core::BreakpointRequest read_common(const Fields& fields) {

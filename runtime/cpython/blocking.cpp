@@ -3,6 +3,7 @@
 #include <array>
 
 #include "runtime/cpython/park.hpp"
+#include "runtime/cpython/replay.hpp"
 #include "runtime/cpython/session.hpp"
 #include "runtime/cpython/stepping.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 PyObject* none_if(bool succeeded) { return succeeded ? Py_NewRef(Py_None) : nullptr; }
 
 PyObject* stop(link::Stopped stopped, PyObject* frame, PyObject* exception) {
+  if (replay::pending() != nullptr) Py_RETURN_NONE;
   const Exclusive exclusive;
   auto* live = PyFrame_Check(frame) ? reinterpret_cast<PyFrameObject*>(frame) : nullptr;
   return none_if(park(std::move(stopped), live, exception));

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import _ast
 
-from dapdbg import frames, syntax
+from dapdbg import frames, pipeline, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 
 _COMPARISONS = [_ast.Lt, _ast.LtE, _ast.Eq, _ast.NotEq, _ast.Gt, _ast.GtE]
 _NEED_THE_FRAME = {"locals", "vars", "dir", "eval", "exec"}
+#: In view unless the program has the same name.
+_OUR_NAMES = {
+    "pipeline": pipeline.Here(),
+    "__pipeline__": pipeline.Here(),
+    "__label__": pipeline.log_label,
+}
 
 
 def condition(source: str, frame: FrameType) -> Compiled:
@@ -28,7 +34,7 @@ def condition(source: str, frame: FrameType) -> Compiled:
 
 def log_message(template: str, frame: FrameType) -> Compiled:
     """Text with `{expression}` in it. As in an f-string, `{x!r}`, `{x:.3f}` and `{{` work."""
-    joined = syntax.parse("f''", "eval").body
+    joined = syntax.parse("f'{__label__()}'", "eval").body
     for is_field, text in _split(template):
         joined.values += _parse_field(text) if is_field else [syntax.parse(repr(text), "eval").body]
     return _compile(joined, frame)
@@ -91,18 +97,22 @@ def _compile(tree: Any, frame: FrameType) -> Compiled:
     syntax.build(function, "eval")  # Rejects `await`, which the next line would let through.
     code = syntax.build(_ast.Expression(tree), "eval")
 
-    def in_frame(running: FrameType) -> Any:
-        return eval(code, frames.namespace_of(running))
-
     names = {node.id for node in syntax.walk(tree) if isinstance(node, _ast.Name)}
+    ours = {name: _OUR_NAMES[name] for name in names & _OUR_NAMES.keys()}
+
+    def in_frame(running: FrameType) -> Any:
+        return eval(code, {**ours, **frames.namespace_of(running)})
+
     has_own_namespace = not frames.is_function(frame) and frame.f_locals is not frame.f_globals
     if has_own_namespace or names & _NEED_THE_FRAME:
         return in_frame, None, [], 0, None
 
     slots = {name: slot for name, slot in frames.slots_of(frame.f_code).items() if name in names}
-    function = syntax.parse(f"lambda {', '.join(slots)}: 0", "eval")
+    unshadowed = {name: ours[name] for name in ours.keys() - slots.keys() - frame.f_globals.keys()}
+    function = syntax.parse(f"lambda {', '.join([*slots, *unshadowed])}: 0", "eval")
     function.body.body = tree
     direct = eval(syntax.build(function, "eval"), frame.f_globals)
+    direct.__defaults__ = tuple(unshadowed.values())
     comparison, constant = _as_comparison(tree) if slots else (0, None)
     return in_frame, direct, list(slots.values()), comparison, constant
 

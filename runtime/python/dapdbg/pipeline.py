@@ -7,10 +7,12 @@ somebody asks. So it costs nothing until then, and any thread can ask about any 
 
 from __future__ import annotations
 
+import _thread
 import os
 import sys
 
 from dapdbg import _runtime, generated
+from dapdbg.frames import slots_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any, TypeAlias
 
-    from dapdbg.stages.boundary import Boundary
+    from dapdbg.stages.boundary import Batch, Boundary
 
     #: A function's name, its file and a line.
     Site: TypeAlias = tuple[str, str, int]
@@ -44,10 +46,8 @@ class Position:
     worker: int | str | None = None
     seed: int | None = None
     batch: int | None = None
-    #: The batch's indices, and the one in hand, as the dataset under any `Subset` numbers them.
-    samples: list[Any] | None = None
+    #: The index in hand, as `dataset` numbers it, which is the one under any `Subset`.
     sample: Any = None
-    sampler_index: Any = None
     dataset: object = None
     #: How many items this worker took from an iterable dataset before the one in hand.
     item: int | None = None
@@ -56,9 +56,20 @@ class Position:
     origin: tuple[str, Sequence[Site]] | None = None
     #: Said once in a job, at the first stop that it applies to.
     remark: str | None = None
-    #: The innermost call that can be made again, and the one that makes the whole batch.
+    #: The innermost call that can be made again.
     boundary: Boundary | None = None
-    batch_boundary: Boundary | None = None
+    contents: Batch | None = None
+
+    @property
+    def samples(self) -> list[Any] | None:
+        return self.contents.samples() if self.contents else None
+
+    @property
+    def sampler_index(self) -> Any:
+        return self.contents and self.contents.sampler_index(self.dataset, self.sample)
+
+    def known(self) -> dict[str, Any]:
+        return {name: value for name in self.FIELDS if (value := getattr(self, name)) is not None}
 
     def summary(self) -> str:
         """Such as `sample 23`, or else the most that is known."""
@@ -69,6 +80,7 @@ class Position:
 
 
 _readers: dict[CodeType, Reader] = {}
+_slots: dict[CodeType, dict[str, tuple[int, bool]]] = {}
 
 #: Each gives this process's name, such as `DataLoader worker 3`, or "". The first name counts.
 process_namers: list[Callable[[], str]] = []
@@ -83,11 +95,24 @@ def add_reader(function: Any, reader: Reader) -> None:
     """
     while hasattr(function, "__wrapped__"):
         function = function.__wrapped__
-    code = function.__code__
+    code = getattr(function, "__code__", function)
     _readers[code] = reader
     for inner in code.co_consts:
         if isinstance(inner, type(code)) and inner.co_name == "<listcomp>":
             _readers[inner] = reader
+
+
+def local(frame: FrameType, name: str) -> Any:
+    """A variable of a reader's frame, or None. A condition may ask for it on every sample."""
+    if sys.version_info >= (3, 13):
+        return frame.f_locals.get(name)
+    if (slots := _slots.get(frame.f_code)) is None:
+        slots = _slots[frame.f_code] = slots_of(frame.f_code)
+    if name not in slots:
+        return None
+    index, is_cell = slots[name]
+    value = _runtime.read_slot(frame, index, None)
+    return getattr(value, "cell_contents", None) if is_cell else value
 
 
 def locate(frames: Sequence[FrameType]) -> Position:
@@ -118,6 +143,15 @@ def callers(frame: FrameType | None) -> list[FrameType]:
         found.append(frame)
         frame = frame.f_back
     return found
+
+
+class Here:
+    """`pipeline` in a condition or a log message: the position of whichever thread reads it."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Position.FIELDS:
+            raise AttributeError(f"pipeline has no `{name}`, only {', '.join(Position.FIELDS)}")
+        return getattr(locate(callers(sys._getframe(1))), name)
 
 
 def user_sites(frame: FrameType | None, most: int = 3) -> tuple[Site, ...]:
@@ -178,6 +212,15 @@ def process_name(fallback: str) -> str:
 
 def thread_name(native_id: int) -> str:
     return next(filter(None, (namer(native_id) for namer in thread_namers)), "")
+
+
+def log_label() -> str:
+    """What a logpoint's line begins with: the calling worker's name, if it is one."""
+    parts = [process_name(""), thread_name(_thread.get_native_id())]
+    name = SEPARATOR.join(filter(None, parts))
+    if not name and _readers:
+        name = str(locate(callers(sys._getframe(1))).worker or "")
+    return name and f"[{name}] "
 
 
 def _has_rank_from_parent(number: int) -> bool:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import atexit
 import os
 import sys
+import time
 
 from dapdbg import _runtime, frameworks, hooks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 
@@ -18,6 +20,8 @@ PACKAGE = os.path.dirname(os.path.abspath(__file__))
 listeners: list[Callable[[], None]] = []
 #: The pid of the job's first process, in that process and in those forked from it.
 root_pid: int | None = None
+#: A file that is newer may differ from the code that runs.
+started_at = time.time()
 
 _config: _runtime.Config | None = None
 _is_installed = False
@@ -52,6 +56,10 @@ def filter_condition(name: str) -> str | None:
         if each["name"] == name:
             return each["condition"]
     return None
+
+
+def breakpoints() -> list[dict[str, Any]]:
+    return _config["breakpoints"] if _config else []
 
 
 def is_pausing() -> bool:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 FILENAME = "<dapdbg console>"
 
 
-def parse(source: str, mode: str) -> Any:
+def parse(source: str | bytes, mode: str) -> Any:
     with Ignoring():
         return compile(source, FILENAME, mode, _ast.PyCF_ONLY_AST, dont_inherit=True)
 

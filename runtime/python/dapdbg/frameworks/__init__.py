@@ -13,6 +13,19 @@ if TYPE_CHECKING:
 _ADAPTERS = [
     ("tensorflow.python.autograph.pyct.loader", "autograph", "adapt_loader"),
     ("tensorflow.python.data.ops.structured_function", "tf_data", "adapt_tracing"),
+    ("tensorflow.python.ops.script_ops", "tf_callbacks", "adapt"),
+    ("torch.utils.data.dataloader", "torch_loader", "adapt"),
+    ("torch.utils.data.dataloader", "torch_fetch", "adapt"),
+    ("torch.autograd", "torch_autograd", "adapt"),
+    ("torch._dynamo.convert_frame", "torch_compile", "adapt"),
+    ("concurrent.futures.thread", "pools", "adapt_thread_executor"),
+    ("concurrent.futures.process", "pools", "adapt_process_executor"),
+    ("multiprocessing.pool", "pools", "adapt_pool"),
+    ("multiprocess.pool", "pools", "adapt_pool"),
+    ("multiprocessing.popen_fork", "deaths", "adapt"),
+    ("multiprocessing.popen_forkserver", "deaths", "adapt"),
+    ("multiprocess.popen_fork", "deaths", "adapt"),
+    ("datasets.arrow_dataset", "hugging_face", "adapt"),
 ]
 
 

@@ -6,7 +6,7 @@ import _ast
 import sys
 
 from dapdbg import frames, syntax
-from dapdbg.inspector import stops
+from dapdbg.inspector import pipeline_view, stops
 from dapdbg.inspector.errors import QueryError
 
 TYPE_CHECKING = False
@@ -28,11 +28,13 @@ class Console:
     def __init__(self, thread: int, frame: FrameType | None) -> None:
         self.frame = frame
         self._globals = vars(sys.modules["__main__"]) if frame is None else frame.f_globals
+        self._thread = thread
         self._stop = stops.parked.get(thread)
 
     @classmethod
     def at(cls, thread: int, depth: int) -> Console:
-        return cls(thread, None if depth < 0 else stops.frame_at(thread, depth))
+        has_frame = depth >= 0 and stops.site_at(thread, depth) is None
+        return cls(thread, stops.frame_at(thread, depth) if has_frame else None)
 
     def namespace(self) -> dict[str, Any]:
         """Every name in view. It is one dict, so that a comprehension or a lambda sees them all."""
@@ -45,6 +47,9 @@ class Console:
         names.setdefault("globals", lambda: self._globals)
         if exception is not None:
             names["__exception__"] = exception
+        if (view := pipeline_view.of(self._thread)) is not None:
+            names["__pipeline__"] = view
+            names.setdefault("pipeline", view)
         return names
 
     def evaluate(self, expression: str) -> object:

@@ -17,7 +17,10 @@ def exception(thread: int) -> dict[str, Any]:
     stop = stops.parked.get(thread)
     if stop is None or stop.exception is None:
         raise QueryError("this thread is not stopped for an exception")
-    return _describe(stop.exception, set(), 0)
+    described = _describe(stop.exception, set(), 0)
+    if stop.incident is not None and stop.incident.note:
+        described["message"] += f"\n{stop.incident.note}"
+    return described
 
 
 def _describe(error: BaseException, seen: set[int], depth: int) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from dapdbg.inspector.errors import QueryError
 #: Each name's module and function. The function takes a `Call`, and returns a dict for JSON.
 HANDLERS: dict[str, tuple[str, str]] = {
     "pycharm": ("dapdbg.inspector.pycharm", "answer"),
+    "prepareReplay": ("dapdbg.stages.replay", "prepare"),
+    "reloadEdits": ("dapdbg.stages.replay", "reload_edits"),
 }
 
 

@@ -21,6 +21,10 @@ def stack(thread: int) -> Reply:
 
 
 def _describe(entry: stops.Entry) -> Reply:
+    if entry.site is not None:
+        name, filename, line = entry.site
+        path, real_path = sources.locate(filename, {})
+        return {"name": name, "path": path, "real_path": real_path, "line": line, "user_code": True}
     if entry.frame is None:
         return {"name": entry.label, "label": True}
     code = entry.frame.f_code

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dapdbg import _runtime, session
+from dapdbg import _runtime, pipeline, session
 from dapdbg.inspector import handles
 from dapdbg.inspector.errors import QueryError
+from dapdbg.stages import failures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,14 +13,21 @@ if TYPE_CHECKING:
 
 
 class Entry:
-    """One row of a stack: a frame at a line, or with no frame a heading."""
+    """One row of a stack: a frame at a line, or with no frame a heading or a line that has run."""
 
-    __slots__ = ("frame", "label", "line")
+    __slots__ = ("frame", "label", "line", "site")
 
-    def __init__(self, frame: FrameType | None, line: int | None = 0, label: str = "") -> None:
+    def __init__(
+        self,
+        frame: FrameType | None,
+        line: int | None = 0,
+        label: str = "",
+        site: pipeline.Site | None = None,
+    ) -> None:
         self.frame = frame
         self.line = line or 0
         self.label = label
+        self.site = site
 
 
 class Stop:
@@ -36,6 +44,9 @@ class Stop:
         self.returned = returned or {}
         #: Whether the thread is about to run a line, as opposed to being in the middle of one.
         self.is_at_line = is_at_line
+        self.incident: failures.Incident | None = None
+        #: Raised in the thread when it goes on, to take it back to the start of a stage.
+        self.replay: BaseException | None = None
 
     def stack(self) -> list[Entry]:
         raised = _traceback_of(self.exception)
@@ -48,6 +59,9 @@ class Stop:
             frame = frame.f_back
         # The user's last frame goes on top. The exception's own traceback has the rest.
         top = next((at for at, entry in enumerate(raised) if _owner(entry) == "user"), 0)
+        site = self.incident and self.incident.boundary and self.incident.boundary.site
+        if site and not raised:
+            return [Entry(None, site=site), *live]  # The stage has returned something bad.
         return raised[top:] + live
 
 
@@ -62,17 +76,46 @@ def enter(
     is_at_line: bool,
 ) -> None:
     """Called by a parked thread before its first question."""
-    parked[thread] = Stop(frame, exception, returned, is_at_line)
+    stop = parked[thread] = Stop(frame, exception, returned, is_at_line)
+    if (incident := failures.incidents.pop(thread, None)) is not None:
+        stop.incident, stop.exception = incident, incident.exception
+    if remark := position_of(thread).remark:
+        _runtime.output("important", f"{remark}\n", remark)
 
 
-def leave(thread: int, *_scene: object) -> None:
-    parked.pop(thread, None)
+def leave(thread: int, *_scene: object) -> BaseException | None:
+    stop = parked.pop(thread, None)
     handles.release(thread)
     handles.release(handles.NO_THREAD)
+    return stop.replay if stop else None
+
+
+def position_of(thread: int) -> pipeline.Position:
+    return pipeline.locate([entry.frame for entry in _calls_of(thread) if entry.frame])
 
 
 def stack_of(thread: int) -> list[Entry]:
-    """Innermost first, without the debugger's own frames."""
+    """Innermost first. A pipeline's worker also shows where the pipeline was built."""
+    entries = _calls_of(thread)
+    frames = [entry.frame for entry in entries if entry.frame]
+    origin = pipeline.locate(frames).origin
+    if origin is None:
+        return entries
+    heading, sites = origin
+    own = len(entries) - len(frames) + pipeline.own_depth(frames)
+    built = [Entry(None, label=heading), *(Entry(None, site=site) for site in sites)]
+    inherited = entries[own:] and [Entry(None, label="Started from"), *entries[own:]]
+    return entries[:own] + (built if sites else []) + inherited
+
+
+def site_at(thread: int, depth: int) -> pipeline.Site | None:
+    """The line that a row stands for, if it has no frame."""
+    entries = stack_of(thread)
+    return entries[depth].site if 0 <= depth < len(entries) else None
+
+
+def _calls_of(thread: int) -> list[Entry]:
+    """Without the debugger's own frames."""
     if (stop := parked.get(thread)) is not None:
         entries = stop.stack()
     else:

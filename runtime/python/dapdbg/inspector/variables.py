@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dapdbg import render, session
-from dapdbg.inspector import evaluation, handles, nodes, stops
+from dapdbg.inspector import evaluation, handles, nodes, pipeline_view, stops
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,13 +13,16 @@ if TYPE_CHECKING:
 
 
 def scopes(thread: int, depth: int) -> Reply:
-    frame = stops.frame_at(thread, depth)
+    frame = None if stops.site_at(thread, depth) else stops.frame_at(thread, depth)
     stop = stops.parked.get(thread)
     shows_returns = depth == 0 and session.option("showReturnValue") != "false"
-    found: dict[str, nodes.Node] = {
-        "Locals": nodes.Locals(frame, stop.returned if stop and shows_returns else {}),
-        "Globals": nodes.Globals(frame),
-    }
+    found: dict[str, nodes.Node] = {}
+    if frame is not None:
+        found["Locals"] = nodes.Locals(frame, stop.returned if stop and shows_returns else {})
+    if (view := pipeline_view.of(thread)) is not None:
+        found["Pipeline"] = pipeline_view.scope(view)
+    if frame is not None:
+        found["Globals"] = nodes.Globals(frame)
     if stop is not None and stop.exception is not None:
         found["Exception"] = nodes.Group(
             [nodes.Row("__exception__", stop.exception, "__exception__")]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from dapdbg._runtime import Arguments, Keywords
+    from dapdbg.pipeline import Site
 
 
 class Replay(BaseException):
@@ -36,6 +37,8 @@ class Boundary:
     obstacle = ""
     #: Whether the new call runs any of the user's code, and so has a line to stop at.
     runs_user_code = True
+    #: Where the stage's function is defined, for a stop after it has returned.
+    site: Site | None = None
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -68,6 +71,24 @@ class Boundary:
         replay.__traceback__ = None  # Frees what the abandoned frames hold.
         self.rewind()
         return replay.revise(arguments)
+
+
+class Batch:
+    """The samples that a thread is putting together."""
+
+    def samples(self) -> list[Any] | None:
+        raise NotImplementedError
+
+    def sampler_index(self, dataset: object, sample: Any) -> Any:
+        """What the sampler called one of them."""
+        raise NotImplementedError
+
+    def fetch_again(self) -> Replay:
+        """Raises ValueError if it cannot be done, as does `leave_out`."""
+        raise NotImplementedError
+
+    def leave_out(self, sample: Any) -> Replay:
+        raise NotImplementedError
 
 
 #: A function that a pool or a cluster runs for the user.

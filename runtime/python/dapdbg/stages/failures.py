@@ -13,8 +13,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
+    from typing import TypeAlias
 
     from dapdbg.stages.boundary import Boundary
+
+    Explainer: TypeAlias = Callable[[BaseException, pipeline.Position], str]
 
 FILTER = "worker"
 #: In an exception's `__dict__`, so it survives the pickling that takes it to another process.
@@ -37,7 +40,7 @@ class Incident:
 #: By native thread id.
 incidents: dict[int, Incident] = {}
 #: Each says what it knows of an exception's cause, or "".
-explainers: list[Callable[[BaseException, pipeline.Position], str]] = []
+explainers: list[Explainer] = []
 #: Each says whether an exception is a framework's copy of one that has been stopped for.
 echo_tests: list[Callable[[BaseException], bool]] = []
 
@@ -70,9 +73,9 @@ def stop(
 
     mark_reported(exception)
     position = pipeline.locate(frames_of(exception) + pipeline.callers(caller))
+    notes = [_try(explain, exception, position) for explain in explainers]
     where = ", ".join(filter(None, [position.stage, position.summary()]))
-    notes = [explain(exception, position) for explain in explainers]
-    note = " ".join(filter(None, [where and f"In {where}.", *notes]))
+    note = " ".join(filter(None, [where and f"({where})", *notes]))
     thread = _thread.get_native_id()
     incidents[thread] = Incident(exception, note, boundary)
     try:
@@ -80,6 +83,14 @@ def stop(
         _runtime.stop_on_exception(filter_name, exception, caller, text)
     finally:
         incidents.pop(thread, None)
+
+
+def _try(explain: Explainer, exception: BaseException, position: pipeline.Position) -> str:
+    """The data that an explainer looks at is broken, and must not cost the user the stop."""
+    try:
+        return explain(exception, position)
+    except Exception:
+        return ""
 
 
 def mark_reported(exception: BaseException) -> None:

@@ -1,0 +1,97 @@
+"""`tf.py_function`, `tf.numpy_function` and `from_generator`, which TensorFlow calls from C++.
+
+A failure there reaches the consumer only as the text of an `OpError`.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import weakref
+from collections import deque
+from types import FrameType
+from typing import Any
+
+from dapdbg import _runtime, pipeline, session
+from dapdbg._runtime import Arguments, Keywords
+from dapdbg.pipeline import local
+from dapdbg.stages import bad_data, failures
+from dapdbg.stages.boundary import Boundary
+
+#: Where the user made each callback.
+_origins: weakref.WeakKeyDictionary[Any, tuple[pipeline.Site, ...]] = weakref.WeakKeyDictionary()
+#: The type and message of the latest failures that were stopped for.
+_reported: deque[tuple[str, str]] = deque(maxlen=64)
+_thread_numbers: dict[int, int] = {}
+
+
+class _Callback(Boundary):
+    needs_user_code = False
+
+    def on_failure(self, arguments: Arguments, _keywords: Keywords, error: BaseException) -> None:
+        bad_data.stop_clock()
+        caller = sys._getframe().f_back
+        is_end_of_data = type(error).__name__ == "OutOfRangeError"
+        if not is_end_of_data and failures.report(error, caller, self, needs_user_code=False):
+            _reported.append((type(error).__name__, str(error)[:200]))
+
+    def caveat(self) -> str:
+        return "Other threads share its random state, so that is not put back."
+
+
+_CALLBACK = _Callback("callback")
+
+
+def adapt(script_ops: Any) -> None:
+    registry = script_ops.FuncRegistry
+    call = registry.__call__
+    checks = bad_data.Checks(_CALLBACK, key=lambda arguments: arguments[1])
+
+    def wrap() -> None:
+        hooks = {"before": checks.before, "after": checks.after} if bad_data.enabled else {}
+        registry.__call__ = _CALLBACK.wrap(call, **hooks)
+
+    wrap()
+    session.listeners.append(wrap)
+    registry.insert = _runtime.Intercept(registry.insert, before=_on_made)
+    pipeline.add_reader(call, _read)
+    pipeline.thread_namers.append(_thread_name)
+    failures.echo_tests.append(_is_echo)
+
+
+def _on_made(arguments: Arguments, _keywords: object) -> None:
+    _origins[arguments[1]] = pipeline.user_sites(sys._getframe().f_back)
+
+
+def _read(frame: FrameType, position: pipeline.Position) -> None:
+    function = local(frame, "func")
+    name = getattr(getattr(function, "_func", function), "__name__", "")
+    position.stage = "generator" if name.startswith("generator_") else "map"
+    position.boundary = _CALLBACK
+    position.origin = ("Dataset built at", _origins.get(function, ()))
+
+
+def _is_echo(exception: BaseException) -> bool:
+    if not any(kind.__name__ == "OpError" for kind in type(exception).__mro__):
+        return False
+    text = str(exception)
+    return any(f"{kind}: {message}".removesuffix(": ") in text for kind, message in list(_reported))
+
+
+def _thread_name(native_id: int) -> str:
+    """TensorFlow's pools name few of their threads, so one is known by being in a callback."""
+    if native_id not in _thread_numbers and native_id != os.getpid():
+        frames = _runtime.frames(native_id)
+        if _os_name(native_id).startswith("tf_data") or (
+            frames and frames[-1].f_globals.get("__name__") == "tensorflow.python.ops.script_ops"
+        ):
+            _thread_numbers[native_id] = len(_thread_numbers)
+    return f"tf.data {_thread_numbers[native_id]}" if native_id in _thread_numbers else ""
+
+
+def _os_name(native_id: int) -> str:
+    try:
+        with open(f"/proc/self/task/{native_id}/comm", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""

@@ -1,0 +1,28 @@
+"""PyTorch's autograd engine, which calls backward functions and hooks from C++."""
+
+from __future__ import annotations
+
+import sys
+
+from dapdbg import _runtime, pipeline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+
+def adapt(autograd: Any) -> None:
+    # A hook has no Python caller to wrap, but the engine hands its exception back, frames and all.
+    run = autograd._engine_run_backward
+    autograd._engine_run_backward = _runtime.Intercept(run, failed=_on_failure)
+    pipeline.add_reader(run, _read)
+    pipeline.add_reader(autograd.function.BackwardCFunction.apply, _read)
+
+
+def _on_failure(_arguments: object, _keywords: object, exception: BaseException) -> None:
+    pipeline.report_failure(exception, sys._getframe().f_back)
+
+
+def _read(_frame: FrameType, position: pipeline.Position) -> None:
+    position.stage, position.boundary = "backward", None

@@ -1,0 +1,32 @@
+import sys
+
+import tensorflow as tf
+
+
+def invert(x):
+    return 12 // (int(x) - 1)  # @invert
+
+
+def generate():
+    yield 1
+    raise KeyError("gone")  # @generate
+
+
+def parse(text):
+    stripped = tf.strings.strip(text)
+    return tf.strings.to_number(stripped)  # @parse
+
+
+def show(dataset):
+    try:
+        print([float(x) for x in dataset])
+    except tf.errors.OpError:
+        sys.excepthook(*sys.exc_info())
+
+
+numbers = tf.data.Dataset.range(3)
+inverted = numbers.map(lambda x: tf.py_function(invert, [x], tf.int64), 1)  # @built
+show(inverted)
+show(tf.data.Dataset.from_generator(generate, output_signature=tf.TensorSpec((), tf.int64)))
+show(tf.data.Dataset.from_tensor_slices(["1", "x"]).map(parse))
+show(numbers.map(lambda x: tf.numpy_function(lambda y: 1 / (y - 2.0), [x], tf.float64)))
