@@ -28,6 +28,7 @@ Words client_arguments(const Options& options) {
     words = {"start", "--adapter=" + os::own_executable()};
     if (!options.log_file.empty()) words.push_back("--log-to=" + options.log_file);
     if (!options.follow_children) words.emplace_back("--no-subprocesses");
+    if (options.eager_tf_data) words.emplace_back("--eager-tf-data");
     if (options.pid) words.push_back("--pid=" + std::to_string(*options.pid));
     if (program) {
       words.push_back(std::string("--") + attribute_for(program->kind) + "=" + program->target);

@@ -28,6 +28,8 @@ def main(words: list[str]) -> int:
             token = os.environ.get("DAPDBG_TOKEN")
             return _attach(Client.connect(options.address), {"token": token}, options.places)
         configuration: Json = {"subProcess": not options.no_subprocesses}
+        if options.eager_tf_data:
+            configuration["eagerTfData"] = True
         if options.pid is None:
             return _launch(options, configuration)
         configuration["processId"] = options.pid
@@ -53,6 +55,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
         start.add_argument(f"--{name}")
     start.add_argument("--argument", action="append", default=[], type=lambda word: word[1:])
     start.add_argument("--no-subprocesses", action="store_true")
+    start.add_argument("--eager-tf-data", action="store_true")
 
     for mode in (attach, start):
         mode.add_argument(

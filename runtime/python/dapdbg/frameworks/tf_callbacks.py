@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 import weakref
 from collections import deque
 from types import FrameType
 from typing import Any
 
 from dapdbg import _runtime, pipeline, session
-from dapdbg._runtime import Arguments, Keywords
 from dapdbg.pipeline import local
 from dapdbg.stages import bad_data, failures
 from dapdbg.stages.boundary import Boundary
@@ -25,12 +25,17 @@ _reported: deque[tuple[str, str]] = deque(maxlen=64)
 _thread_numbers: dict[int, int] = {}
 
 
-class _Callback(Boundary):
+class _Callback(Boundary, threading.local):
+    """Each thread has its own `site`."""
+
     needs_user_code = False
 
-    def on_failure(self, arguments: Arguments, _keywords: Keywords, error: BaseException) -> None:
+    def on_failure(
+        self, arguments: _runtime.Arguments, _keywords: _runtime.Keywords, error: BaseException
+    ) -> None:
         bad_data.stop_clock()
         caller = sys._getframe().f_back
+        _claim_thread(caller)
         is_end_of_data = type(error).__name__ == "OutOfRangeError"
         if not is_end_of_data and failures.report(error, caller, self, needs_user_code=False):
             _reported.append((type(error).__name__, str(error)[:200]))
@@ -47,8 +52,14 @@ def adapt(script_ops: Any) -> None:
     call = registry.__call__
     checks = bad_data.Checks(_CALLBACK, key=lambda arguments: arguments[1])
 
+    def before(arguments: _runtime.Arguments, _keywords: object) -> None:
+        _claim_thread(sys._getframe().f_back)
+        owner, token = arguments[:2]
+        _CALLBACK.site = next(iter(_origins.get(owner.get(token), ())), None)
+        checks.before()
+
     def wrap() -> None:
-        hooks = {"before": checks.before, "after": checks.after} if bad_data.enabled else {}
+        hooks = {"before": before, "after": checks.after} if bad_data.enabled else {}
         registry.__call__ = _CALLBACK.wrap(call, **hooks)
 
     wrap()
@@ -59,7 +70,7 @@ def adapt(script_ops: Any) -> None:
     failures.echo_tests.append(_is_echo)
 
 
-def _on_made(arguments: Arguments, _keywords: object) -> None:
+def _on_made(arguments: _runtime.Arguments, _keywords: object) -> None:
     _origins[arguments[1]] = pipeline.user_sites(sys._getframe().f_back)
 
 
@@ -76,6 +87,12 @@ def _is_echo(exception: BaseException) -> bool:
         return False
     text = str(exception)
     return any(f"{kind}: {message}".removesuffix(": ") in text for kind, message in list(_reported))
+
+
+def _claim_thread(caller: FrameType | None) -> None:
+    """For a stop outside the callback, where no frame shows whose thread this is."""
+    if caller is None:
+        _thread_numbers.setdefault(threading.get_native_id(), len(_thread_numbers))
 
 
 def _thread_name(native_id: int) -> str:

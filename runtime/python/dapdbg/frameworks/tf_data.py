@@ -10,7 +10,6 @@ from types import FrameType
 from typing import Any
 
 from dapdbg import _runtime, generated, pipeline, session
-from dapdbg._runtime import Arguments
 from dapdbg.stages import failures
 
 _SYMBOLIC = (
@@ -41,7 +40,7 @@ def adapt_tracing(structured_function: Any) -> None:
     def unmute(*_call: object) -> None:
         _runtime.mute_thread(-debug_mode.DEBUG_MODE)
 
-    def on_traced(arguments: Arguments, _keywords: object, _result: object) -> None:
+    def on_traced(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
         unmute()
         if _runtime.has_client() and not debug_mode.DEBUG_MODE:
             _note_ops(arguments[0].function)

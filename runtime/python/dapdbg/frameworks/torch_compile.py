@@ -11,7 +11,6 @@ from types import CodeType
 from typing import Any
 
 from dapdbg import _runtime, session
-from dapdbg._runtime import Arguments
 
 _NOTICE = (
     "A breakpoint is in code that torch.compile traces, so compiled functions run eagerly "
@@ -44,7 +43,7 @@ def adapt(convert_frame: Any) -> None:
     session.listeners.append(_on_config)
 
 
-def _on_traced(arguments: Arguments, _keywords: object, _result: object) -> None:
+def _on_traced(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
     code = arguments[0].f_code
     if code not in _seen:
         _seen.add(code)
