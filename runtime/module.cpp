@@ -17,6 +17,8 @@ namespace py = pybind11;
 namespace dapdbg::cpython {
 namespace {
 
+constexpr const char* kOnlyMain = "dapdbg debugs only the main interpreter";
+
 using Locked = py::call_guard<Exclusive>;
 
 std::string text(const py::str& string) { return to_text(string.ptr()); }
@@ -97,6 +99,7 @@ void bind_threads(py::module_& module) {
     mark_own_thread();
   });
   module.def("limit_recursion", limit_recursion);
+  module.def("expect_greenlets", [] { summary.has_greenlets = true; });
   module.def("mute_thread", events::mute_thread);
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
     PyThreadState_SetAsyncExc(identifier, exception.ptr());
@@ -153,7 +156,7 @@ void bind_code(py::module_& module) {
 
 void bind(py::module_& module) {
   if (PyInterpreterState_Get() != PyInterpreterState_Main()) {
-    throw py::import_error("dapdbg debugs only the main interpreter");
+    throw py::import_error(kOnlyMain);
   }
   Exclusive::reset();
   errands::reset();
@@ -170,4 +173,11 @@ void bind(py::module_& module) {
 }  // namespace
 }  // namespace dapdbg::cpython
 
-PYBIND11_MODULE(_runtime, module, py::mod_gil_not_used()) { dapdbg::cpython::bind(module); }
+PYBIND11_MODULE(bindings, module, py::mod_gil_not_used()) { dapdbg::cpython::bind(module); }
+
+/// Before 3.12, pybind11 would deadlock in a subinterpreter before it got as far as `bind`.
+PyMODINIT_FUNC PyInit__runtime() {
+  if (PyInterpreterState_Get() == PyInterpreterState_Main()) return PyInit_bindings();
+  PyErr_SetString(PyExc_ImportError, dapdbg::cpython::kOnlyMain);
+  return nullptr;
+}

@@ -4,6 +4,8 @@
 
 #include "runtime/cpython/convert.hpp"
 #include "runtime/cpython/session.hpp"
+#include "runtime/cpython/signals.hpp"
+#include "runtime/link/connection.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -16,12 +18,17 @@ std::map<std::int32_t, unsigned long>& under_way() {
 
 /// `ask` returns the reply as a dict, or a string that says why there is none.
 template <typename Query>
-link::Reply ask_inspector(link::NativeThread thread, const Query& query) {
+link::Reply ask_inspector(link::NativeThread thread, const Query& query, Ref& signalled) {
   const Ref ask = import_from("dapdbg.inspector.queries", "ask");
   const Ref fields = ask ? to_python(query) : Ref();
   const Ref result(fields
                        ? PyObject_CallFunction(ask.get(), "siO", Query::kName, thread, fields.get())
                        : nullptr);
+  if (!result && is_from_signal_handler()) {
+    signalled = take_error();
+    return link::Failure{"interrupted by the program's signal handler: " +
+                         describe_error(signalled)};
+  }
   if (!result) return link::Failure{describe_error(take_error())};
   if (PyUnicode_Check(result.get())) return link::Failure{to_text(result.get())};
   typename Query::Reply reply;
@@ -50,18 +57,22 @@ void drop_pending_interruption(unsigned long thread) {
 
 }  // namespace
 
-void answer(engine::Inquiry& inquiry) {
+Ref answer(engine::Inquiry& inquiry) {
   const Exclusive exclusive;
-  if (!inquiry.claim()) return;
+  runtime::Connection* asker = session::connection();
+  if (asker == nullptr || !inquiry.claim()) return {};
+  const runtime::Connection::Vigil vigil(*asker);
+  Ref signalled;
   const link::Question& question = inquiry.question;
-  const runtime::Connection* asker = session::connection();
   const unsigned long thread = PyThread_get_thread_ident();
   if (runs_program_code(question.query)) under_way()[question.id] = thread;
   link::Reply reply = std::visit(
-      [&](const auto& query) { return ask_inspector(question.thread, query); }, question.query);
+      [&](const auto& query) { return ask_inspector(question.thread, query, signalled); },
+      question.query);
   under_way().erase(question.id);
   drop_pending_interruption(thread);
   if (session::connection() == asker) session::send(link::Answer{question.id, std::move(reply)});
+  return signalled;
 }
 
 void interrupt_answer(std::optional<std::int32_t> question) {

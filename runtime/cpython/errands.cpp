@@ -25,6 +25,7 @@ struct State {
   bool finished = false;
 };
 State* state = nullptr;  // Never freed: a forked child cannot tell who holds the mutex.
+thread_local bool is_in_fork = false;
 
 PyThreadState* make_thread_state(State& own) {
   std::unique_lock lock(own.mutex);
@@ -58,18 +59,25 @@ bool run(std::function<void()> work) {
   return started;
 }
 
+bool is_forking() { return is_in_fork; }
+
 void before_fork() {
+  is_in_fork = true;
   const std::scoped_lock lock(state->mutex);
   ++state->forks;
 }
 
 void after_fork_in_parent() {
+  is_in_fork = false;
   const std::scoped_lock lock(state->mutex);
   if (state->forks > 0) --state->forks;  // The hooks may have been registered during the fork.
   state->changed.notify_all();
 }
 
-void reset() { state = new State; }
+void reset() {
+  is_in_fork = false;
+  state = new State;
+}
 
 void finish() {
   const WithoutGil unlocked;

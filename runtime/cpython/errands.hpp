@@ -12,6 +12,8 @@ bool run(std::function<void()> work);
 /// Around `os.fork`, with the GIL. Making a thread state takes a lock of CPython's that a child
 /// would inherit locked, so no errand starts in between.
 void before_fork();
+/// Whether the calling thread has called `before_fork`, and the fork is not over. Needs no GIL.
+bool is_forking();
 void after_fork_in_parent();
 /// Also at import.
 void reset();

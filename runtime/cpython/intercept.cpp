@@ -4,6 +4,7 @@
 
 #include "runtime/cpython/replay.hpp"
 #include "runtime/cpython/session.hpp"
+#include "runtime/cpython/signals.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -23,7 +24,9 @@ Ref call_hook(PyObject* hook, PyObject* arguments, PyObject* keywords, PyObject*
   const Backstage backstage;
   Ref result(PyObject_CallFunctionObjArgs(hook, arguments, keywords != nullptr ? keywords : Py_None,
                                           outcome, nullptr));
-  if (result || PyErr_ExceptionMatches(PyExc_Exception) == 0) return result;
+  if (result || PyErr_ExceptionMatches(PyExc_Exception) == 0 || is_from_signal_handler()) {
+    return result;
+  }
   const std::string error = describe_error(take_error());
   session::send(link::Output{"important", "dapdbg: a hook failed: " + error + "\n", 0, error});
   return Ref::borrow(Py_None);

@@ -27,6 +27,7 @@ struct Monitoring {
   PyObject* module = nullptr;
   PyObject* disable = nullptr;
   int tool = -1;
+  bool is_taken = false;  ///< The id is another tool's now, whose events we must leave alone.
   int global_events = 0;
   // The numbers of these differ between versions.
   int raise = 0;
@@ -37,6 +38,7 @@ Monitoring monitoring;
 
 template <typename... Arguments>
 bool call(const char* function, const char* format, Arguments... arguments) {
+  if (monitoring.is_taken) return false;
   const Ref result(PyObject_CallMethod(monitoring.module, function, format, arguments...));
   if (!result) PyErr_Clear();
   return static_cast<bool>(result);
@@ -85,9 +87,16 @@ bool is_plainly_unwanted(PyCodeObject* code) {
 PyObject* on_start(PyObject* const* arguments) {
   PyCodeObject* code = code_in(arguments);
   if (is_plainly_unwanted(code)) return disable();
-  if (const CodeInfo& info = arm(code); !info.plan || !info.plan->watches_entry()) return disable();
-  events::on_entry(code);
-  return go_on();
+  const CodeInfo& info = arm(code);
+  if (info.plan && info.plan->watches_entry()) {
+    events::on_entry(code);
+    return go_on();
+  }
+  // From 3.13 on, a start that is not watched is specialized, and then hides a line event on its
+  // own line: the only one that a lambda has.
+  const bool needs_first_line =
+      info.stepped || (info.plan && info.plan->at(code->co_firstlineno) != nullptr);
+  return PY_VERSION_HEX >= 0x030D0000 && needs_first_line ? go_on() : disable();
 }
 
 PyObject* on_throw(PyObject* const* arguments) {
@@ -195,6 +204,13 @@ bool install() {
          register_callback(monitoring.unwind, dispatch<on_unwind, 3>);
 }
 
+void notice_if_taken() {
+  const Ref owner(PyObject_CallMethod(monitoring.module, "get_tool", "i", monitoring.tool));
+  if (owner && !(PyUnicode_Check(owner.get()) && to_text(owner.get()) == "dapdbg"))
+    monitoring.is_taken = true;
+  PyErr_Clear();
+}
+
 void arm_running_code() {
   std::vector<Ref> running;
   for_each_thread([&](PyThreadState* state) {
@@ -219,6 +235,7 @@ void backend::rearm() {
     }
     return;
   }
+  notice_if_taken();
   int wanted = summary.active ? kStart | kResume | monitoring.thrown : 0;
   if (summary.on_raise) wanted |= monitoring.raise;
   if (summary.on_unwind || summary.stepping) wanted |= monitoring.unwind;
@@ -228,6 +245,13 @@ void backend::rearm() {
   // Code that is not running sheds its events by itself, as each one comes up.
   if (summary.active) call("restart_events", nullptr);
   arm_running_code();
+}
+
+std::string backend::check() {
+  if (monitoring.tool >= 0) notice_if_taken();
+  if (!monitoring.is_taken) return "";
+  return "Breakpoints may not fire: another tool has taken dapdbg's id of sys.monitoring, " +
+         std::to_string(monitoring.tool) + ".";
 }
 
 }  // namespace dapdbg::cpython

@@ -3,6 +3,7 @@
 #include "runtime/cpython/answers.hpp"
 #include "runtime/cpython/replay.hpp"
 #include "runtime/cpython/session.hpp"
+#include "runtime/cpython/signals.hpp"
 #include "runtime/cpython/stepping.hpp"
 #include "runtime/link/connection.hpp"
 
@@ -34,13 +35,14 @@ class Stay : Scoped {
   /// Nothing means that the thread leaves unasked.
   std::optional<link::Resume> serve() {
     // An evaluation that forks comes back in a child, where this stop means nothing.
-    while (session::connection() == &connection_) {
+    while (session::connection() == &connection_ && !is_ending_) {
       Parking::Order order = wait_for_order();
-      if (is_main_ && !run_signal_handlers()) return std::nullopt;
+      if (is_main_ && PyErr_CheckSignals() != 0) keep(take_error());
+      if (is_ending_) break;
       if (auto* resume = std::get_if<link::Resume>(&order)) return std::move(*resume);
       if (auto* inquiry = std::get_if<std::shared_ptr<engine::Inquiry>>(&order)) {
         if (!std::exchange(was_inspected_, true)) tell_inspector("enter");
-        answer(**inquiry);
+        keep(answer(**inquiry));
       }
     }
     return std::nullopt;
@@ -63,20 +65,17 @@ class Stay : Scoped {
     for (bool has_waited = false;; has_waited = true) {
       Parking::Order order = connection_.parking().next_order(spot_);
       if (!std::holds_alternative<std::monostate>(order) || (has_waited && is_main_)) return order;
-      if (spot_.bell.wait(std::chrono::seconds(1)) == os::Bell::Wait::kTimedOut) {
-        vigil_.one_second_passed();
-      }
+      spot_.bell.wait(std::chrono::seconds(1));
     }
   }
 
-  /// False if the program is to end. Any other exception, such as the one by which a DataLoader
-  /// reports a dead worker, waits until the thread goes on.
-  bool run_signal_handlers() {
-    if (PyErr_CheckSignals() == 0) return true;
-    const bool ends = PyErr_ExceptionMatches(PyExc_Exception) == 0;
-    Ref raised = take_error();
+  /// Takes what a signal handler raised. Ctrl-C and the like end the stop. Any other exception,
+  /// such as the one by which a DataLoader reports a dead worker, waits until the thread goes on.
+  void keep(Ref raised) {
+    if (!raised) return;
+    const bool ends = PyErr_GivenExceptionMatches(raised.get(), PyExc_Exception) == 0;
     if (ends || !raised_) raised_ = std::move(raised);
-    return !ends;
+    is_ending_ = is_ending_ || ends;
   }
 
   Ref tell_inspector(const char* function) {
@@ -84,6 +83,7 @@ class Stay : Scoped {
     if (const Ref call = import_from("dapdbg.inspector.stops", function); call && scene_) {
       result = Ref(PyObject_CallObject(call.get(), scene_.get()));
     }
+    if (is_from_signal_handler()) keep(take_error());
     PyErr_Clear();
     return result;
   }
@@ -96,6 +96,7 @@ class Stay : Scoped {
   Ref replay_;
   bool is_main_ = os::on_main_thread();
   bool was_inspected_ = false;
+  bool is_ending_ = false;
 };
 
 }  // namespace

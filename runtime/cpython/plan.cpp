@@ -2,6 +2,7 @@
 
 #include "runtime/cpython/bytecode.hpp"
 #include "runtime/cpython/session.hpp"
+#include "runtime/cpython/signals.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -111,7 +112,7 @@ Ref Trigger::evaluate(std::optional<Expression>& expression, const char* compile
 }
 
 void Trigger::complain(const char* part, const std::string& source) {
-  if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) != 0) return;
+  if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) != 0 || is_from_signal_handler()) return;
   const Ref error = take_error();
   if (std::exchange(has_complained_, true)) return;
   const std::string place = breakpoint_->function.empty()

@@ -21,16 +21,27 @@ std::atomic<Connection*> current{nullptr};
 /// Set while an errand is on its way to apply the config, or a waiting thread is about to.
 std::atomic<int> appliers{0};
 
+/// What a forked child knows of its parent's link.
+struct Inheritance {
+  bool was_up = false;
+  Connection* open_link = nullptr;
+};
+Inheritance inheritance;
+
+constexpr int kSecondsBetweenChecks = 5;
+
 class Membership final : public Connection::Listener {
  public:
   std::string address;
   link::Hello hello;
   Ref on_config;
   bool is_finished = false;
+  std::atomic<int> seconds_unchecked{0};
 
   std::string connect(std::shared_ptr<const link::Config> config) {
     hello.pid = getpid();
     hello.parent_pid = getppid();
+    if (Connection* earlier = current) earlier->drop("the process has joined another session");
     std::string error;
     current = Connection::open(address, hello, std::move(config), *this, error);
     return current != nullptr ? "" : error;
@@ -56,6 +67,17 @@ class Membership final : public Connection::Listener {
   void interrupt(std::optional<std::int32_t> question) override {
     errands::run([question] { interrupt_answer(question); });
   }
+
+  void one_second_passed() override {
+    if (++seconds_unchecked != kSecondsBetweenChecks) return;
+    Connection* link = current;
+    const bool started =
+        link != nullptr && !link->config()->breakpoints.empty() && errands::run([this] {
+          check_hooks();
+          seconds_unchecked = 0;
+        });
+    if (!started) seconds_unchecked = 0;
+  }
 };
 
 Membership& membership() {
@@ -66,7 +88,10 @@ Membership& membership() {
 void register_process_hooks() {
   // A fork from C runs none of Python's hooks, and its child must not speak on the parent's link.
   pthread_atfork(nullptr, nullptr, [] {
-    if (Connection* inherited = current.exchange(nullptr)) inherited->abandon();
+    Connection* inherited = current.exchange(nullptr);
+    if (inherited == nullptr) return;
+    inheritance = {inherited->is_up(), errands::is_forking() ? inherited : nullptr};
+    if (inheritance.open_link == nullptr) inherited->abandon();
   });
   // The adapter is not the parent of a job that it did not launch, so it cannot wait for it.
   on_exit([](int status, void*) { send(link::Exiting{status & 0xff}); }, nullptr);
@@ -94,16 +119,14 @@ void follow(std::shared_ptr<const link::Config> config) {
 /// Applies configs on this thread until `is_ready`, or until the link is down.
 template <typename Ready>
 bool wait_until(Connection& link, Ready is_ready) {
-  constexpr int kWaitsPerSecond = 10;
-  Connection::Vigil vigil(link);
+  const Connection::Vigil vigil(link);
   bool interrupted = false;
-  for (int waits = 1; !interrupted; ++waits) {
+  while (!interrupted) {
     const std::shared_ptr<const link::Config> known = link.config();
     if (!link.is_up() || is_ready(*known)) break;
     {
       const WithoutGil unlocked;
       link.wait_for_change(known);
-      if (waits % kWaitsPerSecond == 0) vigil.one_second_passed();
     }
     interrupted = PyErr_CheckSignals() != 0;
   }
@@ -128,6 +151,7 @@ std::string join(const std::string& address, link::Hello hello, Ref on_config) {
   if (link != nullptr) wait_until(*link, [&](const link::Config&) { return link->is_greeted(); });
   --appliers;
   if (link == nullptr) return error;
+  if (!link->is_greeted()) link->drop("interrupted");
   apply_config();
   return link->is_greeted() ? "" : link->reason_for_drop();
 }
@@ -175,12 +199,18 @@ void after_fork_in_child(bool follow_parent) {
   forget_answers();
   appliers = 0;
   Membership& member = membership();
-  if (member.address.empty() || member.is_finished) return;
+  member.seconds_unchecked = 0;
+  const bool is_member = !member.address.empty() && !member.is_finished;
+  const bool has_joined = is_member && follow_parent && inheritance.was_up &&
+                          member.connect(watch().table->shared_config()).empty();
+  // Only now: the job would end if the parent left at once, and its link with it.
+  if (Connection* inherited = std::exchange(inheritance.open_link, nullptr)) inherited->abandon();
+  if (!is_member) return;
   if (!watch().steps.empty()) {
     const std::vector<std::shared_ptr<Step>> ended = std::exchange(watch().steps, {});
     rearm();
   }
-  if (!follow_parent || !member.connect(watch().table->shared_config()).empty()) {
+  if (!has_joined) {
     member.address.clear();
     follow(std::make_shared<link::Config>());
   }
@@ -188,6 +218,8 @@ void after_fork_in_child(bool follow_parent) {
 
 void finish() {
   errands::finish();
+  if (Connection* link = current) link->parking().end();
+  check_hooks();
   const Exclusive exclusive;
   if (!std::exchange(membership().is_finished, true) && membership().on_config) {
     follow(std::make_shared<link::Config>());

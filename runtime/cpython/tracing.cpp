@@ -37,6 +37,15 @@ PyObject* function_of(EvalFrame* /*frame*/) { return nullptr; }
 /// False while another tool, such as torch.compile, has the slot. We wait to get beneath it: it
 /// saves and restores whatever it finds there, and would take us out if we went on top.
 bool has_evaluator = false;
+/// Set by every frame of our own that passes through the evaluator.
+bool was_reached = false;
+
+// greenlet copies C stacks, and switches to a frame without passing through the evaluator.
+/// Frames in which the evaluator is left out, because a spare stack would crash greenlet.
+int frames_without_evaluator = 0;
+/// While there is one, no frame is spared tracing: it might switch straight to the one that needs
+/// it.
+int open_frames_needing_tracing = 0;
 
 bool needs_tracing(const CodeInfo& info) {
   return info.wanted || (summary.on_raise && info.is_user());
@@ -76,16 +85,23 @@ bool stack_needs_tracing(PyThreadState* state) {
 
 [[gnu::always_inline]] inline PyObject* run_frame(PyThreadState* state, EvalFrame* frame,
                                                   int is_throw) {
-  if (state->tracing != 0) return _PyEval_EvalFrameDefault(state, frame, is_throw);
+  if (state->tracing != 0) {
+    was_reached = true;
+    return _PyEval_EvalFrameDefault(state, frame, is_throw);
+  }
   const std::uint32_t epoch = summary.epoch;
   const bool caller_is_traced = is_traced(state);
   PyCodeObject* code = code_in(frame);
-  const bool traces = needs_tracing(info_of(code));
-  if (traces) inlined_getitem::prevent(function_of(frame));
+  const bool needs = needs_tracing(info_of(code));
+  const bool is_counted = needs && summary.has_greenlets;
+  if (is_counted) ++open_frames_needing_tracing;
+  const bool traces = needs || open_frames_needing_tracing > 0;
+  if (needs) inlined_getitem::prevent(function_of(frame));
   if (traces != caller_is_traced) set_traced(state, traces);
 
   PyObject* result = _PyEval_EvalFrameDefault(state, frame, is_throw);
 
+  if (is_counted) --open_frames_needing_tracing;
   if (summary.stepping || summary.on_unwind) result = finish_call(state, code, result);
   if (epoch != summary.epoch) [[unlikely]] {
     const SavedError saved;
@@ -100,6 +116,14 @@ bool stack_needs_tracing(PyThreadState* state) {
 [[gnu::noinline]] PyObject* run_frame_with_enough_stack(PyThreadState* state, EvalFrame* frame,
                                                         int is_throw) {
   PyObject* result = nullptr;
+  if (summary.has_greenlets && os::stack_is_running_out()) {
+    ++frames_without_evaluator;
+    rearm();
+    result = _PyEval_EvalFrameDefault(state, frame, is_throw);
+    --frames_without_evaluator;
+    rearm();
+    return result;
+  }
   auto work = [&] { result = run_frame(state, frame, is_throw); };
   os::with_enough_stack([](void* call) { (*static_cast<decltype(work)*>(call))(); }, &work);
   return result;
@@ -116,7 +140,7 @@ void update_evaluator() {
   PyInterpreterState* interpreter = PyInterpreterState_Get();
   const _PyFrameEvalFunction present = _PyInterpreterState_GetEvalFrameFunc(interpreter);
   if (present != evaluate_frame && present != _PyEval_EvalFrameDefault) return;
-  has_evaluator = summary.active;
+  has_evaluator = summary.active && frames_without_evaluator == 0;
   _PyInterpreterState_SetEvalFrameFunc(interpreter,
                                        has_evaluator ? evaluate_frame : _PyEval_EvalFrameDefault);
 }
@@ -184,6 +208,23 @@ void backend::rearm() {
     for (const Ref& code : stale) info_of(code.code());
     is_settled = stale.empty();
   }
+}
+
+std::string backend::check() {
+  PyInterpreterState* interpreter = PyInterpreterState_Get();
+  if (!has_evaluator || _PyInterpreterState_GetEvalFrameFunc(interpreter) == evaluate_frame)
+    return "";
+  // A tool on top of us does no harm if it passes frames on, as torch.compile does.
+  was_reached = false;
+  const Ref names(PyDict_New());
+  const Ref ran(names ? PyRun_String("None", Py_eval_input, names.get(), names.get()) : nullptr);
+  if (!ran || was_reached || !has_evaluator) return "";
+  has_evaluator = false;
+  cpython::rearm();
+  if (has_evaluator)
+    return "Breakpoints may have been missed: another tool removed dapdbg's frame evaluator. It is "
+           "back.";
+  return "Breakpoints may not fire on new threads: another tool has taken the frame evaluator.";
 }
 
 }  // namespace dapdbg::cpython

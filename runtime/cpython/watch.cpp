@@ -1,5 +1,7 @@
 #include "runtime/cpython/watch.hpp"
 
+#include "runtime/cpython/session.hpp"
+
 namespace dapdbg::cpython {
 
 Watch& watch() {
@@ -18,6 +20,16 @@ void rearm() {
   const SavedError saved;
   const Backstage backstage;
   backend::rearm();
+}
+
+void check_hooks() {
+  const Exclusive exclusive;
+  if (!summary.active) return;
+  const SavedError saved;
+  const Backstage backstage;
+  if (const std::string news = backend::check(); !news.empty()) {
+    session::send(link::Output{.category = "important", .text = news + "\n", .once = news});
+  }
 }
 
 }  // namespace dapdbg::cpython

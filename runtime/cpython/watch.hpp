@@ -34,15 +34,20 @@ struct Summary {
   bool stepping = false;
   bool on_raise = false;
   bool on_unwind = false;
+  bool has_greenlets = false;  ///< A thread may switch between stacks of frames.
 };
 inline Summary summary;
 
 /// Brings the hooks in line with `watch()`, in running frames too. Call it after every change.
 void rearm();
+/// Tells the user if another tool has taken the hooks away, and takes them back where it can.
+void check_hooks();
 
 /// One of these two backends is linked in: monitoring.cpp from 3.12 on, and tracing.cpp before.
 namespace backend {
 void rearm();
-}
+/// Returns what the user should be told, if anything.
+std::string check();
+}  // namespace backend
 
 }  // namespace dapdbg::cpython

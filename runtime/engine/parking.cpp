@@ -6,12 +6,21 @@ namespace dapdbg::engine {
 
 void Parking::set_open(bool open) {
   const std::scoped_lock lock(mutex_);
-  open_ = open;
-  if (open) return;
+  open_ = open && !has_ended_;
+  if (open_) return;
   for (const auto& [thread, spot] : spots_) {
     spot->resume_ = link::Resume{.thread = thread, .motion = link::Motion::kContinue, .target = {}};
     spot->bell.ring();
   }
+  if (has_ended_) spots_.clear();
+}
+
+void Parking::end() {
+  {
+    const std::scoped_lock lock(mutex_);
+    has_ended_ = true;
+  }
+  set_open(false);
 }
 
 bool Parking::enter(Spot& spot) {

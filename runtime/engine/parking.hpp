@@ -44,6 +44,8 @@ class Parking {
 
   /// Closing releases every thread, and keeps others from parking.
   void set_open(bool open);
+  /// Closes, and forgets every spot: at exit CPython ends a thread without letting it leave.
+  void end();
 
   /// False if parking is closed, or this thread is parked already.
   bool enter(Spot& spot);
@@ -63,6 +65,7 @@ class Parking {
  private:
   std::mutex mutex_;
   bool open_ = false;
+  bool has_ended_ = false;
   std::unordered_map<link::NativeThread, Spot*> spots_;
 };
 

@@ -5,24 +5,17 @@
 #include <algorithm>
 #include <condition_variable>
 #include <csignal>
-#include <cstdlib>
+#include <set>
+#include <thread>
+#include <utility>
 
-#include "protocol/framing/text.hpp"
 #include "protocol/link/codec.hpp"
+#include "protocol/link/timeout.hpp"
 
 namespace dapdbg::runtime {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::chrono::seconds link_timeout() {
-  static const std::chrono::seconds timeout = [] {
-    const char* text = std::getenv("DAPDBG_LINK_TIMEOUT");
-    const auto seconds = framing::parse_number<int>(text != nullptr ? text : "");
-    return std::chrono::seconds(std::max(seconds.value_or(20), 3));
-  }();
-  return timeout;
-}
 
 /// How long a question may wait for the GIL. A client blocks on the list of threads.
 std::chrono::milliseconds patience(const link::Query& query) {
@@ -36,11 +29,16 @@ struct Connection::Shared {
   std::condition_variable changed;
   std::shared_ptr<const link::Config> config;
   std::string reason_for_drop;
+  std::set<link::NativeThread> announced;  ///< The stops that the adapter has yet to end.
 };
 
-Connection::Connection(os::Socket socket, std::shared_ptr<const link::Config> config,
-                       Listener& listener)
-    : socket_(socket), listener_(listener), shared_(std::make_shared<Shared>()) {
+Connection::Connection(os::Socket socket, std::string address, std::string hello,
+                       std::shared_ptr<const link::Config> config, Listener& listener)
+    : address_(std::move(address)),
+      hello_(std::move(hello)),
+      listener_(listener),
+      socket_(socket),
+      shared_(std::make_shared<Shared>()) {
   parking_.set_open(config->client);
   shared_->config = std::move(config);
 }
@@ -48,9 +46,10 @@ Connection::Connection(os::Socket socket, std::shared_ptr<const link::Config> co
 Connection* Connection::open(const std::string& address, const link::Hello& hello,
                              std::shared_ptr<const link::Config> config, Listener& listener,
                              std::string& error) {
-  const std::optional<os::Socket> socket = os::Socket::connect(address, link_timeout(), error);
+  const std::optional<os::Socket> socket = os::Socket::connect(address, link::timeout(), error);
   if (!socket) return nullptr;
-  auto* connection = new Connection(*socket, std::move(config), listener);
+  auto* connection =
+      new Connection(*socket, address, link::encode(hello), std::move(config), listener);
   connection->send(hello);
   if (os::start_thread("dapdbg link", [connection] { connection->read_until_closed(); })) {
     return connection;
@@ -70,17 +69,51 @@ void Connection::send(const link::ToAdapter& message) {
     bytes = link::encode(link::Answer{answer->id, link::Failure{"the answer is over 64 MiB"}});
   }
   const std::scoped_lock lock(send_mutex_);
-  if (up_ && !socket_.send(bytes, link_timeout())) drop("the adapter stopped reading");
+  if (up_ && !socket_.is_intact() && !join_again()) drop("the program closed the link");
+  if (!up_) return;
+  if (const auto* stop = std::get_if<link::Stopped>(&message)) {
+    const std::scoped_lock shared_lock(shared_->mutex);
+    shared_->announced.insert(stop->thread);
+  }
+  if (!socket_.send(bytes, link::timeout()) && socket_.is_intact()) {
+    wait_to_be_called("the adapter stopped reading");
+  }
 }
 
 void Connection::drop(const std::string& reason) {
+  is_over_ = true;
+  go_down(reason);
+  const std::scoped_lock lock(shared_->mutex);
+  socket_.shut_down();
+}
+
+void Connection::go_down(const std::string& reason) {
   {
     const std::scoped_lock lock(shared_->mutex);
     if (!up_.exchange(false)) return;
     shared_->reason_for_drop = reason;
   }
-  socket_.shut_down();
   set_config(std::make_shared<link::Config>());
+}
+
+/// An adapter that comes back finds the link ended, and says one more word on it.
+void Connection::wait_to_be_called(const std::string& reason) {
+  go_down(reason);
+  socket_.stop_sending();
+}
+
+bool Connection::join_again() {
+  std::string error;
+  const std::optional<os::Socket> socket = os::Socket::connect(address_, link::timeout(), error);
+  if (!socket) return false;
+  const std::scoped_lock lock(shared_->mutex);
+  std::exchange(socket_, *socket).close();
+  // The adapter forgets these stops with the old link, so nobody would end them.
+  for (const link::NativeThread thread : std::exchange(shared_->announced, {})) {
+    parking_.resume({.thread = thread});
+  }
+  up_ = !is_over_ && socket_.send(hello_, link::timeout());
+  return up_;
 }
 
 void Connection::abandon() {
@@ -109,6 +142,7 @@ void Connection::set_config(std::shared_ptr<const link::Config> config) {
     const std::scoped_lock lock(shared_->mutex);
     if (!up_ && config->client) return;  // It crossed with a drop on another thread.
     client_left = shared_->config->client && !config->client;
+    if (client_left) shared_->announced.clear();
     parking_.set_open(config->client);
     shared_->config = std::move(config);
     if (up_) greeted_ = true;
@@ -119,17 +153,60 @@ void Connection::set_config(std::shared_ptr<const link::Config> config) {
 }
 
 void Connection::read_until_closed() {
+  const auto newest_socket = [this] {
+    const std::scoped_lock lock(shared_->mutex);
+    return socket_;
+  };
+  while (!is_over_) {
+    const os::Socket socket = newest_socket();
+    const bool was_called = read_from(socket);
+    const bool was_closed_here = up_ && !socket.is_intact();
+    // A daemon that closes its descriptors counts on getting 0, 1 and 2 next, so we let it.
+    if (was_closed_here && !newest_socket().is_intact()) std::this_thread::sleep_for(1s);
+
+    const std::scoped_lock lock(send_mutex_);
+    const bool is_replaced = !socket.is_intact() && socket_.is_intact();
+    if (!is_replaced && !((was_called || was_closed_here) && join_again())) {
+      drop("the adapter closed the link");
+    }
+  }
+  const std::scoped_lock lock(send_mutex_, shared_->mutex);
+  socket_.close();
+}
+
+/// Reads to the socket's end. Returns true if instead the adapter speaks after being given up on.
+bool Connection::read_from(const os::Socket& socket) {
   link::Decoder<link::ToRuntime> decoder;
-  while (up_ && !decoder.broken()) {
-    const std::optional<std::string> bytes = socket_.receive(answer_overdue());
+  while (!is_over_) {
+    if (Clock::now() >= next_second_) {
+      next_second_ = Clock::now() + 1s;
+      count_silence();
+      listener_.one_second_passed();
+    }
+    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(answer_overdue() - Clock::now());
+    const std::optional<std::string> bytes = socket.receive(std::max(wait, 0ms));
     if (!bytes) break;
-    if (!bytes->empty()) ++heard_;
+    if (bytes->empty()) continue;
+    silence_ = {};
+    if (!up_) return !is_over_;
     decoder.feed(*bytes);
     while (auto message = decoder.next()) handle(std::move(*message));
+    if (decoder.broken()) drop("it is not a dapdbg adapter");
   }
-  drop(decoder.broken() ? "it is not a dapdbg adapter" : "the adapter closed the link");
-  const std::scoped_lock lock(send_mutex_);
-  socket_.close();
+  return false;
+}
+
+/// Seconds are counted, not timed: a job that was itself suspended must not blame the adapter.
+void Connection::count_silence() {
+  if (vigils_ == 0 || !up_) {
+    silence_ = {};
+  } else if (silence_++ < link::timeout()) {
+    send(link::Heartbeat{});
+  } else {
+    const std::scoped_lock lock(send_mutex_);
+    wait_to_be_called("the adapter has not answered for " +
+                      std::to_string(link::timeout().count()) + " s");
+  }
 }
 
 void Connection::handle(link::ToRuntime message) {
@@ -138,6 +215,8 @@ void Connection::handle(link::ToRuntime message) {
   } else if (auto* question = std::get_if<link::Question>(&message)) {
     ask(std::move(*question));
   } else if (const auto* resume = std::get_if<link::Resume>(&message)) {
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->announced.erase(resume->thread);
     parking_.resume(*resume);
   } else if (const auto* cancelled = std::get_if<link::Cancel>(&message)) {
     cancel(cancelled->id);
@@ -170,7 +249,8 @@ void Connection::pass_on(const engine::Inquiries& inquiries) {
   for (const auto& inquiry : inquiries) listener_.answer_elsewhere(inquiry);
 }
 
-std::optional<std::chrono::milliseconds> Connection::answer_overdue() {
+/// Returns when this thread next has something to do.
+Connection::Clock::time_point Connection::answer_overdue() {
   const Clock::time_point now = Clock::now();
   for (const auto& [time, inquiry] : deadlines_) {
     if (time <= now && inquiry->claim()) {
@@ -178,20 +258,8 @@ std::optional<std::chrono::milliseconds> Connection::answer_overdue() {
     }
   }
   std::erase_if(deadlines_, [](const Deadline& each) { return each.inquiry->claimed.load(); });
-  if (deadlines_.empty()) return std::nullopt;
-  const Clock::time_point next = std::ranges::min(deadlines_, {}, &Deadline::time).time;
-  return std::chrono::ceil<std::chrono::milliseconds>(next - now);
-}
-
-void Connection::Vigil::one_second_passed() {
-  if (const std::uint64_t heard = connection_.heard_; heard != heard_) {
-    heard_ = heard;
-    silence_ = {};
-  } else if (++silence_ >= link_timeout()) {
-    connection_.drop("the adapter has not answered for " + std::to_string(silence_.count()) + " s");
-  } else {
-    connection_.send(link::Heartbeat{});
-  }
+  if (deadlines_.empty()) return next_second_;
+  return std::min(next_second_, std::ranges::min(deadlines_, {}, &Deadline::time).time);
 }
 
 }  // namespace dapdbg::runtime

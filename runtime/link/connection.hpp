@@ -15,6 +15,9 @@ namespace dapdbg::runtime {
 /// so the process answers while the GIL is stuck. Any thread sends for itself: nothing is queued,
 /// so nothing is lost when a worker leaves by `os._exit`.
 ///
+/// The process joins again if the program closes the socket, and when an adapter that was silent
+/// speaks. It never calls an adapter that has gone, whose port may be someone else's by then.
+///
 /// A connection is never destroyed, as threads may be using it at exit and after a fork.
 class Connection {
  public:
@@ -29,6 +32,7 @@ class Connection {
     virtual link::Reply answer_without_gil(const link::Question& question) = 0;
     /// Ends the evaluation for one question, or for all.
     virtual void interrupt(std::optional<std::int32_t> question) = 0;
+    virtual void one_second_passed() = 0;
   };
 
   /// Connects, sends `hello` and starts reading. `config` holds until the adapter sends one.
@@ -36,8 +40,9 @@ class Connection {
                           std::shared_ptr<const link::Config> config, Listener& listener,
                           std::string& error);
 
-  /// Drops the link if the adapter takes nothing for the length of the link's time-out.
+  /// Takes the link down if the adapter takes nothing for the length of the link's time-out.
   void send(const link::ToAdapter& message);
+  /// Ends the link for good.
   void drop(const std::string& reason);
   /// Ends the link for this process only, without a lock: for the child of a fork.
   void abandon();
@@ -55,16 +60,17 @@ class Connection {
   /// Finds other threads for questions that a parked thread has handed back.
   void pass_on(const engine::Inquiries& inquiries);
 
-  /// Lets a thread that depends on the adapter notice that it is frozen or cut off.
+  /// Held by a thread that depends on the adapter. Meanwhile the link goes down if the adapter is
+  /// frozen or cut off.
   class Vigil {
    public:
-    explicit Vigil(Connection& connection) : connection_(connection) {}
-    void one_second_passed();
+    explicit Vigil(Connection& connection) : count_(connection.vigils_) { ++count_; }
+    ~Vigil() { --count_; }
+    Vigil(const Vigil&) = delete;
+    Vigil& operator=(const Vigil&) = delete;
 
    private:
-    Connection& connection_;
-    std::uint64_t heard_ = 0;
-    std::chrono::seconds silence_{0};
+    std::atomic<int>& count_;
   };
 
  private:
@@ -74,22 +80,39 @@ class Connection {
     std::shared_ptr<engine::Inquiry> inquiry;
   };
 
-  Connection(os::Socket socket, std::shared_ptr<const link::Config> config, Listener& listener);
+  Connection(os::Socket socket, std::string address, std::string hello,
+             std::shared_ptr<const link::Config> config, Listener& listener);
+  void go_down(const std::string& reason);
+  // These two need `send_mutex_`.
+  void wait_to_be_called(const std::string& reason);
+  bool join_again();
+
+  // The rest runs on the reading thread.
   void read_until_closed();
+  bool read_from(const os::Socket& socket);
+  void count_silence();
   void handle(link::ToRuntime message);
   void set_config(std::shared_ptr<const link::Config> config);
   void ask(link::Question question);
   void cancel(std::int32_t question);
-  std::optional<std::chrono::milliseconds> answer_overdue();
+  Clock::time_point answer_overdue();
 
-  const os::Socket socket_;
+  const std::string address_;
+  const std::string hello_;
   Listener& listener_;
   engine::Parking parking_;
-  std::mutex send_mutex_;
   std::atomic<bool> up_{true};
+  std::atomic<bool> is_over_{false};
   std::atomic<bool> greeted_{false};
-  std::atomic<std::uint64_t> heard_{0};
-  std::vector<Deadline> deadlines_;  ///< The reading thread's own.
+  std::atomic<int> vigils_{0};
+
+  std::mutex send_mutex_;
+  os::Socket socket_;  ///< Replaced under both this mutex and `shared_`'s.
+
+  // The reading thread's own.
+  std::vector<Deadline> deadlines_;
+  Clock::time_point next_second_ = Clock::now() + std::chrono::seconds(1);
+  std::chrono::seconds silence_{0};
 
   struct Shared;
   const std::shared_ptr<Shared> shared_;

@@ -83,9 +83,9 @@ int connect_tcp(const std::string& address, std::chrono::seconds limit, std::str
 }
 
 /// False only on a time-out. After a signal or an error, the caller's next call finds out.
-bool wait_for(int descriptor, short events, std::optional<std::chrono::milliseconds> limit) {
+bool wait_for(int descriptor, short events, std::chrono::milliseconds limit) {
   pollfd request{.fd = descriptor, .events = events, .revents = 0};
-  return poll(&request, 1, limit ? static_cast<int>(limit->count()) : -1) != 0;
+  return poll(&request, 1, static_cast<int>(limit.count())) != 0;
 }
 
 }  // namespace
@@ -126,8 +126,8 @@ bool Socket::send(std::string_view bytes, std::chrono::seconds limit) const {
   return bytes.empty();
 }
 
-std::optional<std::string> Socket::receive(std::optional<std::chrono::milliseconds> limit) const {
-  if (!wait_for(descriptor_, POLLIN, limit)) return "";
+std::optional<std::string> Socket::receive(std::chrono::milliseconds limit) const {
+  wait_for(descriptor_, POLLIN, limit);
   if (!is_intact()) return std::nullopt;
   std::array<char, 16384> buffer;  // NOLINT(*-member-init): recv fills it.
   const ssize_t received = recv(descriptor_, buffer.data(), buffer.size(), MSG_DONTWAIT);
@@ -138,6 +138,10 @@ std::optional<std::string> Socket::receive(std::optional<std::chrono::millisecon
 
 void Socket::shut_down() const {
   if (is_intact()) shutdown(descriptor_, SHUT_RDWR);
+}
+
+void Socket::stop_sending() const {
+  if (is_intact()) shutdown(descriptor_, SHUT_WR);
 }
 
 void Socket::close() const {

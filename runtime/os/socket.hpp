@@ -20,12 +20,13 @@ class Socket {
   /// False if the peer is gone, or has taken nothing for `limit`.
   [[nodiscard]] bool send(std::string_view bytes, std::chrono::seconds limit) const;
 
-  /// Waits for bytes, for `limit` if one is given. Empty on a time-out, nothing at the end.
-  [[nodiscard]] std::optional<std::string> receive(
-      std::optional<std::chrono::milliseconds> limit) const;
+  /// Empty on a time-out. Nothing at the end, or once the program has closed the descriptor.
+  [[nodiscard]] std::optional<std::string> receive(std::chrono::milliseconds limit) const;
 
   /// Ends the connection for both sides and wakes the threads that wait on it.
   void shut_down() const;
+  /// Tells the peer that nothing more will come, and goes on listening.
+  void stop_sending() const;
   /// Gives up this process's descriptor only, as a forked child must.
   void close() const;
   /// False once the program has closed the descriptor.

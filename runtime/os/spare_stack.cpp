@@ -84,12 +84,16 @@ void run_on(void* spare, void (*work)(void*), void* argument) {
 
 }  // namespace
 
-void with_enough_stack(void (*work)(void*), void* argument) {
+bool stack_is_running_out() {
   if (detail::stack_floor == UINTPTR_MAX) measure_own_stack();
   // An address below the stack is some coroutine library's own stack, whose size is unknown.
   const bool on_known_stack =
       reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) >= stacks.lowest;
-  void* spare = stack_is_low() && on_known_stack ? take_spare() : nullptr;
+  return stack_is_low() && on_known_stack;
+}
+
+void with_enough_stack(void (*work)(void*), void* argument) {
+  void* spare = stack_is_running_out() ? take_spare() : nullptr;
   if (spare == nullptr) {
     work(argument);
     return;

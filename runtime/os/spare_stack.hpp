@@ -15,6 +15,9 @@ inline bool stack_is_low() {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < detail::stack_floor;
 }
 
+/// Whether it really is. This is slower, and measures the stack if need be.
+bool stack_is_running_out();
+
 /// Calls `work(argument)`, on a new stack if this one really is running out.
 void with_enough_stack(void (*work)(void*), void* argument);
 

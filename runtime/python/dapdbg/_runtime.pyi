@@ -112,6 +112,9 @@ def mark_own_thread() -> None:
 def limit_recursion(calls: int, /) -> None:
     """Leaves the calling thread at most that many more calls, whatever the program's limit."""
 
+def expect_greenlets() -> None:
+    """Before 3.12, makes the hooks ready for threads that switch between stacks."""
+
 def mute_thread(change: int, /) -> None:
     """While the calling thread's count is above zero, nothing stops it."""
 

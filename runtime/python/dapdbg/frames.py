@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _CO_OPTIMIZED = 0x1
+_CO_VARARGS = 0x4
 _CELL: Any = type((lambda value: lambda: value)(0).__closure__[0])  # type: ignore[index]
 _UNBOUND = object()
 
@@ -74,3 +75,21 @@ def write_local(frame: FrameType, name: str, value: object) -> None:
 def namespace_of(frame: FrameType) -> dict[str, Any]:
     """Globals and locals in one new dict, so that a comprehension or a lambda sees both."""
     return {**frame.f_globals, **read_locals(frame)}
+
+
+def is_from_signal_handler(error: BaseException) -> bool:
+    """A handler is known by its arguments: a number, and the frame that it interrupted."""
+    traceback = error.__traceback__
+    while traceback is not None:
+        frame, traceback = traceback.tb_frame, traceback.tb_next
+        if frame.f_back is None or not is_function(frame):
+            continue
+        code, values = frame.f_code, frame.f_locals
+        arguments = [values.get(name) for name in code.co_varnames[: code.co_argcount]]
+        if code.co_flags & _CO_VARARGS:
+            rest = values.get(code.co_varnames[code.co_argcount + code.co_kwonlyargcount])
+            arguments += rest if type(rest) is tuple else ()
+        for at, number in enumerate(arguments[:-1]):
+            if type(number) is int and arguments[at + 1] is frame.f_back:
+                return True
+    return False

@@ -2,6 +2,9 @@
 
 import sys
 
+from dapdbg import _runtime
+from dapdbg.imports import when_imported
+
 
 def install() -> None:
     from dapdbg.hooks import explicit_stops, redirect, uncaught
@@ -13,3 +16,5 @@ def install() -> None:
         from dapdbg.hooks import fork_warning
 
         fork_warning.install()
+    else:
+        when_imported("greenlet", lambda _module: _runtime.expect_greenlets())

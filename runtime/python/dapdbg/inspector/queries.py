@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dapdbg import _runtime
+from dapdbg import _runtime, frames
 from dapdbg.inspector.errors import Cancelled, QueryError, summarize
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ _MODULES = {
 
 
 def ask(name: str, thread: int, fields: dict[str, Any]) -> Reply | str:
-    """Returns the reply, or why there is none."""
+    """Returns the reply, or why there is none. Raises only what a signal handler raised."""
     try:
         module = __import__(f"dapdbg.inspector.{_MODULES[name]}", fromlist=[name])
         reply: Reply = getattr(module, name)(thread, **fields)
@@ -41,6 +41,8 @@ def ask(name: str, thread: int, fields: dict[str, Any]) -> Reply | str:
     except Cancelled:
         return "cancelled"
     except BaseException as error:  # Even `exit()` in the console must not end the program.
+        if frames.is_from_signal_handler(error):
+            raise
         return summarize(error) + (_trail(error) if fields.get("context") == "repl" else "")
     return reply
 
