@@ -1,6 +1,7 @@
 #include "adapter/core/job.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace dapdbg::core {
 namespace {
@@ -154,6 +155,10 @@ void Job::leave(ProcessId process) {
   end_if_done();
 }
 
+void Job::release_hold() {
+  if (--holds_ == 0 && std::exchange(is_held_open_, false)) end_if_done();
+}
+
 void Job::begin_again() {
   has_ended_ = false;
   root_.reset();
@@ -170,6 +175,8 @@ void Job::root_exited(std::optional<int> status) {
 
 void Job::end_if_done() {
   if (awaits_root_ || has_ended_ || !processes_.all().empty()) return;
+  is_held_open_ = holds_ > 0;
+  if (is_held_open_) return;
   has_ended_ = true;
   stops_.reset();
   observer().ended(status_);

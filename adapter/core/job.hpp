@@ -61,6 +61,9 @@ class Job {
   ProcessId join(link::Hello hello, std::function<void(const link::ToRuntime&)> send);
   void receive(ProcessId from, link::ToAdapter message);
   void leave(ProcessId process);
+  /// Between these two the job does not end, since a process may be about to join.
+  void hold_open() { ++holds_; }
+  void release_hold();
 
   // For whoever started the job.
 
@@ -107,6 +110,8 @@ class Job {
 
   std::optional<link::Hello> root_;
   std::optional<int> status_;
+  int holds_ = 0;
+  bool is_held_open_ = false;  ///< It would have ended otherwise.
   bool awaits_root_ = false;
   bool has_ended_ = false;
 };

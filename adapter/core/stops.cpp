@@ -168,7 +168,12 @@ void Stops::step(ThreadId thread, Motion motion, std::optional<link::CallSite> t
   states_[thread].phase = was_parked ? Phase::kStepping : Phase::kSteppingOffHold;
   stepper_ = thread;
   step_patience_.reset();
-  if (!was_parked) return;  // Only the pause can stop it, so the pause must last.
+  if (!was_parked) {
+    // Only the pause can stop it, so the pause must last. It may be waiting for a thread that the
+    // pause holds, so it is shown again rather than leave the job stuck with no stop.
+    step_patience_ = parts_.context.after(kStepPatience, [this, thread] { pause(thread); });
+    return;
+  }
   step_patience_ = parts_.context.after(kStepPatience, [this, thread] {
     stepper_.reset();
     if (is_pausing_) {

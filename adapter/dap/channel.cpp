@@ -19,6 +19,25 @@ void write_to_log(const char* direction, const Json& message) {
   log::info(direction + to_text(shown));
 }
 
+/// Checked ahead of parsing: the parser's own hook for this takes quadratic time on a long list.
+bool is_nested_too_deep(std::string_view json) {
+  int depth = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < json.size() && depth <= Channel::kMaxNesting; ++at) {
+    const char letter = json[at];
+    if (letter == '"') {
+      is_in_string = !is_in_string;
+    } else if (is_in_string) {
+      if (letter == '\\') ++at;
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    }
+  }
+  return depth > Channel::kMaxNesting;
+}
+
 }  // namespace
 
 std::string to_text(const Json& value) {
@@ -37,29 +56,32 @@ void Channel::receive(std::string_view bytes) {
     if (!body) break;
     parse(*body);
   }
-  if (!is_closed_ && !reader_.error().empty()) {
-    callbacks_.malformed(reader_.error());
+  std::string error = reader_.error();
+  received_ += bytes.size();
+  if (is_stranger_ && received_ > kMaxStrangerBytes) {
+    error = "a client may send " + std::to_string(kMaxStrangerBytes) + " bytes before its token";
+  }
+  if (!is_closed_ && !error.empty()) {
+    callbacks_.malformed(error);
     close();
     callbacks_.closed();
   }
 }
 
 void Channel::parse(const std::string& body) {
+  if (is_nested_too_deep(body)) {
+    callbacks_.malformed("a message is nested deeper than " + std::to_string(kMaxNesting));
+    return;
+  }
   Json message;
   try {
-    message = Json::parse(body, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-      if (depth > kMaxNesting) throw std::length_error("too deep");
-      return true;
-    });
+    message = Json::parse(body);
   } catch (const Json::parse_error& error) {
     // Not its own text, which quotes the input and so perhaps a token.
     callbacks_.malformed("a message is not valid JSON, at byte " + std::to_string(error.byte));
     return;
   } catch (const Json::exception&) {
     callbacks_.malformed("a message holds a number that is out of range");
-    return;
-  } catch (const std::length_error&) {
-    callbacks_.malformed("a message is nested deeper than " + std::to_string(kMaxNesting));
     return;
   }
   if (!message.is_object()) {

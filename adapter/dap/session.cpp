@@ -17,7 +17,9 @@ Session::Session(os::Loop& loop, Setup setup)
                       send_output("important", "dapdbg: " + why + "\n");
                     },
                 .closed = [this] { close(); }}),
-      debuggee_(std::make_unique<Debuggee>(*this, setup.hub, std::move(setup.on_finished))) {}
+      debuggee_(std::make_unique<Debuggee>(*this, setup.hub, std::move(setup.on_finished))) {
+  channel_.set_stranger(!trust_.objection("").empty());
+}
 
 Session::~Session() = default;
 
@@ -60,15 +62,16 @@ void Session::dispatch(const Request& request) {
   } catch (const std::exception& error) {
     request.fail(error.what());
   }
+  if (is_refused_) close();  // Each guess at the token costs a connection.
 }
 
 void Session::admit(const Fields& arguments) {
   if (const std::string why = trust_.objection(arguments.text("token", "")); !why.empty()) {
-    // Each guess at the token costs a connection.
-    loop_.post([self = shared_from_this()] { self->close(); });
+    is_refused_ = true;
     throw core::Error(why);
   }
   is_admitted_ = true;
+  channel_.set_stranger(false);
 }
 
 core::Job& Session::job() { return debuggee_->job(); }

@@ -82,6 +82,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::unique_ptr<Json> initialize_;
   std::map<int, std::function<void(std::string)>> reverse_requests_;
   bool is_admitted_ = false;
+  bool is_refused_ = false;
   bool is_closed_ = false;
 };
 

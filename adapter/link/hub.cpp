@@ -1,5 +1,9 @@
 #include "adapter/link/hub.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "adapter/os/log.hpp"
 #include "adapter/os/process.hpp"
 #include "protocol/link/codec.hpp"
@@ -8,6 +12,7 @@ namespace dapdbg::link {
 namespace {
 
 constexpr std::chrono::seconds kHelloPatience{30};
+constexpr std::chrono::seconds kReturnPatience{5};
 
 }  // namespace
 
@@ -18,6 +23,14 @@ struct Hub::Link {
   Decoder<ToAdapter> decoder{kMaxHelloBytes};
   std::optional<core::ProcessId> process;
   os::Ticket hello_patience;
+  bool is_local = false;  ///< It came by the Unix socket, from a process of our own user.
+
+  [[nodiscard]] bool is_stranger() const { return !process && !trust.objection("").empty(); }
+};
+
+struct Hub::Absence {
+  os::Ticket exit;
+  os::Ticket patience;
 };
 
 Hub::Hub(os::Loop& loop, os::LocalListener listener)
@@ -28,6 +41,10 @@ Hub::Hub(os::Loop& loop, os::LocalListener listener)
       os::accept_from(loop, std::move(listener.socket), [this](os::Descriptor peer) {
         Trust trust(peer, "");
         adopt(os::Stream::open(loop_, std::move(peer)), std::move(trust));
+        // A forked child has connected by the time that its parent's link closes.
+        Link& link = links_.back();
+        link.is_local = !link.is_stranger();
+        if (link.is_local) job_.hold_open();
       }));
 }
 
@@ -46,6 +63,10 @@ void Hub::listen(os::TcpListener listener, std::string token) {
 }
 
 void Hub::adopt(std::shared_ptr<os::Stream> stream, Trust trust, std::string_view first_bytes) {
+  // The oldest makes room, so that idle connections cannot use up our descriptors.
+  if (std::cmp_greater_equal(std::ranges::count_if(links_, &Link::is_stranger), kMostStrangers)) {
+    remove(*std::ranges::find_if(links_, &Link::is_stranger));
+  }
   Link& link = links_.emplace_back(Link{.stream = std::move(stream), .trust = std::move(trust)});
   link.position = std::prev(links_.end());
   link.hello_patience = loop_.after(kHelloPatience, [this, &link] { remove(link); });
@@ -99,9 +120,30 @@ bool Hub::admit(Link& link, ToAdapter first) {
 
 void Hub::remove(Link& link) {
   const std::optional<core::ProcessId> process = link.process;
+  const bool is_local = link.is_local;
+  if (process) {
+    // A process that gave up on us while we were silent joins again when it hears this.
+    link.stream->write(encode(ToRuntime(Heartbeat{})));
+    // Our own child is awaited by whoever started it, who needs its exit status.
+    const Hello& hello = job_.processes().at(*process).hello;
+    if (is_local && hello.parent_pid != getpid()) await_return(hello.pid);
+  }
   link.stream->close();
   links_.erase(link.position);
   if (process) job_.leave(*process);
+  if (is_local) job_.release_hold();
+}
+
+/// A process that loses its link and lives on has exec'd or closed its descriptors.
+void Hub::await_return(pid_t pid) {
+  job_.hold_open();
+  const auto absence = absences_.emplace(absences_.end());
+  const auto give_up = [this, absence] {
+    absences_.erase(absence);
+    job_.release_hold();
+  };
+  absence->exit = os::when_exited(loop_, pid, [give_up](auto) { give_up(); });
+  absence->patience = loop_.after(kReturnPatience, give_up);
 }
 
 }  // namespace dapdbg::link

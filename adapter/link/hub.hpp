@@ -13,6 +13,9 @@ namespace dapdbg::link {
 /// A job together with the sockets by which its processes reach it.
 class Hub {
  public:
+  /// Connections that need a token and have not given it yet.
+  static constexpr std::size_t kMostStrangers = 256;
+
   Hub(os::Loop& loop, os::LocalListener listener);
   Hub(const Hub&) = delete;
   Hub& operator=(const Hub&) = delete;
@@ -33,14 +36,17 @@ class Hub {
 
  private:
   struct Link;
+  struct Absence;
   void receive(Link& link, std::string_view bytes);
   bool admit(Link& link, ToAdapter first);
   void remove(Link& link);
+  void await_return(pid_t pid);
 
   os::Loop& loop_;
   core::Job job_;
   std::string address_;
   std::list<Link> links_;
+  std::list<Absence> absences_;
   std::vector<os::Ticket> listeners_;
   os::Ticket root_;
 };

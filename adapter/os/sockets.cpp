@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "adapter/os/tcp_table.hpp"
+#include "protocol/link/timeout.hpp"
 
 namespace dapdbg::os {
 namespace {
@@ -32,6 +33,20 @@ Addresses resolve(const link::HostPort& address, const std::string& attempt) {
 void turn_on(const Descriptor& socket, int level, int option) {
   const int on = 1;
   setsockopt(socket.get(), level, option, &on, sizeof on);
+}
+
+/// Left to itself the kernel takes two hours to notice a peer whose host or route is gone, and all
+/// that time its threads would stay parked.
+void prepare_connection(const Descriptor& socket) {
+  turn_on(socket, IPPROTO_TCP, TCP_NODELAY);
+  turn_on(socket, SOL_SOCKET, SO_KEEPALIVE);
+  const auto set = [&](int option, long value) {
+    const auto number = static_cast<int>(value);
+    setsockopt(socket.get(), IPPROTO_TCP, option, &number, sizeof number);
+  };
+  set(TCP_KEEPIDLE, link::timeout().count());
+  set(TCP_KEEPINTVL, link::timeout().count() / 3);
+  set(TCP_USER_TIMEOUT, std::chrono::milliseconds(link::stall_limit()).count());
 }
 
 bool is_loopback(const sockaddr* address) {
@@ -58,8 +73,7 @@ struct Acceptor {
       }
       await();
       if (!peer) return;
-      turn_on(peer, IPPROTO_TCP, TCP_NODELAY);
-      turn_on(peer, SOL_SOCKET, SO_KEEPALIVE);
+      prepare_connection(peer);
       const auto callback = on_connection;  // It may drop this acceptor.
       callback(std::move(peer));
     });
@@ -115,7 +129,7 @@ Descriptor connect_tcp(const link::HostPort& address) {
     const timeval limit{.tv_sec = 10, .tv_usec = 0};
     setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     if (connect(socket.get(), each->ai_addr, each->ai_addrlen) == 0) {
-      turn_on(socket, IPPROTO_TCP, TCP_NODELAY);
+      prepare_connection(socket);
       return socket;
     }
     cause = errno == EINPROGRESS ? ETIMEDOUT : errno;

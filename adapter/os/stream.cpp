@@ -5,6 +5,8 @@
 #include <array>
 #include <cerrno>
 
+#include "protocol/link/timeout.hpp"
+
 namespace dapdbg::os {
 namespace {
 
@@ -86,7 +88,7 @@ void Stream::flush() {
     } else if (errno == EAGAIN) {
       if (sent_ > backlog()) unsent_.erase(0, std::exchange(sent_, 0));
       // The timer's callback owns the stream, which keeps a closed one alive until it is done.
-      stall_ = loop_.after(kStallLimit, [self = shared_from_this()] {
+      stall_ = loop_.after(link::stall_limit(), [self = shared_from_this()] {
         self->cannot_write_ = true;
         self->lose_peer();
         self->stall_.reset();

@@ -13,7 +13,6 @@ namespace dapdbg::os {
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
   static constexpr std::size_t kMaxBacklogBytes = std::size_t{256} << 20;
-  static constexpr std::chrono::seconds kStallLimit{60};
 
   /// With no `output`, writes go to `input`.
   static std::shared_ptr<Stream> open(Loop& loop, Descriptor input, Descriptor output = {});
