@@ -3,6 +3,9 @@ add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE doctest::doctest dapdbg_core dapdbg_launch
                                          dapdbg_protocol_pydevd dapdbg_runtime_engine)
 
+add_subdirectory(fuzz)
+target_link_libraries(unit_tests PRIVATE dapdbg_fuzz_parsers)
+
 # What the debugged programs load with ctypes.
 add_library(native SHARED programs/native.c)
 set_target_properties(native PROPERTIES C_VISIBILITY_PRESET default)
