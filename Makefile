@@ -1,6 +1,6 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: bench build demo format lint setup test wheel test-package
+.PHONY: bench build demo format lint setup soak test wheel test-package
 
 build: setup
 	scripts/build
@@ -14,6 +14,9 @@ demo:
 test: build
 	build/dev/tests/unit_tests
 	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package"
+
+soak: build
+	DAPDBG_SOAK_OPERATIONS=100000 $(TOOLS)/pytest --quiet -rP tests/e2e/test_soak.py
 
 test-package: build
 	$(TOOLS)/pytest --quiet -m package

@@ -114,7 +114,9 @@ class Client:
         try:
             while header := self._reader.readline():
                 assert self._reader.readline() == b"\r\n"
-                body = self._reader.read(int(header.removeprefix(b"Content-Length: ")))
+                length = int(header.removeprefix(b"Content-Length: "))
+                if len(body := self._reader.read(length)) < length:
+                    break  # Cut off.
                 self._receive(json.loads(body.decode("utf-8")))
         except OSError:
             pass
