@@ -28,7 +28,7 @@ constexpr int kSystemCallStop = SIGTRAP | 0x80;
 
 template <typename Data>
 void request(__ptrace_request what, pid_t thread, std::uintptr_t argument, Data data) {
-  static_assert(sizeof(data) == sizeof(void*), "ptrace reads a whole word");
+  static_assert(sizeof(Data) == sizeof(void*), "ptrace reads a whole word");
   if (ptrace(what, thread, argument, data) == 0) return;
   if (errno == ESRCH) throw NoInterpreter("it has ended");
   throw_access_error(thread, errno);
