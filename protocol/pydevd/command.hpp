@@ -7,6 +7,7 @@ namespace dapdbg::pydevd {
 /// The first field of every line, as PyCharm numbers them. The numbers double as stop reasons.
 /// The IDE may send values that are not listed.
 enum class Command : std::int32_t {
+  kNone = 0,
   kRun = 101,
   kThreadStarted = 103,
   kThreadEnded = 104,

@@ -192,6 +192,19 @@ main()
     assert (process.finish(), process.out) == (0, "ran\n[9] ['lazy', 'odd', 'ordered']\n")
 
 
+def test_odd_arrays_are_viewed_and_a_huge_one_only_in_windows(debug, ide):
+    _, stop = stop_in(debug, ide, "import numpy as np\npass  # @here\n")
+    assert stop.array("np.ma.array([1, 2], mask=[0, 1])")["cells"] == [["1"], ["--"]]
+    assert stop.array("np.array(3)")["cells"] == [["3"]]
+    assert "cells" not in stop.array("np.zeros((0, 3))")
+    view = stop.array("np.array([[np.nan, -np.inf, 2]])", format="%d")
+    assert (view["cells"], view["min"], view["max"]) == ([["nan", "-inf", "2"]], "2.0", "2.0")
+    huge = "np.eye(1001, dtype=int)"
+    assert stop.array(huge, start=(1000, 999), size=(5, 5))["cells"] == [["0", "1"]]
+    with pytest.raises(RefusedError, match="1001 by 1001 cells are over the limit of 1,000,000"):
+        stop.array(huge)
+
+
 def test_bad_requests_are_answered_and_the_session_goes_on(debug, ide):
     process, stop = stop_in(debug, ide, "x = 1\nprint(x)  # @here\n")
     scope = stop.thread.id, stop.frame.id, "FRAME"

@@ -44,7 +44,7 @@ class _Window:
 
 
 def table(scope: Scope, code: str, window: list[int], format: str) -> Reply:
-    value = scope.evaluate(code)
+    value: Any = scope.evaluate(code)
     conversion = format.removeprefix("%") if _formats_a_number(format) else ""
     pandas = sys.modules.get("pandas")
     if pandas is not None and is_a(value, pandas.DataFrame, pandas.Series):
