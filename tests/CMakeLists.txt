@@ -1,5 +1,7 @@
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
+# It must be the first to include doctest.
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(unit_tests PRIVATE doctest::doctest dapdbg_core dapdbg_launch
                                          dapdbg_protocol_pydevd dapdbg_runtime_engine)
 
