@@ -110,6 +110,12 @@ class Session:
         self._shown.discard(thread)
         self.selection = None
 
+    def replay(self) -> None:
+        thread = self.selected().thread
+        self.ask_frame("restartFrame")
+        self._shown.discard(thread)
+        self.selection = None
+
     def resume(self) -> None:
         """Continues from each stop that was shown, whichever thread the user has moved to since.
 

@@ -273,3 +273,9 @@ def test_eager_tf_data_stops_for_each_element(debug, way):
     assert seen == {"filter": "0123", "interleave": "13", "map": "1133"}
     assert job.finish() == 0
     assert job.console.count("turns off its parallelism") == 1
+
+
+def test_the_terminal_replays_a_task(debug):
+    process = debug.start(*debug.command, EXAMPLES / "pool_failure.py")
+    output, _ = process.communicate("c\nreplay\n!text = '2'\nc\n")
+    assert re.findall(r"parsed (\d)", output) == ["1", "2", "3"]

@@ -54,6 +54,7 @@ COMMANDS = (
     Command(("next", "n"), "", running.step_over, repeats=True),
     Command(("step", "s"), "", running.step_in, repeats=True),
     Command(("return", "r"), "", running.step_out, repeats=True),
+    Command(("replay",), "", running.replay),
     Command(("pause",), "", running.pause),
     Command(("list", "l"), "[FIRST[, LAST] | .]", stack.list_source, repeats=True),
     Command(("where", "w", "bt"), "", stack.where),

@@ -28,6 +28,11 @@ def step_out(debugger: Debugger, _: str) -> None:
     _step(debugger, "stepOut")
 
 
+def replay(debugger: Debugger, _: str) -> None:
+    """Run this sample or task again, with any edits to its file."""
+    debugger.run_until_stop(debugger.session.replay)
+
+
 def pause(debugger: Debugger, _: str) -> None:
     """Stop every thread of the job."""
     debugger.run_until_stop(debugger.session.pause)

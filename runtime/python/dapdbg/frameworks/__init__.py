@@ -16,6 +16,7 @@ _ADAPTERS = [
     ("tensorflow.python.ops.script_ops", "tf_callbacks", "adapt"),
     ("torch.utils.data.dataloader", "torch_loader", "adapt"),
     ("torch.utils.data.dataloader", "torch_fetch", "adapt"),
+    ("torch.utils.data.dataloader", "torch_batch", "adapt"),
     ("torch.autograd", "torch_autograd", "adapt"),
     ("torch._dynamo.convert_frame", "torch_compile", "adapt"),
     ("concurrent.futures.thread", "pools", "adapt_thread_executor"),

@@ -41,6 +41,8 @@ def adapt(convert_frame: Any) -> None:
     callback.__call__ = _runtime.Intercept(callback.__call__, convert=on_compiled)
     translator.__init__ = _runtime.Intercept(translator.__init__, after=_on_traced)
     session.listeners.append(_on_config)
+    # Hooks and stops inside a compiled region run our code, which is not for compiling.
+    sys.modules["torch._dynamo.trace_rules"].add("dapdbg")
 
 
 def _on_traced(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:

@@ -1,4 +1,4 @@
-"""PyTorch's DataLoader: which loader, epoch and worker. torch_fetch.py knows the batch."""
+"""PyTorch's DataLoader: which loader, epoch and worker. torch_batch.py knows the batch."""
 
 from __future__ import annotations
 

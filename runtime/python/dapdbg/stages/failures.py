@@ -74,7 +74,8 @@ def stop(
     mark_reported(exception)
     position = pipeline.locate(frames_of(exception) + pipeline.callers(caller))
     notes = [_try(explain, exception, position) for explain in explainers]
-    where = ", ".join(filter(None, [position.stage, position.summary()]))
+    stage = None if position.stage == "task" else position.stage  # The summary says so.
+    where = ", ".join(filter(None, [stage, position.summary()]))
     note = " ".join(filter(None, [where and f"({where})", *notes]))
     thread = _thread.get_native_id()
     incidents[thread] = Incident(exception, note, boundary)

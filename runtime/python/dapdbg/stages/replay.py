@@ -28,7 +28,9 @@ def prepare(call: Call) -> dict[str, Any]:
     _runtime.output(
         "console", f"Replaying the {boundary.name}. {boundary.caveat()}".strip() + "\n", ""
     )
-    return {"stops": boundary.runs_user_code}
+    top = stops.stack_of(call.thread)[0].frame
+    is_in_user_code = top is not None and _runtime.owner_of(top.f_code.co_filename) == "user"
+    return {"stops": boundary.runs_user_code or is_in_user_code}
 
 
 def reload_edits(_call: Call) -> dict[str, Any]:
