@@ -112,10 +112,16 @@ void Debuggee::start_child(os::Command command) {
 
 void Debuggee::start_in_terminal(const os::Command& command) {
   const os::Environment inherited = os::own_environment();
-  Json changes = Json::object();
+  // Not nulls in `env`: VS Code writes those as `-u NAME` among the assignments, in order of name,
+  // where env(1) takes `-u` for the command.
+  std::vector<std::string> words;
   for (const auto& [name, value] : inherited) {
-    if (!command.environment.contains(name)) changes[name] = nullptr;
+    if (!command.environment.contains(name)) words.insert(words.end(), {"-u", name});
   }
+  if (!words.empty()) words.insert(words.begin(), "/usr/bin/env");
+  words.insert(words.end(), command.arguments.begin(), command.arguments.end());
+
+  Json changes = Json::object();
   for (const auto& [name, value] : command.environment) {
     if (!inherited.contains(name) || inherited.at(name) != value) changes[name] = value;
   }
@@ -125,7 +131,7 @@ void Debuggee::start_in_terminal(const os::Command& command) {
       {{"kind", plan.console == Console::kExternal ? "external" : "integrated"},
        {"title", plan.title},
        {"cwd", std::filesystem::absolute(command.folder.empty() ? "." : command.folder)},
-       {"args", command.arguments},
+       {"args", words},
        {"env", changes}},
       [this](const std::string& why) { fail_to_start("cannot open a terminal: " + why); });
 }
