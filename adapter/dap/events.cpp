@@ -1,5 +1,7 @@
 #include "adapter/dap/events.hpp"
 
+#include <utility>
+
 #include "adapter/dap/debuggee.hpp"
 #include "adapter/dap/handlers.hpp"
 
@@ -35,10 +37,12 @@ const char* reason_name(link::StopReason reason) {
 void Events::process_joined(const link::Hello& process) { session_.debuggee().on_joined(process); }
 
 void Events::thread_started(core::ThreadId thread) {
+  if (!session_.client.takes_thread_events) return;
   session_.send_event("thread", {{"reason", "started"}, {"threadId", core::number(thread)}});
 }
 
 void Events::thread_exited(core::ThreadId thread) {
+  if (!session_.client.takes_thread_events) return;
   session_.send_event("thread", {{"reason", "exited"}, {"threadId", core::number(thread)}});
 }
 
@@ -57,6 +61,10 @@ void Events::stopped(const core::Stop& stop) {
     body["hitBreakpointIds"] = list_of(stop.breakpoints, core::number<core::BreakpointId>);
   }
   session_.send_event("stopped", std::move(body));
+  // Helix 25.07 selects no thread at a session's first stop, and then cannot continue.
+  if (!std::exchange(has_stopped_, true) && !session_.client.takes_thread_events) {
+    session_.send_event("thread", {{"reason", "started"}, {"threadId", core::number(stop.thread)}});
+  }
 }
 
 void Events::continued(core::ThreadId thread, bool all) {

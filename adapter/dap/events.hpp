@@ -26,6 +26,7 @@ class Events final : public core::Observer {
   Session& session_;
   /// What the first stop for a failure said. Later ones often only follow from it.
   std::optional<std::string> first_failure_;
+  bool has_stopped_ = false;
 };
 
 }  // namespace dapdbg::dap

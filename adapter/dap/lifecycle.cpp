@@ -48,7 +48,8 @@ void initialize(Session& session, const Request& request) {
                     .first_line = arguments.flag("linesStartAt1", true) ? 1 : 0,
                     .first_column = arguments.flag("columnsStartAt1", true) ? 1 : 0,
                     .runs_in_terminal = arguments.flag("supportsRunInTerminalRequest"),
-                    .takes_invalidated = arguments.flag("supportsInvalidatedEvent")};
+                    .takes_invalidated = arguments.flag("supportsInvalidatedEvent"),
+                    .takes_thread_events = arguments.text("clientID", "") != "hx"};
   request.reply(capabilities());
 }
 

@@ -17,6 +17,8 @@ struct Client {
   int first_column = 1;
   bool runs_in_terminal = false;
   bool takes_invalidated = false;
+  /// Helix selects whichever thread an event last named, and then ignores the one that stops.
+  bool takes_thread_events = true;
 
   [[nodiscard]] int line_from(int its_line) const { return its_line - first_line + 1; }
   [[nodiscard]] int line_for(int line) const { return line + first_line - 1; }
