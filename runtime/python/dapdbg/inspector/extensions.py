@@ -13,6 +13,7 @@ from dapdbg.inspector.errors import QueryError
 
 #: Each name's module and function. The function takes a `Call`, and returns a dict for JSON.
 HANDLERS: dict[str, tuple[str, str]] = {
+    "image": ("dapdbg.inspector.images", "image"),
     "pycharm": ("dapdbg.inspector.pycharm", "answer"),
     "prepareReplay": ("dapdbg.stages.replay", "prepare"),
     "reloadEdits": ("dapdbg.stages.replay", "reload_edits"),
