@@ -1,0 +1,22 @@
+import * as vscode from "vscode";
+
+import { ImagePanel } from "./panel";
+
+/** What VS Code passes from the menu of the Variables or Watch view. */
+export interface VariableMenuItem {
+  variable?: { name: string; evaluateName?: string };
+}
+
+export async function viewAsImage(extensionUri: vscode.Uri, item?: VariableMenuItem) {
+  const expression = item?.variable?.evaluateName ?? (await ask(item?.variable?.name));
+  if (expression) ImagePanel.show(extensionUri, expression);
+}
+
+function ask(suggestion?: string): Thenable<string | undefined> {
+  const editor = vscode.window.activeTextEditor;
+  return vscode.window.showInputBox({
+    title: "View as Image",
+    prompt: "An expression that gives an array, a tensor or a PIL image",
+    value: suggestion ?? editor?.document.getText(editor.selection),
+  });
+}
