@@ -1,6 +1,6 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: bench build demo format lint setup soak test wheel test-package
+.PHONY: bench build demo format lint setup soak test wheel test-package test-editors vsix
 
 build: setup
 	scripts/build
@@ -20,6 +20,12 @@ soak: build
 
 test-package: build
 	$(TOOLS)/pytest --quiet -m package
+
+test-editors: build
+	scripts/test-editors
+
+vsix:
+	scripts/build-vsix
 
 lint: build
 	scripts/lint

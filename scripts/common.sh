@@ -40,3 +40,6 @@ conda_create() {
     return 1
   touch "$folder/.complete"
 }
+
+# npm in the VS Code extension's folder, with code-server's Node.js where that is installed.
+extension_npm() { (cd clients/vscode && PATH=$CACHE/editors/bin:$PATH npm "$@"); }

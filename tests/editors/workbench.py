@@ -1,0 +1,95 @@
+"""One VS Code window, driven by the keyboard and the mouse."""
+
+import re
+from pathlib import Path
+
+from playwright.sync_api import Locator, Page, expect
+
+
+class Workbench:
+    def __init__(self, page: Page, screenshots: Path):
+        self.page = page
+        self._screenshots = screenshots
+        self.editor = page.locator(".editor-instance .monaco-editor").first
+        self.terminal = page.locator(".terminal-wrapper.active .xterm-rows")
+        self.call_stack = page.locator(".debug-call-stack")
+        self.dialog = page.locator(".monaco-dialog-box")
+        self.inline_values = self.editor.locator(".debug-inline-value")
+        self._quick_input = page.locator(".quick-input-widget")
+
+    def screenshot(self, name: str):
+        self.page.screenshot(path=self._screenshots / f"{name}.png")
+
+    def open(self, name: str):
+        self.page.get_by_role("treeitem", name=name).click()
+        expect(self.page.locator(".tab.active")).to_contain_text(name)
+        # Until the extensions are registered, the file is plain text and takes no breakpoint.
+        expect(self.page.locator("[id='status.editor.mode']")).to_have_text("Python")
+
+    def press(self, key: str):
+        self.page.keyboard.press(key)
+
+    def fill(self, title: str, text: str):
+        """Types into the quick pick or input box, once the one with this title is open."""
+        expect(self._quick_input).to_contain_text(title)
+        self._quick_input.locator("input[type=text]").fill(text)
+
+    def pick(self, label: str):
+        self._quick_input.locator(".monaco-list-row", has_text=label).first.click()
+
+    def run(self, name: str, prefix: str = ">"):
+        """Runs a command or, with the prefix `debug `, a debug configuration."""
+        self.press("F1")
+        self.fill("", prefix + name)
+        self.pick(name)
+
+    def collapse(self, *sections: str):
+        """Makes room in the side bar, whose lists hold only the rows that are in sight."""
+        for section in sections:
+            self.page.locator(".pane-header .title", has_text=section).first.click()
+
+    def click_gutter(self, line: int):
+        before = self.editor.locator(".codicon-debug-breakpoint").count()
+        number = self._line_number(line).bounding_box()
+        margin = self.editor.locator(".glyph-margin").bounding_box()
+        self.page.mouse.click(margin["x"] + margin["width"] / 2, number["y"] + number["height"] / 2)
+        expect(self.editor.locator(".codicon-debug-breakpoint")).not_to_have_count(before)
+
+    def expect_stop_at(self, line: int):
+        """Waits until the editor marks the line as the selected thread's next one."""
+        self.page.wait_for_function(
+            """line => {
+                const mark = document.querySelector(".debug-top-stack-frame-line");
+                const number = [...document.querySelectorAll(".editor-instance .line-numbers")]
+                    .find(element => element.textContent === String(line));
+                const top = element => element?.getBoundingClientRect().top;
+                return mark && Math.abs(top(mark) - top(number)) < 2;
+            }""",
+            arg=line,
+            polling=100,
+        )
+
+    def expect_session_end(self):
+        expect(self.page.locator(".statusbar.debugging")).to_have_count(0)
+
+    def variable(self, name: str) -> Locator:
+        """The variable's value in the Variables view."""
+        label = self.page.locator(".name", has_text=re.compile(rf"^{re.escape(name)}\s*=?\s*$"))
+        return self.page.locator(".debug-variables .expression", has=label).locator(".value").first
+
+    def view_as_image(self, name: str):
+        self.variable(name).click(button="right", position={"x": 4, "y": 8})
+        item = self.page.get_by_role("menuitem", name="View as Image")
+        # Not a click, which a menu ignores for a moment after it opens.
+        item.hover()
+        self.press("Enter")
+
+    def webview(self):
+        return (
+            self.page.locator("iframe.webview")
+            .last.content_frame.locator("#active-frame")
+            .content_frame
+        )
+
+    def _line_number(self, line: int) -> Locator:
+        return self.editor.locator(".line-numbers").get_by_text(str(line), exact=True)
