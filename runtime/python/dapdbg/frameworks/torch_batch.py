@@ -95,11 +95,12 @@ class _Contents(Batch):
         return Replay(stand_in.wrapping.collate, revise)
 
     def _replay_with(self, indices: Any) -> Replay:
+        if (stand_in := self.stand_in) is None:
+            raise ValueError("this batch began before the client attached")
+
         def revise(arguments: Arguments) -> Arguments:
-            if self.stand_in:
-                wrapping = self.stand_in.wrapping
-                wrapping.sample.failed = wrapping.collate.failed = ()
-                self.stand_in.left_out.clear()
+            stand_in.wrapping.sample.failed = stand_in.wrapping.collate.failed = ()
+            stand_in.left_out.clear()
             return arguments[0], indices
 
         return Replay(WHOLE_BATCH, revise)

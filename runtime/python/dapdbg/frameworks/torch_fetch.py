@@ -11,7 +11,7 @@ import time
 from operator import getitem
 from types import MethodType
 
-from dapdbg import _runtime, pipeline
+from dapdbg import _runtime, pipeline, session
 from dapdbg.frameworks import deaths, torch_datasets, torch_loader
 from dapdbg.pipeline import local
 from dapdbg.stages import bad_data, random_state
@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
     from dapdbg._runtime import Arguments, Keywords
 
-# Saving the random state takes some 15 µs. It is done for an epoch's first samples, and later
+# Saving the random state takes some 30 µs. It is done for an epoch's first samples, and later
 # while samples take so long that it does not show.
-_FIRST_SAMPLES = 256
-_SLOW_ENOUGH_SECONDS = 0.001
+_FIRST_SAMPLES = 32
+_SLOW_ENOUGH_SECONDS = 0.002
 
 #: Unlike an attribute look-up, these pass over an instance's own method, as the fetcher does.
 _OPERATORS: dict[str, Callable[..., Any]] = {"__getitem__": getitem, "__next__": next}
@@ -172,8 +172,19 @@ class StandIn:
 def adapt(module: Any) -> None:
     fetch = module._utils.fetch
     torch_datasets.adapt(sys.modules["torch.utils.data.dataset"])
-    for kind in (fetch._MapDatasetFetcher, fetch._IterableDatasetFetcher):
+    unwrapped = [fetch._MapDatasetFetcher]
+
+    def wrap(kind: Any) -> None:
         kind.fetch = WHOLE_BATCH.wrap(kind.fetch, prepare=_on_batch)
+
+    def on_config() -> None:
+        if unwrapped and _runtime.has_client():
+            wrap(unwrapped.pop())
+
+    # Only a count of items cannot be worked out later, so the rest waits for a first client.
+    wrap(fetch._IterableDatasetFetcher)
+    session.listeners.append(on_config)
+    on_config()
 
 
 def _on_batch(arguments: Arguments, _keywords: Keywords) -> Arguments | None:
