@@ -163,7 +163,7 @@ const std::vector<Parser>& parsers() {
        check_pydevd,
        {"501\t1\t1.1\tUNIX\r\n101\t3\t\n",
         "111\t5\tpython-line\t/a.py\t2\tNone\tALL\tx@_@NEW_LINE_CHAR@_@\tNone\n",
-        "113\t7\tt\tf\tLOCAL\tx + 1\t1\tname\n"}},
+        "113\t7\tT\t7\tFRAME\tx + 1\t1\tname\n"}},
       {"hit_condition", check_hit_condition, {"5", ">= 10", "%3", "==18446744073709551615"}},
       {"env_file", check_env_file, {"# a\nexport A=${HOME}/b # c\nB=\"d\\n\n${A}\"\nC='e'\n"}},
       {"address", check_address, {"5678", "localhost:0", "[::1]:65535"}},
