@@ -89,11 +89,13 @@ Step::Next Step::leave_frame(Exit exit) {
   const CodeInfo& info = info_of(caller.frame());
   const bool in_library = kind != Kind::kAdrift && !info_of(code.code()).is_user();
   const bool is_visible = info.is_user() || (in_library && info.owner == engine::Owner::kLibrary);
+  // AutoGraph calls a branch through its library, and the end of a branch is no return to the `if`.
+  const bool ends_branch = kind == Kind::kAdrift && !info.file->origins.empty();
   frame = std::move(caller);
   line = 0;
   target.reset();
   kind = is_visible ? Kind::kOver : Kind::kAdrift;
-  const bool stops = is_visible && exit != Exit::kUnwind &&
+  const bool stops = is_visible && !ends_branch && exit != Exit::kUnwind &&
                      info.file->can_stop_at(PyFrame_GetLineNumber(frame.frame()));
   return stops ? Next::kStopInCaller : Next::kGoOn;
 }
