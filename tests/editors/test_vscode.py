@@ -56,11 +56,8 @@ def test_f5_stops_in_a_tf_data_map_function(debug):
             window.press("F5")
             window.expect_stop_at(line)
             expect(window.variable("x")).to_have_text(value(element))
-        window.run("View: Toggle Panel Visibility")
-        expect(window.terminal).to_be_hidden()
         expect(window.inline_values.last).to_have_text(value(3))
-        window.screenshot("tf-data")
-        window.run("View: Toggle Panel Visibility")
+        window.screenshot_for_docs("tf-data")
 
         window.press("F5")
         window.expect_session_end()
@@ -91,7 +88,7 @@ def test_steps_in_one_worker_while_another_waits_and_shows_its_batch(debug):
         window.view_as_image("images")
         check_image_panel(window)
 
-        window.click_gutter(line)
+        window.run("Remove All Breakpoints")
         window.press("F5")
         window.expect_session_end()
 
@@ -101,7 +98,7 @@ def check_image_panel(window):
     expect(panel.locator("#summary")).to_have_text("float32[2, 3, 32, 32] min 0 max 1")
     expect(panel.locator("canvas")).to_have_count(2)
     expect(panel.locator("#histogram div")).to_have_count(64)
-    window.screenshot("dataloader")
+    window.screenshot_for_docs("dataloader")
     panel.locator("#layout").select_option("NHWC")
     expect(panel.locator("canvas")).to_have_count(64)
 

@@ -1,8 +1,11 @@
 """One VS Code window, driven by the keyboard and the mouse."""
 
+import contextlib
 import re
+import time
 from pathlib import Path
 
+from harness.client import PATIENCE
 from playwright.sync_api import Locator, Page, expect
 
 
@@ -19,6 +22,14 @@ class Workbench:
 
     def screenshot(self, name: str):
         self.page.screenshot(path=self._screenshots / f"{name}.png")
+
+    def screenshot_for_docs(self, name: str):
+        """Without tooltips, or the terminal and the paths in it."""
+        self.run("View: Toggle Panel Visibility")
+        self.page.mouse.move(0, 0)
+        expect(self.terminal).to_be_hidden()
+        self.screenshot(name)
+        self.run("View: Toggle Panel Visibility")
 
     def open(self, name: str):
         self.page.get_by_role("treeitem", name=name).click()
@@ -49,11 +60,19 @@ class Workbench:
             self.page.locator(".pane-header .title", has_text=section).first.click()
 
     def click_gutter(self, line: int):
-        before = self.editor.locator(".codicon-debug-breakpoint").count()
-        number = self._line_number(line).bounding_box()
-        margin = self.editor.locator(".glyph-margin").bounding_box()
-        self.page.mouse.click(margin["x"] + margin["width"] / 2, number["y"] + number["height"] / 2)
-        expect(self.editor.locator(".codicon-debug-breakpoint")).not_to_have_count(before)
+        """Sets a breakpoint, once the gutter offers one: it wakes up some time after it shows."""
+        hint = self.editor.locator(".codicon-debug-hint")
+        deadline = time.monotonic() + PATIENCE
+        while not hint.count():
+            assert time.monotonic() < deadline, "the gutter offers no breakpoint"
+            self._line_number(line).hover()
+            number = self._line_number(line).bounding_box()
+            self.page.mouse.move(number["x"] - 9, number["y"] + number["height"] / 2)
+            with contextlib.suppress(AssertionError):
+                expect(hint).to_have_count(1, timeout=1000)
+        self.page.mouse.down()
+        self.page.mouse.up()
+        expect(self.editor.locator(".codicon-debug-breakpoint")).to_have_count(1)
 
     def expect_stop_at(self, line: int):
         """Waits until the editor marks the line as the selected thread's next one."""
