@@ -43,7 +43,8 @@ class Interpreter:
             "dapdbg": ROOT / "build/release/python",
         }
         quiet = {"TF_CPP_MIN_LOG_LEVEL": "3", "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
-        return {**os.environ, **quiet, "PYTHONPATH": str(homes.get(way, ""))}
+        inherited = {name: value for name, value in os.environ.items() if "PYTHON" not in name}
+        return {**inherited, **quiet, "PYTHONPATH": str(homes.get(way, ""))}
 
     def has(self, module: str) -> bool:
         code = f"import importlib.util as u, sys; sys.exit(not u.find_spec({module!r}))"
