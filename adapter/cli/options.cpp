@@ -64,6 +64,22 @@ CLI::Option* add_address(CLI::App& app, const std::string& flag,
   return app.add_option_function<std::string>(flag, store, help)->type_name("[HOST:]PORT");
 }
 
+/// Flags of debugpy's that get a warning, so that its command lines still run.
+void add_unhonoured_flags(CLI::App& app) {
+  const auto warning = [](const char* flag) {
+    return [flag](const auto&...) {
+      std::cerr << "dapdbg does not honour the flag `" << flag << "`.\n";
+    };
+  };
+  for (const char* flag :
+       {"--adapter-access-token", "--configure-python", "--configure-qt", "--parent-session-pid"}) {
+    app.add_option_function<std::string>(flag, warning(flag))->group("");
+  }
+  for (const char* flag : {"--disable-sys-remote-exec", "--linux-attach-prefer-lldb"}) {
+    app.add_flag_callback(flag, warning(flag))->group("");
+  }
+}
+
 /// `--pydevd`, and the flags of pydevd.py, which say the same in another way.
 class PydevdFlags {
  public:
@@ -125,7 +141,6 @@ void check(const Options& options) {
 Options parse_options(Words arguments) {
   Options options;
   std::string python;
-  std::string qt;
   CLI::App app(kUsage, "dapdbg");
   app.set_version_flag("-V,--version", "dapdbg " DAPDBG_VERSION);
   auto* listen = add_address(app, "--listen", options.listen,
@@ -152,7 +167,7 @@ Options parse_options(Words arguments) {
   app.add_option("--log-to", options.log_file, "Log to a file, or to a new file in a folder")
       ->type_name("FILE");
   app.add_flag("--log-to-stderr", options.log_to_stderr, "Log to standard error");
-  app.add_option("--configure-qt", qt)->group("");
+  add_unhonoured_flags(app);
   app.add_option("--caller", options.caller)->group("");
 
   options.program = take_program(app, arguments);
@@ -166,7 +181,6 @@ Options parse_options(Words arguments) {
   }
   pydevd.apply();
   check(options);
-  if (!qt.empty()) std::cerr << "dapdbg does not honour the flag `--configure-qt`.\n";
   if (!python.empty()) launch::set_default_python(python);
   return options;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <optional>
 
 #include "adapter/launch/program.hpp"
@@ -32,8 +33,9 @@ struct Options {
 };
 
 /// Thrown when the command line has been dealt with, by printing help, a version or a complaint.
-struct Exit {
-  int status = 0;
+struct Exit : std::exception {
+  explicit Exit(int code) : status(code) {}
+  int status;
 };
 
 Options parse_options(std::vector<std::string> arguments);

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view kPython = "python-";
 constexpr const char* kOnRaise = "raised";
-constexpr std::array kFilters{kOnRaise, "uncaught"};
+constexpr std::array kFilters{kOnRaise, "uncaught", "worker"};
 
 bool wants(const SetExceptionBreakpoint& breakpoint, std::string_view filter) {
   return filter == kOnRaise ? breakpoint.on_raise : breakpoint.on_termination;

@@ -46,7 +46,8 @@ CodeInfo& detail::renew(PyCodeObject* code) {
     info->owner = state.files.owner(*info->file, state.config());
     const bool is_ours = info->owner == engine::Owner::kDebugger;
     if (!is_ours && !(info->plan && info->plan->follows(*state.table))) {
-      info->plan = Plan::make(code, *info->file, state.table, info->plan);
+      const std::shared_ptr<Plan> previous = info->plan;
+      info->plan = Plan::make(code, *info->file, state.table, previous);
     }
     info->stepped =
         std::ranges::any_of(state.steps,

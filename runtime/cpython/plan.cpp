@@ -45,7 +45,7 @@ bool names_code(std::string_view wanted, PyCodeObject* code, const engine::Sourc
 
 std::shared_ptr<Plan> Plan::make(PyCodeObject* code, const engine::SourceFile& file,
                                  std::shared_ptr<const engine::BreakpointTable> table,
-                                 std::shared_ptr<Plan> previous) {
+                                 const std::shared_ptr<Plan>& previous) {
   constexpr int kEntry = 0;
   std::vector<Placement> placements = place_in(file, *table);
   for (const link::Breakpoint* breakpoint : table->on_functions()) {

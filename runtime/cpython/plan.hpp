@@ -55,7 +55,7 @@ class Plan {
   /// Null if there are none. What `previous` knows of lines under way is carried over.
   static std::shared_ptr<Plan> make(PyCodeObject* code, const engine::SourceFile& file,
                                     std::shared_ptr<const engine::BreakpointTable> table,
-                                    std::shared_ptr<Plan> previous);
+                                    const std::shared_ptr<Plan>& previous);
 
   [[nodiscard]] bool follows(const engine::BreakpointTable& table) const {
     return table_.get() == &table;

@@ -57,6 +57,7 @@ def test_a_file_that_is_missing_or_malformed_gives_an_unverified_breakpoint(debu
     assert job.events("breakpoint")[0]["breakpoint"]["verified"]
 
 
+@both_backends
 def test_breakpoint_locations_lists_the_lines_with_code(debug):
     job = debug.launch("line_shapes.py", stopOnEntry=True)
     first, last = (line_of("line_shapes.py", mark) for mark in ("with-exception", "after-comment"))
