@@ -97,14 +97,19 @@ def one_visit():
 
 
 def exit_under_threads():
+    everyone = threading.Barrier(5)
+
     def visit_for_ever(_number=0):
+        everyone.wait()
         while True:
             visit("daemon")
 
     for _ in range(3):
         threading.Thread(target=visit_for_ever, daemon=True).start()
-    native = (lambda _number: visit("native"), 10**9)
+    # One endless callback: starting another during finalization can crash CPython by itself.
+    native = (visit_for_ever,)
     threading.Thread(target=helpers.call_on_one_thread, args=native, daemon=True).start()
+    everyone.wait()
     helpers.wait_at_gate()
     sys.exit(3)
 
