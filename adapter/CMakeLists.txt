@@ -50,6 +50,7 @@ add_library(dapdbg_dap STATIC
             dap/set_breakpoints.cpp
             dap/sources.cpp
             dap/stack.cpp
+            dap/survey.cpp
             dap/variables.cpp)
 target_link_libraries(dapdbg_dap PUBLIC dapdbg_launch dapdbg_link nlohmann_json::nlohmann_json)
 

@@ -1,9 +1,11 @@
 # What does not depend on the interpreter is built once. cpython/python.hpp says why there are no
 # exceptions.
-add_library(dapdbg_runtime_os STATIC os/paths.cpp os/socket.cpp os/spare_stack.cpp os/threads.cpp)
+add_library(dapdbg_runtime_os STATIC os/memory.cpp os/paths.cpp os/socket.cpp os/spare_stack.cpp
+                                     os/tasks.cpp os/threads.cpp)
 target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads)
 
-add_library(dapdbg_runtime_engine STATIC engine/breakpoint_table.cpp engine/line_visits.cpp
+add_library(dapdbg_runtime_engine STATIC engine/breakpoint_table.cpp engine/line_table.cpp
+                                         engine/line_visits.cpp
                                          engine/parking.cpp engine/source_files.cpp)
 target_link_libraries(dapdbg_runtime_engine PUBLIC dapdbg_runtime_os)
 
@@ -26,9 +28,11 @@ set(hook_sources
     cpython/recursion.cpp
     cpython/replay.cpp
     cpython/session.cpp
+    cpython/snapshot.cpp
     cpython/stepping.cpp
     cpython/threads.cpp
-    cpython/watch.cpp)
+    cpython/watch.cpp
+    cpython/without_gil.cpp)
 set(monitoring_sources cpython/monitoring.cpp)
 set(tracing_sources cpython/inlined_getitem.cpp cpython/trace_slot.cpp cpython/tracing.cpp)
 # pybind11 needs exceptions. The binding is mostly templates, and none of it is hot.
@@ -54,7 +58,7 @@ sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=
     return()
   endif()
 
-  add_library(${target} MODULE module.cpp cpython/internals.c ${hook_sources})
+  add_library(${target} MODULE module.cpp cpython/internals.c cpython/peek.c ${hook_sources})
   if(minor LESS 12)
     target_sources(${target} PRIVATE ${tracing_sources})
   else()

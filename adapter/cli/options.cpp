@@ -13,6 +13,8 @@ constexpr const char* kUsage = R"(A debugger for Python data pipelines.
 
   dapdbg [-b FILE:LINE]... PROGRAM                          debug it in this terminal
   dapdbg [-b FILE:LINE]... attach [HOST:]PORT               the same, for a job that listens
+  dapdbg stacks [[HOST:]PORT | --pid N] [--json]            print every thread's stack
+  dapdbg top [[HOST:]PORT | --pid N] [--json]               show which threads take the GIL
   dapdbg --listen [HOST:]PORT [--wait-for-client] PROGRAM   run it; clients attach to the port
   dapdbg --connect [HOST:]PORT [--wait-for-client] PROGRAM  run it, for a client that listens
   dapdbg --pydevd [HOST:]PORT PROGRAM                       run it, for PyCharm's debug server

@@ -6,6 +6,7 @@
 #include "adapter/cli/modes.hpp"
 #include "adapter/cli/pycharm.hpp"
 #include "adapter/cli/reception.hpp"
+#include "adapter/dap/survey.hpp"
 #include "adapter/launch/recruit.hpp"
 #include "adapter/os/log.hpp"
 #include "protocol/link/codec.hpp"
@@ -33,6 +34,7 @@ void host_job(pid_t root, std::optional<pid_t> recruiter, os::LocalListener link
   } else {
     reception.serve(os::Stream::open(loop, std::move(entrance.client)));
   }
+  dap::welcome_onlookers(loop, *hub);
   hub->follow_root(root);
   os::Ticket recruiting;
   if (recruiter) {

@@ -17,13 +17,17 @@ const char* attribute_for(launch::Program::Kind kind) {
   return kind == kModule ? "module" : "code";
 }
 
+bool is_command(const std::string& word) {
+  return word == "attach" || word == "stacks" || word == "top";
+}
+
 /// The command line of clients/terminal/main.py.
 Words client_arguments(const Options& options) {
   Words words;
   const auto& program = options.program;
-  if (program && program->kind == launch::Program::Kind::kScript && program->target == "attach") {
+  if (program && program->kind == launch::Program::Kind::kScript && is_command(program->target)) {
     words = program->arguments;
-    words.insert(words.begin(), "attach");
+    words.insert(words.begin(), program->target);
   } else {
     words = {"start", "--adapter=" + os::own_executable()};
     if (!options.log_file.empty()) words.push_back("--log-to=" + options.log_file);

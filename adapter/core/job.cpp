@@ -8,6 +8,8 @@ namespace {
 
 /// A process whose GIL is stuck applies a config when it can. The client should not wait for that.
 constexpr std::chrono::seconds kPublishPatience{5};
+/// Telling every process of each stop as it happens would make stepping slow in a large job.
+constexpr std::chrono::milliseconds kStopsInterval{100};
 
 }  // namespace
 
@@ -78,7 +80,25 @@ void Job::publish(std::function<void()> done) {
   finish_publications();
 }
 
+/// Processes keep their time-outs from running out while any thread of the job is stopped.
+void Job::follow_stops() {
+  stops_check_ = context_.after(kStopsInterval, [this] {
+    std::set<ProcessId> held;
+    for (const ThreadId thread : stops_.parked()) held.insert(threads_.at(thread).place.process);
+    std::string stopped;
+    for (const ProcessId id : held) {
+      const link::Hello& hello = processes_.at(id).hello;
+      stopped += std::to_string(hello.pid) + " " + hello.host + "\n";
+    }
+    if (std::exchange(stopped_, stopped) != stopped) publish();
+    stops_check_.reset();
+    if (!held.empty()) follow_stops();
+  });
+}
+
 void Job::send_config(const Process& process) {
+  std::vector<link::Option> options = settings_.options;
+  if (has_client()) options.push_back({"stopped", stopped_});
   process.send(link::Config{.version = version_,
                             .client = has_client(),
                             .started = is_started_ && placements_under_way_ == 0,
@@ -88,7 +108,7 @@ void Job::send_config(const Process& process) {
                             .rules = settings_.rules,
                             .breakpoints = breakpoints_.for_process(process),
                             .filters = filters_,
-                            .options = settings_.options});
+                            .options = std::move(options)});
 }
 
 void Job::acknowledge(ProcessId process, std::int32_t version) {
@@ -124,6 +144,7 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
     processes_.receive(from, std::move(*answer));
   } else if (auto* stopped = std::get_if<link::Stopped>(&message)) {
     stops_.on_stopped(from, std::move(*stopped));
+    if (!stops_check_) follow_stops();
   } else if (const auto* running = std::get_if<link::Running>(&message)) {
     stops_.on_running({from, running->thread});
   } else if (const auto* output = std::get_if<link::Output>(&message)) {

@@ -90,6 +90,7 @@ class Job {
   void acknowledge(ProcessId process, std::int32_t version);
   void finish_publications();
   void show(const link::Output& output);
+  void follow_stops();
   void end_if_done();
 
   Context context_;
@@ -107,6 +108,9 @@ class Job {
   int placements_under_way_ = 0;
   bool is_started_ = false;
   std::set<std::string> said_once_;
+  /// The option "stopped": a line "PID HOST" for each process that the client is holding up.
+  std::string stopped_;
+  Timer stops_check_;
 
   std::optional<link::Hello> root_;
   std::optional<int> status_;

@@ -21,6 +21,26 @@ Error not_stopped(ThreadId thread) {
   return Error("thread " + std::to_string(number(thread)) + " is not stopped");
 }
 
+/// A step over a collective lasts until the other ranks get there too.
+void explain_long_step(const Stops::Parts& parts, const Stops& stops, ThreadId stepper) {
+  if (stops.parked().empty()) return;
+  parts.threads.refresh([parts, &stops, stepper] {
+    const auto& threads = parts.threads.all();
+    if (!threads.contains(stepper)) return;
+    std::string names;
+    for (const ThreadId id : stops.parked()) {
+      if (id == stepper) return;
+      if (threads.at(id).place.process == threads.at(stepper).place.process) continue;
+      names += (names.empty() ? "" : ", ") + threads.at(id).name;
+    }
+    if (names.empty()) return;
+    parts.context.observer().output("console",
+                                    "dapdbg: " + threads.at(stepper).name +
+                                        " is still in its step, and may wait for " + names +
+                                        ", stopped. `%continue` lets every stopped thread go.\n");
+  });
+}
+
 }  // namespace
 
 bool Stops::has(ThreadId thread, Phase phase) const {
@@ -180,6 +200,7 @@ void Stops::step(ThreadId thread, Motion motion, std::optional<link::CallSite> t
       set_pausing(false);
       parts_.context.observer().continued(thread, true);
     }
+    explain_long_step(parts_, *this, thread);
     report_next();
   });
 }

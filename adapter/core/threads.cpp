@@ -77,7 +77,9 @@ void Threads::ask(ProcessId process, std::function<void()> done) {
       std::set<link::NativeThread> gone(query.known.begin(), query.known.end());
       for (link::ThreadInfo& info : listed->items) {
         gone.erase(info.thread);
-        threads_.at(learn({process, info.thread})).name = std::move(info.name);
+        Thread& thread = threads_.at(learn({process, info.thread}));
+        // A process whose GIL is stuck knows no names.
+        if (!info.name.empty()) thread.name = std::move(info.name);
       }
       for (const link::NativeThread thread : gone) retire({process, thread});
     }

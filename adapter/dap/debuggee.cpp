@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "adapter/dap/survey.hpp"
 #include "adapter/launch/recruit.hpp"
 #include "protocol/framing/text.hpp"
 
@@ -35,6 +36,7 @@ void Debuggee::take_job(core::Settings settings) {
     own_hub_ = std::make_unique<link::Hub>(session_.loop(), os::listen_local());
     own_hub_->job().on_ended = [this] { finish_if_free(); };
     hub_ = own_hub_.get();
+    welcome_onlookers(session_.loop(), *hub_);
   }
   hub_->job().attach(events_, std::move(settings));
   is_attached_ = true;

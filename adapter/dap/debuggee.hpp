@@ -21,6 +21,8 @@ class Debuggee {
 
   /// Throws before `launch` or `attach`.
   core::Job& job();
+  /// The same, or the running job that this client has not attached to.
+  core::Job& job_to_look_at() { return hub_ != nullptr ? hub_->job() : job(); }
 
   void launch(const Request& request);
   void attach(const Request& request);

@@ -1,5 +1,7 @@
 #include "adapter/dap/handlers.hpp"
 
+#include "adapter/dap/survey.hpp"
+
 namespace dapdbg::dap {
 namespace {
 
@@ -8,9 +10,9 @@ constexpr std::string_view kExtensionPrefix = "dapdbg/";
 }  // namespace
 
 Handler find_handler(std::string_view command) {
-  static const std::vector<Handlers> families{lifecycle_handlers(), breakpoint_handlers(),
-                                              control_handlers(),   stack_handlers(),
-                                              variable_handlers(),  source_handlers()};
+  static const std::vector<Handlers> families{
+      lifecycle_handlers(), breakpoint_handlers(), control_handlers(), stack_handlers(),
+      variable_handlers(),  source_handlers(),     survey_handlers()};
   for (const Handlers& family : families) {
     for (const auto& [name, handler] : family) {
       if (name == command) return handler;

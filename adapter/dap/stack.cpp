@@ -1,19 +1,29 @@
 #include <span>
 
 #include "adapter/dap/handlers.hpp"
+#include "adapter/dap/survey.hpp"
 
 namespace dapdbg::dap {
 namespace {
 
-void threads(Session& session, const Request& request) {
-  core::Job& job = session.job();
-  job.threads().refresh([&job, request] {
+void list_threads(core::Job& job, const Request& request, const Waits& waits) {
+  job.threads().refresh([&job, request, waits] {
     request.reply({{"threads", list_of(job.threads().all(), [&](const auto& entry) {
                       const auto& [id, thread] = entry;
-                      const char* note = job.stops().is_waiting(id) ? " (waiting)" : "";
+                      std::string note = job.stops().is_waiting(id) ? " (waiting)" : "";
+                      if (waits.contains(thread.place)) note = " (" + waits.at(thread.place) + ")";
                       return Json{{"id", core::number(id)}, {"name", thread.name + note}};
                     })}});
   });
+}
+
+void threads(Session& session, const Request& request) {
+  core::Job& job = session.job();
+  if (job.stops().is_pausing() && job.processes().all().size() > 1) {
+    find_waits(session, [&job, request](const Waits& waits) { list_threads(job, request, waits); });
+  } else {
+    list_threads(job, request, {});
+  }
 }
 
 Json describe_frame(const Client& client, const core::Frame& frame) {

@@ -1,4 +1,5 @@
 #include "adapter/dap/handlers.hpp"
+#include "adapter/dap/survey.hpp"
 
 namespace dapdbg::dap {
 namespace {
@@ -80,6 +81,7 @@ void set_expression(Session& session, const Request& request) {
 }
 
 void evaluate(Session& session, const Request& request) {
+  if (run_console_command(session, request)) return;
   const Fields arguments = request.arguments();
   const link::EvaluateQuery query{.source = arguments.text("expression"),
                                   .context = arguments.text("context", "repl"),

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "adapter/os/log.hpp"
 #include "adapter/os/process.hpp"
@@ -23,6 +24,7 @@ struct Hub::Link {
   Decoder<ToAdapter> decoder{kMaxHelloBytes};
   std::optional<core::ProcessId> process;
   os::Ticket hello_patience;
+  bool has_spoken = false;
   bool is_local = false;  ///< It came by the Unix socket, from a process of our own user.
 
   [[nodiscard]] bool is_stranger() const { return !process && !trust.objection("").empty(); }
@@ -81,6 +83,16 @@ void Hub::follow_root(pid_t pid) {
 }
 
 void Hub::receive(Link& link, std::string_view bytes) {
+  if (bytes.empty()) return;
+  const bool is_client = !std::exchange(link.has_spoken, true) && bytes.starts_with("Content-");
+  if (is_client && link.is_local && welcome_) {
+    const std::shared_ptr<os::Stream> stream = link.stream;
+    Trust trust = std::move(link.trust);
+    links_.erase(link.position);
+    welcome_(stream, std::move(trust), bytes);
+    job_.release_hold();
+    return;
+  }
   link.decoder.feed(bytes);
   while (std::optional<ToAdapter> message = link.decoder.next()) {
     if (link.process) {

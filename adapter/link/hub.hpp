@@ -34,6 +34,10 @@ class Hub {
   /// Ends the job only when this process of this host is gone, and not when it merely execs.
   void follow_root(pid_t pid);
 
+  /// Takes over a DAP client of our user that comes by the Unix socket. Destroyed before the job.
+  using Welcome = std::function<void(const std::shared_ptr<os::Stream>&, Trust, std::string_view)>;
+  void on_client(Welcome welcome) { welcome_ = std::move(welcome); }
+
  private:
   struct Link;
   struct Absence;
@@ -49,6 +53,7 @@ class Hub {
   std::list<Absence> absences_;
   std::vector<os::Ticket> listeners_;
   os::Ticket root_;
+  Welcome welcome_;
 };
 
 }  // namespace dapdbg::link

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 
+from . import survey
 from .commands import breaking
 from .dap import Client, DapError, Json
 from .debugger import Debugger
@@ -22,6 +23,8 @@ _TARGETS = ("program", "module", "code")
 
 def main(words: list[str]) -> int:
     """Returns the program's exit status, or 0 after leaving a job that runs on."""
+    if words[0] in ("stacks", "top"):
+        return survey.main(words)
     options = _parse(words)
     try:
         if options.mode == "attach":

@@ -39,11 +39,12 @@ link::Reply ask_inspector(link::NativeThread thread, const Query& query, Ref& si
 /// Only these can take long. The others are not worth interrupting: an exception that lands in the
 /// import of their module can leave the import lock held, and the program hung.
 bool runs_program_code(const link::Query& query) {
+  const auto* extension = std::get_if<link::ExtensionQuery>(&query);
   return std::holds_alternative<link::EvaluateQuery>(query) ||
          std::holds_alternative<link::SetExpressionQuery>(query) ||
          std::holds_alternative<link::SetVariableQuery>(query) ||
          std::holds_alternative<link::VariablesQuery>(query) ||
-         std::holds_alternative<link::ExtensionQuery>(query);
+         (extension != nullptr && extension->name != "activity");
 }
 
 /// Keeps an interruption that came too late from reaching the program's own code.
@@ -86,9 +87,5 @@ void interrupt_answer(std::optional<std::int32_t> question) {
 }
 
 void forget_answers() { under_way().clear(); }
-
-link::Reply answer_without_gil(const link::Question& /*question*/) {
-  return link::Failure{"no Python code can run: a thread is holding the GIL in native code"};
-}
 
 }  // namespace dapdbg::cpython

@@ -17,7 +17,4 @@ void interrupt_answer(std::optional<std::int32_t> question);
 /// In a forked child, where the threads that were answering are gone.
 void forget_answers();
 
-/// What can be said when nobody gets the GIL. Runs on the link's thread.
-link::Reply answer_without_gil(const link::Question& question);
-
 }  // namespace dapdbg::cpython

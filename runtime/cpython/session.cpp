@@ -10,6 +10,7 @@
 #include "runtime/cpython/convert.hpp"
 #include "runtime/cpython/errands.hpp"
 #include "runtime/cpython/stepping.hpp"
+#include "runtime/cpython/without_gil.hpp"
 #include "runtime/link/connection.hpp"
 
 namespace dapdbg::cpython::session {
@@ -35,8 +36,8 @@ class Membership final : public Connection::Listener {
   std::string address;
   link::Hello hello;
   Ref on_config;
-  bool is_finished = false;
   std::atomic<int> seconds_unchecked{0};
+  std::atomic<bool> is_finished{false};
 
   std::string connect(std::shared_ptr<const link::Config> config) {
     hello.pid = getpid();
@@ -48,6 +49,11 @@ class Membership final : public Connection::Listener {
   }
 
   void config_changed() override {
+    // A main thread that has kept the GIL in native code would run on for a while before an errand
+    // got its turn. A pending call reaches it as soon as it is back.
+    if (Connection* link = current; link != nullptr && !is_finished && link->config()->pausing) {
+      Py_AddPendingCall([](void*) { return apply_config(), 0; }, nullptr);
+    }
     if (int none = 0; !appliers.compare_exchange_strong(none, 1)) return;
     const bool started = errands::run([] {
       --appliers;
@@ -57,6 +63,13 @@ class Membership final : public Connection::Listener {
   }
 
   void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) override {
+    if (is_survey(inquiry->question)) {
+      os::start_thread("dapdbg survey", [inquiry] {
+        const link::Question& question = inquiry->question;
+        if (inquiry->claim()) send(link::Answer{question.id, answer_survey(question)});
+      });
+      return;
+    }
     errands::run([inquiry = std::move(inquiry)] { answer(*inquiry); });
   }
 
@@ -221,7 +234,7 @@ void finish() {
   if (Connection* link = current) link->parking().end();
   check_hooks();
   const Exclusive exclusive;
-  if (!std::exchange(membership().is_finished, true) && membership().on_config) {
+  if (!membership().is_finished.exchange(true) && membership().on_config) {
     follow(std::make_shared<link::Config>());
   }
 }

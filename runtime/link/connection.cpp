@@ -19,6 +19,7 @@ using namespace std::chrono_literals;
 
 /// How long a question may wait for the GIL. A client blocks on the list of threads.
 std::chrono::milliseconds patience(const link::Query& query) {
+  if (std::holds_alternative<link::StackQuery>(query)) return 2s;
   return std::holds_alternative<link::ThreadsQuery>(query) ? 1s : 5s;
 }
 

@@ -7,14 +7,18 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dapdbg.api import breakpoint, connect, is_client_connected, listen, wait_for_client
+    from dapdbg.api import breakpoint, connect, is_client_connected, join, listen, wait_for_client
+    from dapdbg.cluster import dask_plugin, ray_runtime_env
     from dapdbg.render import register_renderer
 
 __all__ = [
     "breakpoint",
     "connect",
+    "dask_plugin",
     "is_client_connected",
+    "join",
     "listen",
+    "ray_runtime_env",
     "register_renderer",
     "wait_for_client",
 ]
@@ -24,5 +28,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'dapdbg' has no attribute {name!r}")
-        home = "dapdbg.render" if name == "register_renderer" else "dapdbg.api"
+        homes = {
+            "register_renderer": "render",
+            "dask_plugin": "cluster",
+            "ray_runtime_env": "cluster",
+        }
+        home = "dapdbg." + homes.get(name, "api")
         return getattr(__import__(home, fromlist=[name]), name)

@@ -12,12 +12,15 @@ from dapdbg import _runtime, frameworks, hooks
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from contextlib import AbstractContextManager
     from typing import Any
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 
 #: Each is called after the client's settings change, on any thread.
 listeners: list[Callable[[], None]] = []
+#: Each is entered around what the user evaluates in one thread.
+evaluation_guards: list[Callable[[], AbstractContextManager[None]]] = []
 #: The pid of the job's first process, in that process and in those forked from it.
 root_pid: int | None = None
 #: A file that is newer may differ from the code that runs.

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 
 #: The program's module, then ours and its function that takes the program's.
 _ADAPTERS = [
+    ("cloudpickle.cloudpickle", "cloudpickle", "adapt"),
+    ("distributed.worker", "dask", "adapt"),
+    ("ray._private.function_manager", "ray", "adapt"),
+    ("torch.distributed.distributed_c10d", "process_groups", "adapt"),
+    ("torch.distributed.elastic.multiprocessing.api", "torchrun", "adapt"),
+    ("torch.utils.data.dataloader", "loader_pauses", "adapt"),
     ("tensorflow.python.autograph.pyct.loader", "autograph", "adapt_loader"),
     ("tensorflow.python.data.ops.structured_function", "tf_data", "adapt_tracing"),
     ("tensorflow.python.ops.script_ops", "tf_callbacks", "adapt"),

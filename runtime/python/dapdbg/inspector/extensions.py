@@ -17,6 +17,8 @@ HANDLERS: dict[str, tuple[str, str]] = {
     "pycharm": ("dapdbg.inspector.pycharm", "answer"),
     "prepareReplay": ("dapdbg.stages.replay", "prepare"),
     "reloadEdits": ("dapdbg.stages.replay", "reload_edits"),
+    "activity": ("dapdbg.inspector.survey", "activity"),
+    "evaluateHere": ("dapdbg.inspector.survey", "evaluate_here"),
 }
 
 

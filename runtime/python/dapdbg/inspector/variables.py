@@ -7,6 +7,7 @@ from dapdbg.inspector import evaluation, handles, nodes, pipeline_view, stops
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
 
     from dapdbg.inspector.queries import Reply
@@ -63,13 +64,20 @@ def set_expression(thread: int, depth: int, target: str, expression: str, hex: b
 
 def evaluate(thread: int, depth: int, source: str, context: str, hex: bool) -> Reply:
     console = evaluation.Console.at(thread, depth)
-    value = console.run(source) if context == "repl" else console.evaluate(source)
+    value = _guarded(console.run if context == "repl" else console.evaluate, source)
     if value is evaluation.NO_VALUE:
         return {}
     expression = source.strip() if source.strip().isidentifier() else f"({source.strip()})"
     is_one_expression = context != "repl" or ("\n" not in expression and ";" not in expression)
     full = context in ("repl", "clipboard")
     return _result(thread, value, expression if is_one_expression else "", console.frame, hex, full)
+
+
+def _guarded(run: Callable[[str], object], source: str, guard: int = 0) -> object:
+    if guard == len(session.evaluation_guards):
+        return run(source)
+    with session.evaluation_guards[guard]():
+        return _guarded(run, source, guard + 1)
 
 
 def _is_node(value: object) -> bool:

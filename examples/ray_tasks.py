@@ -1,0 +1,18 @@
+"""Joins the workers of a Ray job. RAY_ADDRESS names a cluster that is running already."""
+
+import dapdbg
+import ray
+
+
+@ray.remote
+def load(number):
+    scale = 17 - number  # @load
+    return 34 // scale  # @divide
+
+
+ray.init(runtime_env=dapdbg.ray_runtime_env())
+print(ray.get(load.remote(15)))
+try:
+    ray.get(load.remote(17))
+except ZeroDivisionError:
+    print("load 17 failed")

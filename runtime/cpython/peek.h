@@ -1,0 +1,50 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Copies CPython's private structures while their owners run. No function needs the GIL or can
+ * fault. What they return may be stale or torn, so a pointer is only ever fit for another peek. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  const void* first_thread;
+  const void* gil_holder; /* NULL if the GIL is free, or there is none. */
+  const void* gil;        /* A thread that waits for it sleeps on an address inside it. */
+  size_t gil_size;
+} PeekedInterpreter;
+
+typedef struct {
+  const void* next;
+  const void* frame;
+  unsigned long pthread;
+} PeekedThread;
+
+typedef struct {
+  const void* caller;
+  bool is_python; /* Otherwise it only marks an entry from C, and what follows is unset. */
+  const void* name;
+  const void* filename;
+  const void* line_table;
+  int first_line;
+  int instruction;
+} PeekedFrame;
+
+/* The contents of a `str` or a `bytes`. */
+typedef struct {
+  const void* data;
+  size_t length;
+  size_t width; /* Of one character. */
+} PeekedText;
+
+bool dapdbg_peek_interpreter(PeekedInterpreter* peeked);
+bool dapdbg_peek_thread(const void* address, PeekedThread* peeked);
+bool dapdbg_peek_frame(const void* address, PeekedFrame* peeked);
+bool dapdbg_peek_string(const void* address, PeekedText* peeked);
+bool dapdbg_peek_bytes(const void* address, PeekedText* peeked);
+
+#ifdef __cplusplus
+}
+#endif

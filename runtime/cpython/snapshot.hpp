@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "protocol/link/queries.hpp"
+#include "runtime/engine/line_table.hpp"
+
+/// The program's threads and stacks, as seen with no GIL and with no thread held up. The stack of a
+/// thread that is running may be cut short.
+namespace dapdbg::cpython::snapshot {
+
+struct Frame {
+  std::string name;
+  std::string path;
+  engine::Span span;
+};
+
+enum class State : std::uint8_t { kHoldsGil, kAwaitsGil, kRunsWithoutGil, kBlocked };
+
+struct Thread {
+  link::NativeThread id = link::kNoThread;
+  State state = State::kBlocked;
+  std::vector<Frame> frames;  ///< Innermost first, with the debugger's own among them.
+};
+
+inline constexpr std::size_t kWholeStack = 4096;
+
+/// The threads that have a Python frame. Empty if the system does not let a process read itself.
+std::vector<Thread> take(std::size_t most_frames);
+
+}  // namespace dapdbg::cpython::snapshot

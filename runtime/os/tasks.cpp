@@ -1,0 +1,51 @@
+#include "runtime/os/tasks.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdlib>
+
+#include "runtime/os/memory.h"
+#include "runtime/os/threads.hpp"
+
+namespace dapdbg::os {
+namespace {
+
+std::string read_fact(std::int32_t task, const char* name) {
+  const std::string path = "/proc/self/task/" + std::to_string(task) + "/" + name;
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return "";
+  std::array<char, 256> text{};
+  const ssize_t size = read(file, text.data(), text.size());
+  close(file);
+  return {text.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+}
+
+}  // namespace
+
+std::int32_t task_of(pthread_t thread) {
+  // The C library reads the id from the start of the thread's descriptor, which is unmapped when
+  // the thread ends. So it is given a copy.
+  alignas(64) std::array<std::byte, 1024> copy{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (!dapdbg_read_memory(reinterpret_cast<void*>(thread), copy.data(), copy.size())) return 0;
+  return thread_id(reinterpret_cast<pthread_t>(copy.data()));
+}
+
+bool task_exists(std::int32_t task) { return syscall(SYS_tgkill, getpid(), task, 0) == 0; }
+
+bool is_our_task(std::int32_t task) { return read_fact(task, "comm").starts_with("dapdbg "); }
+
+Sleep sleep_of(std::int32_t task) {
+  const std::string call = read_fact(task, "syscall");  // "running", or a number and arguments.
+  char* arguments = nullptr;
+  const long number = std::strtol(call.c_str(), &arguments, 10);
+  if (arguments == call.c_str()) return {};
+  return {.is_asleep = true,
+          .futex = number == SYS_futex ? std::strtoull(arguments, nullptr, 16) : 0};
+}
+
+}  // namespace dapdbg::os

@@ -1,0 +1,58 @@
+"""Dask's distributed workers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from types import FrameType
+from typing import Any
+
+from dapdbg import _runtime, pipeline, session
+from dapdbg.frames import read_locals
+from dapdbg.frameworks import pauses
+from dapdbg.stages import boundary
+
+
+def adapt(module: Any) -> None:
+    def name_process() -> str:
+        workers = list(module.Worker._instances)
+        return f"Dask worker {workers[0].name}" if len(workers) == 1 else ""
+
+    def warn_of_heartbeat() -> None:
+        # A task's stop leaves the event loop running, and with it the heartbeat. A pause does not.
+        if session.is_pausing() and len(module.Worker._instances) > 0:
+            pauses.tell(
+                "a paused Dask worker sends no heartbeat, and its scheduler drops it after "
+                "`distributed.scheduler.worker-ttl` (5 minutes). For a long pause, raise that.",
+                once="dask",
+            )
+
+    pipeline.add_reader(module._run_task, _read_task)
+    pipeline.process_namers.append(name_process)
+    pipeline.thread_namers.append(_name_thread)
+    module._run_task_simple = _guarding(module._run_task_simple)
+    pauses.on_change(warn_of_heartbeat)
+
+
+def _guarding(run: Callable[..., Any]) -> Callable[..., Any]:
+    """`run` catches what its task raises, so the guard goes between the two."""
+
+    @wraps(run)  # A process pool pickles it by name.
+    def run_guarded(task: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        return run(boundary.guard(task), *arguments, **keywords)
+
+    return run_guarded
+
+
+def _read_task(frame: FrameType, position: pipeline.Position) -> None:
+    variables = read_locals(frame)
+    position.stage = "task"
+    position.task = str(variables["key"])
+    position.worker = variables["execution_state"]["worker"].name
+    position.boundary = boundary.TASK
+
+
+def _name_thread(thread: int) -> str:
+    position = pipeline.locate(_runtime.frames(thread))
+    is_dasks = position.task is not None and position.boundary is boundary.TASK
+    return f"task {position.task}" if is_dasks and position.worker is not None else ""

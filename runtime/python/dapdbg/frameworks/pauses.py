@@ -1,0 +1,80 @@
+"""What a process knows of the job's stops, so that it can keep time-outs from counting them.
+
+The adapter sends it as the option `stopped`, about a tenth of a second after each change.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from dapdbg import _runtime, session
+
+_POLL_SECONDS = 0.1
+
+#: The seconds that earlier stops took, and when the present one began. One value, for any thread.
+_account: tuple[float, float | None] = (0.0, None)
+
+
+def is_job_stopped() -> bool:
+    """Whether the client is holding any thread of any process."""
+    return session.is_pausing() or bool(session.option("stopped"))
+
+
+def stopped_pids() -> set[int]:
+    """The processes of this host that have a thread at a stop."""
+    entries = (line.partition(" ") for line in session.option("stopped").splitlines())
+    return {int(pid) for pid, _, host in entries if host == os.uname().nodename}
+
+
+def seconds_stopped() -> float:
+    """A clock that runs only while the job is stopped."""
+    earlier, since = _account
+    return earlier if since is None else earlier + time.monotonic() - since
+
+
+def wait_while(is_held: Callable[[], bool]) -> None:
+    while is_held():
+        time.sleep(_POLL_SECONDS)
+
+
+def tell(text: str, *, once: str = "") -> None:
+    _runtime.output("console", f"dapdbg: {text}\n", once)
+
+
+def on_change(listener: Callable[[], None]) -> None:
+    """Calls it now, and after each change of the client's settings or of the stops."""
+    session.listeners.append(listener)
+    listener()
+
+
+def wrap_method(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+    """Routes calls through `wrapper(original, *arguments)`, and keeps it out of tracebacks.
+
+    An `Intercept` will not do where we wait: its hooks swallow what a signal handler raises.
+    """
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def method(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            return wrapper(original, *arguments, **keywords)
+        except BaseException as error:
+            rest = error.__traceback__
+            while rest and _runtime.owner_of(rest.tb_frame.f_code.co_filename) == "debugger":
+                rest = rest.tb_next
+            error.__traceback__ = rest
+            raise
+
+    setattr(owner, name, method)
+
+
+def _keep_account() -> None:
+    global _account
+    _account = (seconds_stopped(), time.monotonic() if is_job_stopped() else None)
+
+
+on_change(_keep_account)

@@ -1,0 +1,109 @@
+import json
+import os
+import signal
+
+import pytest
+from harness import EXAMPLES, RequestError, every_python, line_of
+
+
+def survey_until(job, is_ready):
+    """Asks for the job's stacks until some thread is as wanted, and returns its process."""
+    while True:
+        assert not job.events("terminated"), job.output()
+        for process in job.request("dapdbg/stacks")["processes"]:
+            if any(map(is_ready, process.get("threads", ()))):
+                return process
+
+
+def is_stuck(thread):
+    return thread["state"] == "holdsGil" and "name" not in thread and top(thread) == "decode"
+
+
+def top(thread):
+    return thread["frames"][0]["function"] if thread["frames"] else ""
+
+
+def run(debug, *words):
+    command = debug.start(*debug.command, *words)
+    assert command.finish() == 0, command.err
+    return command.out
+
+
+@every_python
+def test_stacks_are_read_while_a_native_call_holds_the_gil(debug, python):
+    path = debug.write("é 漢/gil_held.py", (EXAMPLES / "gil_held.py").read_bytes())
+    job = debug.launch(path, env={"PYTHON_GIL": "1"} if python == "3.14t" else {})
+    threads = survey_until(job, is_stuck)["threads"]
+    assert [each["state"] for each in threads] == ["holdsGil", "awaitsGil", "awaitsGil"]
+    assert [each["function"] for each in threads[0]["frames"]] == ["decode", "<module>"]
+    assert threads[0]["frames"][0] == {
+        "function": "decode",
+        "path": str(path),
+        "line": line_of(path, "sleep"),
+        "callee": "" if python == "3.10" else "libc.sleep",
+    }
+
+
+def test_pause_shows_a_thread_that_holds_the_gil_and_parks_it_afterwards(debug):
+    job = debug.launch(EXAMPLES / "gil_held.py")
+    pid = survey_until(job, is_stuck)["pid"]
+    printed = debug.start(*debug.command, "stacks", "--pid", pid)
+
+    threads = job.threads()
+    assert len(threads) == 3
+    job.request("pause", threadId=min(threads))
+    stop = job.next_stop()
+    assert (stop.reason, stop.function, stop.mark) == ("pause", "decode", "sleep")
+    with pytest.raises(RequestError, match=r"holding the GIL in native code, in libc.sleep\(\)"):
+        stop.evaluate("seconds")
+
+    assert printed.finish() == 0
+    holder, waiters = printed.out.strip().split("\n\n")
+    assert "holds the GIL" in holder and "→ libc.sleep()" in holder
+    assert (waiters.count("waits for the GIL"), waiters.count("report_progress")) == (2, 1)
+
+    os.kill(pid, signal.SIGUSR1)
+    stop = job.next_stop()
+    depth = [frame["name"] for frame in stop.frames].index("decode")  # The handler may be on top.
+    assert stop.evaluate("seconds", depth=depth) == "600"
+    stop.resume()
+    assert (job.finish(), job.stdout) == (0, "decoded\n")
+
+
+def test_a_worker_that_hangs_on_an_inherited_lock_shows_its_line_locals_and_sample(debug):
+    program = debug.listen(EXAMPLES / "fork_lock.py")
+    job = debug.attach(program)
+    wait = "awaits batch 2 from worker 0, which is on sample 5"
+    survey_until(job, lambda thread: thread.get("awaits") == wait)
+    printed = run(debug, "stacks", program.port)
+    assert wait in printed and "→ cache_lock.acquire()" in printed
+
+    (worker,) = [id for id, name in job.threads().items() if name == "DataLoader worker 0"]
+    job.request("pause", threadId=worker)
+    stop = job.next_stop()
+    assert (stop.mark, stop.locals["name"]) == ("acquire", "'5.png'")
+    assert stop.variables("Pipeline")["sample"]["value"] == "5"
+    assert f"MainThread ({wait})" in job.threads().values()
+
+
+def test_top_names_the_thread_and_line_that_take_the_gil(debug):
+    path = EXAMPLES / "gil_hog.py"
+    program = debug.listen(path, wait=False)
+    program.read_until("one step")
+    report = json.loads(run(debug, "top", program.port, "--seconds", 2, "--json"))
+    threads = {each["name"]: each for each in report["threads"]}
+    assert threads["pin_memory"]["holdsGil"] > 0.2
+    assert threads["MainThread"]["awaitsGil"] > 0.1
+    hottest = {(each["path"], each["line"]) for each in threads["pin_memory"]["lines"]}
+    assert hottest & {(str(path), line_of(path, mark)) for mark in ("test", "walk")}
+
+    live = debug.start(*debug.command, "top", program.port)
+    live.read_until(r"\d+% +\d+% +\d+%  pin_memory")
+    program.kill()
+    assert live.finish() == 0
+
+
+def test_a_survey_says_why_it_cannot_reach_a_job(debug):
+    command = debug.start(*debug.command, "stacks", "--pid", debug.start("cat").pid)
+    assert command.finish() == 1
+    assert "dapdbg did not start process" in command.err
