@@ -35,7 +35,7 @@ std::vector<core::Place> every_process(core::Job& job) {
 /// if the session is still there, and therefore its job.
 void gather(Session& session, core::Job& job, const std::vector<core::Place>& places,
             const link::ExtensionQuery& query, std::chrono::seconds patience,
-            std::function<void(Answers)> done) {
+            const std::function<void(Answers)>& done) {
   struct Round {
     Answers answers;
     std::vector<core::QuestionId> questions;
@@ -184,7 +184,7 @@ std::string tabulate(const Json& answers) {
   std::string table;
   for (const Json& answer : answers) {
     const std::string name = one_line(answer.at("name"));
-    if (!table.empty()) table += "\n";
+    if (!table.empty()) table += '\n';
     table += name + std::string(width - width_of(name) + 2, ' ');
     table += one_line(answer.at(answer.contains("error") ? "error" : "value"));
     if (answer.contains("error")) continue;
