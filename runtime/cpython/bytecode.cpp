@@ -64,7 +64,9 @@ void mark_passes(const Instructions& instructions, std::vector<engine::Run>& run
     run.restarts = is_copy || repeats_while_true;
     const int last = instructions.opcode_before(run.end);
     // A jump to a later run of the same line makes no event, so that run may have been passed.
-    run.finishes = last == kLoopJump || last == JUMP_FORWARD || last == RETURN_VALUE;
+    // Before 3.12 such a run also holds the branch around that jump, so its end says nothing.
+    const bool skips_ahead = DAPDBG_HAS_MONITORING && last == JUMP_FORWARD;
+    run.finishes = last == kLoopJump || skips_ahead || last == RETURN_VALUE;
   }
 }
 

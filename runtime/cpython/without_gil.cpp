@@ -108,10 +108,32 @@ std::vector<std::string> members_of(const snapshot::Frame& frame, bool is_innerm
           member("callee", quote(is_innermost ? callee_of(frame) : ""))};
 }
 
+/// A thread that waits for the GIL wakes every few milliseconds, and then looks as if it ran
+/// without it. So one that looks so is looked at again.
+std::vector<snapshot::Thread> take_settled_snapshot() {
+  constexpr int kMostLooks = 25;
+  std::vector<snapshot::Thread> threads = snapshot::take(snapshot::kWholeStack);
+  const auto any_is = [&](State state) {
+    return std::ranges::count(threads, state, &snapshot::Thread::state) > 0;
+  };
+  for (int looks = 0;
+       looks < kMostLooks && any_is(State::kHoldsGil) && any_is(State::kRunsWithoutGil); ++looks) {
+    std::this_thread::sleep_for(kSamplingInterval);
+    for (const snapshot::Thread& again : snapshot::take(1)) {
+      const auto first = std::ranges::find(threads, again.id, &snapshot::Thread::id);
+      if (first != threads.end() && first->state == State::kRunsWithoutGil &&
+          again.state == State::kAwaitsGil) {
+        first->state = again.state;
+      }
+    }
+  }
+  return threads;
+}
+
 std::string describe_stacks() {
   Judge judge;
   std::vector<std::string> threads;
-  for (snapshot::Thread& thread : snapshot::take(snapshot::kWholeStack)) {
+  for (snapshot::Thread& thread : take_settled_snapshot()) {
     judge.sift(thread.frames);
     std::vector<std::string> frames;
     frames.reserve(thread.frames.size());

@@ -164,6 +164,9 @@ class Debug:
         job.respond(request, {"processId": process.pid})
         return process
 
+    def program_pids(self):
+        return {process.pid for process in self._processes if process.program}
+
     def living_processes(self):
         """The pids of all that this test started, however indirectly, and that still runs."""
         found = []

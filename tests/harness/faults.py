@@ -19,7 +19,8 @@ def adapter_pid(debug):
         with contextlib.suppress(OSError):
             return Path(f"/proc/{pid}/exe").readlink().name == "dapdbg-adapter"
 
-    (pid,) = filter(is_adapter, debug.living_processes())
+    # `dapdbg --listen` prints its port before it has become the program.
+    (pid,) = filter(is_adapter, set(debug.living_processes()) - debug.program_pids())
     return pid
 
 

@@ -40,5 +40,5 @@ def run_in_place(function):
 def wait_at_gate():
     """Blocks in native code until the test opens its `gate`."""
     with socket.socket(socket.AF_UNIX) as gate:
-        gate.connect("\0" + os.environ["TEST_GATE"])
-        gate.recv(1)
+        # On one line, so that a thread that has arrived cannot be paused before it blocks.
+        _ = gate.connect("\0" + os.environ["TEST_GATE"]), gate.recv(1)
