@@ -8,15 +8,17 @@ from statistics import median
 from typing import Any
 
 from benchmarks import chart, latency, overhead, scale
-from benchmarks.runs import ROOT, Interpreter
+from benchmarks.runs import ROOT, WAYS, Interpreter
 
 DEBUGGERS = ("debugpy", "dapdbg")
 OUTPUT = ROOT / "build" / "bench"
 
 
-def spread(values: list[float], unit: str = "x", digits: int = 2) -> str:
-    if not values:
-        return "n/a"
+def best_and_worst(ratios: list[float]) -> str:
+    return f"{ratios[0]:.2f}x (to {ratios[-1]:.2f})" if ratios else "n/a"
+
+
+def spread(values: list[float], unit: str, digits: int) -> str:
     return (
         f"{median(values):.{digits}f}{unit} ({min(values):.{digits}f} to {max(values):.{digits}f})"
     )
@@ -31,15 +33,17 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
 def overhead_table(python: Interpreter, repeats: int) -> dict[str, Any]:
     samples = overhead.measure(python, repeats)
     memory = samples.pop(overhead.MEMORY)
+    # Other work on the machine only ever adds time, so the best run of each way is compared.
     ratios = {
-        name: {
-            way: [value / plain for value, plain in zip(ways[way], ways["plain"], strict=False)]
-            for way in DEBUGGERS
-        }
+        name: {way: sorted(value / min(ways["plain"]) for value in ways[way]) for way in WAYS}
         for name, ways in samples.items()
     }
     rows = [
-        [name, f"{median(samples[name]['plain']) * 1e3:.0f} ms", *map(spread, ways.values())]
+        [
+            name,
+            f"{min(samples[name]['plain']) * 1e3:.0f} ms (to {ways['plain'][-1]:.2f}x)",
+            *(best_and_worst(ways[way]) for way in DEBUGGERS),
+        ]
         for name, ways in ratios.items()
     ]
     print_table([f"Python {python.version}", "plain", *DEBUGGERS], rows)

@@ -78,7 +78,7 @@ def _run(python: Interpreter, way: str, case: Case) -> dict[str, float]:
     if is_parked and way == "debugpy":
         return {}  # It stops every thread.
     # Under debugpy one round can take as long as twenty of the others.
-    command = f"{case.command} {3 if way == 'debugpy' else 12}"
+    command = f"{case.command} {3 if way == 'debugpy' else 40}"
     with Run(python, way, command, case.breakpoints, IDLE in case.rows.values()) as run:
         if is_parked:
             run.figures()
