@@ -17,7 +17,3 @@ file(CREATE_LINK ${terminal_source} ${DAPDBG_PACKAGE_DIR}/terminal SYMBOLIC)
 install(DIRECTORY ${terminal_source} DESTINATION dapdbg PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${python_source} DESTINATION . PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/runtime/python/dapdbg.pth DESTINATION .)
-if(SKBUILD)
-  install(PROGRAMS ${PROJECT_SOURCE_DIR}/runtime/python/scripts/dapdbg
-          DESTINATION ${SKBUILD_SCRIPTS_DIR})
-endif()
