@@ -80,4 +80,6 @@ def logpoints_per_second(python: Interpreter, way: str) -> float:
         while run.editor.counts["logged"] < each * WORKERS:
             assert time.perf_counter() - start < PATIENCE, f"{way} lost logpoints"
             time.sleep(0.005)
-        return each * WORKERS / (time.perf_counter() - start)
+        rate = each * WORKERS / (time.perf_counter() - start)
+        run.go_on()
+    return rate

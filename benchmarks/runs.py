@@ -21,7 +21,7 @@ from dapdbg.terminal.dap import CLOSED, Client, DapError
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "benchmarks" / "programs"
 CACHE = Path(os.environ.get("DAPDBG_CACHE", Path.home() / ".cache" / "dapdbg"))
-PATIENCE = 300
+PATIENCE = 60
 
 WAYS = ("plain", "debugpy", "dapdbg")
 #: From a program's mark to the other fields of its breakpoint.

@@ -16,24 +16,23 @@ def fork(work: Callable[[], object]) -> int:
     return pid
 
 
+def hold(count: int, work: Callable[[], object] = int) -> None:
+    """The workers stay until the benchmark is done, since debugpy drops what it has yet to send."""
+    report()
+    reading, writing = os.pipe()
+    workers = [fork(lambda: (work(), os.read(reading, 1))) for _ in range(count)]
+    report()
+    os.write(writing, bytes(count))
+    for pid in workers:
+        os.waitpid(pid, 0)
+
+
 def log(count: int) -> None:
     def work() -> None:
         for i in range(count):
             i += 1  # @log
 
-    report()
-    for pid in [fork(work) for _ in range(8)]:
-        os.waitpid(pid, 0)
-
-
-def hold(count: int) -> None:
-    report()
-    reading, writing = os.pipe()
-    workers = [fork(lambda: os.read(reading, 1)) for _ in range(count)]
-    report()
-    os.write(writing, bytes(count))
-    for pid in workers:
-        os.waitpid(pid, 0)
+    hold(8, work)
 
 
 def repeat(once: Callable[[], object], count: int) -> None:
