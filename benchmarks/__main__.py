@@ -4,102 +4,92 @@ from __future__ import annotations
 
 import argparse
 import json
-from statistics import median
+from statistics import median, quantiles
 from typing import Any
 
 from benchmarks import chart, latency, overhead, scale
-from benchmarks.runs import ROOT, WAYS, Interpreter
+from benchmarks.runs import ROOT, Interpreter
 
-DEBUGGERS = ("debugpy", "dapdbg")
 OUTPUT = ROOT / "build" / "bench"
 
 
-def best_and_worst(ratios: list[float]) -> str:
-    return f"{ratios[0]:.2f}x (to {ratios[-1]:.2f})" if ratios else "n/a"
-
-
 def spread(values: list[float], unit: str, digits: int) -> str:
-    return (
-        f"{median(values):.{digits}f}{unit} ({min(values):.{digits}f} to {max(values):.{digits}f})"
-    )
+    """The median, and the quartiles."""
+    if not values:
+        return "n/a"
+    low, middle, high = quantiles(values, method="inclusive") if len(values) > 1 else values * 3
+    return f"{middle:.{digits}f}{unit} ({low:.{digits}f} to {high:.{digits}f})"
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(row) + " |")
-    print(flush=True)
+def print_row(*cells: str, is_header: bool = False) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+    if is_header:
+        print("|---" * len(cells) + "|")
 
 
-def overhead_table(python: Interpreter, repeats: int) -> dict[str, Any]:
-    samples = overhead.measure(python, repeats)
-    memory = samples.pop(overhead.MEMORY)
-    # Other work on the machine only ever adds time, so the best run of each way is compared.
-    ratios = {
-        name: {way: sorted(value / min(ways["plain"]) for value in ways[way]) for way in WAYS}
-        for name, ways in samples.items()
-    }
-    rows = [
-        [
-            name,
-            f"{min(samples[name]['plain']) * 1e3:.0f} ms (to {ways['plain'][-1]:.2f}x)",
-            *(best_and_worst(ways[way]) for way in DEBUGGERS),
-        ]
-        for name, ways in ratios.items()
-    ]
-    print_table([f"Python {python.version}", "plain", *DEBUGGERS], rows)
-    added = {way: [each - median(memory["plain"]) for each in memory[way]] for way in DEBUGGERS}
-    return {"seconds": samples, "ratios": ratios, "megabytes added": added}
+def first_table(python: Interpreter, options: argparse.Namespace) -> dict[str, overhead.Samples]:
+    print_row(f"Python {python.version}", "plain", *options.debuggers, is_header=True)
+    results = {}
+    for case in overhead.CASES:
+        if options.only in case.name and (not case.needs or python.has(case.needs)):
+            samples = overhead.measure(python, case, options.debuggers, options.repeats)
+            ratios = [spread(samples.ratios[way], "x", 2) for way in options.debuggers]
+            print_row(case.name, f"{median(samples.plain_seconds) * 1e3:.0f} ms", *ratios)
+            results[case.name] = samples
+    print()
+    return results
 
 
 def second_table(
-    python: Interpreter, repeats: int, added: dict[str, list[float]]
+    python: Interpreter, options: argparse.Namespace, megabytes: dict[str, list[float]]
 ) -> dict[str, Any]:
-    first_stop: dict[str, list[float]] = {way: [] for way in DEBUGGERS}
-    step: dict[str, list[float]] = {way: [] for way in DEBUGGERS}
-    logged: dict[str, list[float]] = {way: [] for way in DEBUGGERS}
-    for _ in range(repeats):
-        bare = median(latency.bare_start_seconds(python) for _ in range(5))
-        for way in DEBUGGERS:
-            to_stop, per_step = latency.first_stop_and_step_seconds(python, way)
-            first_stop[way].append(to_stop / bare)
-            step[way].append(per_step * 1e3)
+    print_row(f"Python {python.version}", *options.debuggers, is_header=True)
+    first_stop: dict[str, list[float]] = {way: [] for way in options.debuggers}
+    step: dict[str, list[float]] = {way: [] for way in options.debuggers}
+    logged: dict[str, list[float]] = {way: [] for way in options.debuggers}
+    for _ in range(options.repeats):
+        for way in options.debuggers:
+            first_stop[way] += latency.first_stop_in_bare_starts(python, way)
+            step[way].append(latency.step_seconds(python, way) * 1e3)
             logged[way].append(latency.logpoints_per_second(python, way))
-    compared = {
-        "Adapter start to first stop, in bare python starts": (first_stop, "x", 1),
-        "A step, then stackTrace, scopes and variables": (step, " ms", 1),
-        "Logpoints from 8 workers": (logged, "/s", 0),
-        "Memory added to a running process": (added, " MB", 1),
-    }
-    alone = {f"{count} workers": scale.many_workers(python, count) for count in (32, 256)}
-    alone["A million callbacks, each on a new thread"] = scale.churn(python, "callbacks", 1_000_000)
-    alone["10,000 short-lived workers"] = scale.churn(python, "brief", 10_000)
-
-    rows = [
-        [name, *(spread(ways[way], unit, digits) for way in DEBUGGERS)]
-        for name, (ways, unit, digits) in compared.items()
-    ]
-    rows += [
-        [name, "not run", ", ".join(f"{value:.4g} {unit}" for unit, value in figures.items())]
-        for name, figures in alone.items()
-    ]
-    print_table([f"Python {python.version}", *DEBUGGERS], rows)
-    return {name: ways for name, (ways, _, _) in compared.items()} | alone
+    results: dict[str, Any] = {}
+    for name, ways, unit, digits in (
+        ("Adapter start to first stop, in bare python starts", first_stop, "x", 1),
+        ("A step, then stackTrace, scopes and variables", step, " ms", 1),
+        ("Logpoints from 8 workers", logged, "/s", 0),
+        ("Memory added to a running process", megabytes, " MB", 1),
+    ):
+        print_row(name, *(spread(ways[way], unit, digits) for way in options.debuggers))
+        results[name] = ways
+    for name, figures in scale.measure(python):
+        text = ", ".join(f"{value:.4g} {unit}" for unit, value in figures.items())
+        print_row(name, *(text if way == "dapdbg" else "not run" for way in options.debuggers))
+        results[name] = figures
+    print()
+    return results
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("versions", nargs="+")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", default="", help="just the first table's rows with this text")
+    parser.add_argument("--debuggers", nargs="+", default=["debugpy", "dapdbg"])
     options = parser.parse_args()
     OUTPUT.mkdir(parents=True, exist_ok=True)
     for python in map(Interpreter, options.versions):
-        results = overhead_table(python, options.repeats)
-        results |= second_table(python, options.repeats, results["megabytes added"])
-        results["debugpy is compiled"] = python.has_compiled_debugpy()
-        if not results["debugpy is compiled"]:
+        rows = first_table(python, options)
+        if options.only:
+            continue
+        results = {name: vars(samples) for name, samples in rows.items()}
+        results |= second_table(python, options, rows[overhead.ELSEWHERE.name].megabytes_added)
+        is_compiled = python.has_compiled_debugpy()
+        if not is_compiled:
             print(f"debugpy has no compiled speed-ups for {python.version}.\n")
-        (OUTPUT / f"{python.version}.json").write_text(json.dumps(results, indent=1))
-        (OUTPUT / f"{python.version}.svg").write_text(chart.draw(python.version, results["ratios"]))
+        text = json.dumps(results | {"debugpy is compiled": is_compiled}, indent=1)
+        (OUTPUT / f"{python.version}.json").write_text(text)
+        ratios = {name: samples.ratios for name, samples in rows.items()}
+        (OUTPUT / f"{python.version}.svg").write_text(chart.draw(python.version, ratios))
 
 
 main()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from html import escape
+from statistics import median
 
 LEFT, WIDTH, TOP, ROW = 330, 400, 56, 34
 COLOURS = {"debugpy": "#9aa0a6", "dapdbg": "#1a73e8"}
@@ -35,7 +36,7 @@ def draw(version: str, ratios: dict[str, dict[str, list[float]]]) -> str:
         parts.append(_text(LEFT - 10, TOP + ROW * row + 17, name, "end"))
         for at, (way, colour) in enumerate(COLOURS.items()):
             if ways[way]:
-                ratio, y = min(ways[way]), TOP + ROW * row + 13 * at
+                ratio, y = median(ways[way]), TOP + ROW * row + 13 * at
                 width = _x(ratio) - LEFT + 2
                 parts.append(
                     f'<rect x="{LEFT}" y="{y}" width="{width:.0f}" height="12" fill="{colour}"/>'

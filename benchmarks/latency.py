@@ -17,7 +17,7 @@ STEPS = 20
 WORKERS = 8
 
 
-def bare_start_seconds(python: Interpreter) -> float:
+def _bare_start_seconds(python: Interpreter) -> float:
     start = time.perf_counter()
     subprocess.run([python.path, "-c", "pass"], env=python.environment("plain"), check=True)
     return time.perf_counter() - start
@@ -51,12 +51,21 @@ def _launched(python: Interpreter, way: str) -> Iterator[Editor]:
         adapter.wait(PATIENCE)
 
 
-def first_stop_and_step_seconds(python: Interpreter, way: str) -> tuple[float, float]:
-    """The second is the median time for a step, then stackTrace, scopes and variables."""
-    start = time.perf_counter()
+def first_stop_in_bare_starts(python: Interpreter, way: str) -> list[float]:
+    ratios = []
+    for _ in range(1 if way == "debugpy" else 7):
+        bare = _bare_start_seconds(python)
+        start = time.perf_counter()
+        with _launched(python, way) as editor:
+            editor.next_stop()
+            ratios.append((time.perf_counter() - start) / bare)
+    return ratios
+
+
+def step_seconds(python: Interpreter, way: str) -> float:
+    """The median time for a step, then stackTrace, scopes and variables."""
     with _launched(python, way) as editor:
         client, thread = editor.next_stop()
-        first_stop = time.perf_counter() - start
         steps = []
         for _ in range(STEPS):
             start = time.perf_counter()
@@ -67,7 +76,7 @@ def first_stop_and_step_seconds(python: Interpreter, way: str) -> tuple[float, f
             found = client.request("variables", variablesReference=scope["variablesReference"])
             steps.append(time.perf_counter() - start)
             assert "total" in [each["name"] for each in found["variables"]]
-    return first_stop, statistics.median(steps)
+    return statistics.median(steps)
 
 
 def logpoints_per_second(python: Interpreter, way: str) -> float:

@@ -23,7 +23,6 @@ PROGRAMS = ROOT / "benchmarks" / "programs"
 CACHE = Path(os.environ.get("DAPDBG_CACHE", Path.home() / ".cache" / "dapdbg"))
 PATIENCE = 60
 
-WAYS = ("plain", "debugpy", "dapdbg")
 #: From a program's mark to the other fields of its breakpoint.
 Breakpoints = dict[str, dict[str, str]]
 
@@ -154,8 +153,8 @@ class Run:
         figures: dict[str, float] = json.loads(self._process.stdout.readline())
         return figures
 
-    def go_on(self) -> None:
-        print(file=self._process.stdin, flush=True)
+    def go_on(self, word: str = "") -> None:
+        print(word, file=self._process.stdin, flush=True)
 
     def __enter__(self) -> Run:
         return self

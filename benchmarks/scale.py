@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.runs import Interpreter, Run
@@ -53,3 +54,10 @@ def churn(python: Interpreter, kind: str, count: int) -> dict[str, float]:
         }
         run.go_on()
     return figures
+
+
+def measure(python: Interpreter) -> Iterator[tuple[str, dict[str, float]]]:
+    for count in (32, 256):
+        yield f"{count} workers", many_workers(python, count)
+    yield "A million callbacks, each on a new thread", churn(python, "callbacks", 1_000_000)
+    yield "10,000 short-lived workers", churn(python, "brief", 10_000)

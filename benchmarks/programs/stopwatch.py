@@ -1,28 +1,32 @@
 """How a measured program talks to the benchmark."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
 
 
-def fastest(
-    work: Callable[[], object], rounds: int, clock: Callable[[], float] = time.process_time
-) -> float:
-    times = []
-    for _ in range(rounds):
-        start = clock()
-        work()
-        times.append(clock() - start)
-    return min(times)
+def keep_to_one_core() -> None:
+    """The same one in every run, since the cores of a shared machine differ in speed."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
-def resident_megabytes(pid: int | str = "self") -> float:
-    with open(f"/proc/{pid}/statm") as sizes:
+def resident_megabytes() -> float:
+    with open("/proc/self/statm") as sizes:
         return int(sizes.read().split()[1]) * 4096 / 1e6
 
 
-def report(**figures: float) -> None:
-    """Hands over the figures, and waits until the benchmark says to go on."""
+def report(**figures: float) -> str:
+    """Hands over the figures, and waits for the benchmark's next word."""
     print(json.dumps(figures), flush=True)
-    sys.stdin.readline()
+    return sys.stdin.readline().strip()
+
+
+def serve(clock: Callable[[], float] = time.perf_counter, **works: Callable[[], object]) -> None:
+    """Times one round of whichever work the benchmark names, until it names none."""
+    name = report()
+    while name:
+        start = clock()
+        works[name]()
+        name = report(seconds=clock() - start, megabytes=resident_megabytes())

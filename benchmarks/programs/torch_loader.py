@@ -1,16 +1,9 @@
-import time
+import io
 
-from stopwatch import fastest, report
-
-started = time.process_time()
-import torch  # noqa: E402
-
-import_seconds = time.process_time() - started
-
-import io  # noqa: E402
-
-import numpy  # noqa: E402
-from PIL import Image  # noqa: E402
+import numpy
+import torch
+from PIL import Image
+from stopwatch import serve
 
 encoded = io.BytesIO()
 Image.fromarray(numpy.random.default_rng(0).integers(0, 255, (256, 256, 3), "uint8")).save(
@@ -42,7 +35,5 @@ def last() -> None:
 
 short = loader(Numbers(), num_workers=4)
 images = loader(Images(), num_workers=2, persistent_workers=True)
-epoch_seconds = fastest(lambda: list(short), 4, time.perf_counter)
-decode_seconds = fastest(lambda: list(images), 4, time.perf_counter)
-report(import_torch=import_seconds, epoch=epoch_seconds, images=decode_seconds)
+serve(epoch=lambda: list(short), images=lambda: list(images))
 last()

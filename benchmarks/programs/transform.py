@@ -3,7 +3,7 @@
 import sys
 import threading
 
-from stopwatch import fastest, report, resident_megabytes
+from stopwatch import keep_to_one_core, serve
 
 
 def decode(i: int) -> int:
@@ -54,9 +54,8 @@ def last() -> None:
     return  # @last
 
 
-if sys.argv[1] == "parked":
+if "park" in sys.argv:
     threading.Thread(target=park).start()
-    report()
-work = exceptions if sys.argv[1] == "exceptions" else calls
-report(seconds=fastest(work, rounds=int(sys.argv[2])), megabytes=resident_megabytes())
+keep_to_one_core()
+serve(calls=calls, exceptions=exceptions)
 last()
