@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import atexit
 import os
+import signal
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +24,7 @@ class LineInput:
         self.interactive = sys.stdin.isatty()
         if self.interactive:
             _set_up_readline(complete)
+            _wake_for_signals()
 
     def read(self, prompt: str = PROMPT) -> str:
         """Raises EOFError at the end, and KeyboardInterrupt for Ctrl-C."""
@@ -33,6 +37,23 @@ class LineInput:
         text = line.decode("utf-8-sig", "replace").rstrip("\r\n")
         self._screen.line(prompt, text)
         return text
+
+
+def _wake_for_signals() -> None:
+    """`input` sleeps through a signal that comes just before it blocks, so a second one follows."""
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    signal.signal(signal.SIGURG, lambda *_: None)
+    signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
+    main = threading.get_ident()
+
+    def follow_up() -> None:
+        while numbers := os.read(reading, 64):
+            if set(numbers) != {signal.SIGURG}:
+                time.sleep(0.05)
+                signal.pthread_kill(main, signal.SIGURG)
+
+    threading.Thread(target=follow_up, daemon=True).start()
 
 
 def _set_up_readline(complete: Callable[[str, str], list[str]]) -> None:
