@@ -85,8 +85,7 @@ def _measure(survey: Survey, seconds: float, names: dict[Key, str]) -> list[Json
                     tallies.setdefault(key, Tally(name_of(process, thread))).add(thread)
         if tallies.keys() - names.keys():
             names.update({key: tallies[key].name for key in tallies.keys() - names.keys()})
-            for process in survey("stacks"):
-                names.update({key: name_of(process, each) for key, each in _threads_of(process)})
+            names.update(_ask_names(survey))
     except Disconnected:
         pass  # The job has ended.
     reports = [
@@ -94,6 +93,16 @@ def _measure(survey: Survey, seconds: float, names: dict[Key, str]) -> list[Json
         for key, tally in tallies.items()
     ]
     return sorted(reports, key=lambda report: [-report[state] for state in _STATES])
+
+
+def _ask_names(survey: Survey) -> dict[Key, str]:
+    """A process whose GIL is very busy may miss the first question, while it loads the answer."""
+    processes = survey("stacks")
+    if any("name" not in each for process in processes for _, each in _threads_of(process)):
+        processes = survey("stacks")
+    return {
+        key: name_of(process, each) for process in processes for key, each in _threads_of(process)
+    }
 
 
 def _threads_of(process: Json) -> list[tuple[Key, Json]]:

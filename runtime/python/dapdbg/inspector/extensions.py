@@ -5,11 +5,15 @@ from __future__ import annotations
 import json
 import re
 from importlib import import_module
-from types import FrameType
-from typing import Any
 
-from dapdbg.inspector import evaluation, handles, nodes
 from dapdbg.inspector.errors import QueryError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+    from dapdbg.inspector import evaluation
 
 #: Each name's module and function. The function takes a `Call`, and returns a dict for JSON.
 HANDLERS: dict[str, tuple[str, str]] = {
@@ -17,7 +21,7 @@ HANDLERS: dict[str, tuple[str, str]] = {
     "pycharm": ("dapdbg.inspector.pycharm", "answer"),
     "prepareReplay": ("dapdbg.stages.replay", "prepare"),
     "reloadEdits": ("dapdbg.stages.replay", "reload_edits"),
-    "activity": ("dapdbg.inspector.survey", "activity"),
+    "activity": ("dapdbg.inspector.activity", "activity"),
     "evaluateHere": ("dapdbg.inspector.survey", "evaluate_here"),
 }
 
@@ -33,6 +37,8 @@ class Call:
 
     @property
     def console(self) -> evaluation.Console:
+        from dapdbg.inspector import evaluation
+
         return evaluation.Console.at(self.thread, self.depth)
 
     @property
@@ -41,6 +47,8 @@ class Call:
 
     def value(self) -> object:
         """The value that `variablesReference` names, or else that of `expression`."""
+        from dapdbg.inspector import handles, nodes
+
         if not self._handle:
             if not isinstance(expression := self.arguments.get("expression"), str):
                 raise QueryError("give `variablesReference` or `expression`")

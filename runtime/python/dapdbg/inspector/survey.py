@@ -1,4 +1,4 @@
-"""This process's part of the questions that go to the whole job at once."""
+"""This process's part of an evaluation that goes to the whole job at once."""
 
 from __future__ import annotations
 
@@ -8,27 +8,13 @@ import zlib
 from types import FrameType
 from typing import Any
 
-from dapdbg import _runtime, pipeline, render
+from dapdbg import _runtime, render
 from dapdbg.inspector import evaluation, stops, threads
+from dapdbg.inspector.activity import own_frames
 from dapdbg.inspector.errors import summarize
 from dapdbg.inspector.extensions import Call
 
 _LAUNCHERS = ("torch.distributed.run", "torch.distributed.launch")
-
-
-def activity(_call: Call) -> dict[str, Any]:
-    """Each thread's name and what it waits for, and the sample that the process is on."""
-    loaders = sys.modules.get("dapdbg.frameworks.loader_pauses")
-    described: dict[str, Any] = {"threads": []}
-    for thread, identifier in _runtime.threads():
-        frames = _own_frames(thread)
-        entry = {"thread": thread, "name": threads.name_of(thread, identifier)}
-        if loaders is not None and (wait := loaders.describe_wait(frames)) is not None:
-            entry["awaits"], entry["awaitedPid"] = wait
-        if thread == os.getpid() and (summary := pipeline.locate(frames).summary()):
-            described["doing"] = f"on {summary}"
-        described["threads"].append(entry)
-    return described
 
 
 def evaluate_here(call: Call) -> dict[str, Any]:
@@ -39,7 +25,7 @@ def evaluate_here(call: Call) -> dict[str, Any]:
     elif _is_launcher():
         return {"launcher": True}
     else:
-        frame = next(filter(_is_users, _own_frames(thread)), None)
+        frame = next(filter(_is_users, own_frames(thread)), None)
     name = threads.name_of(thread, dict(_runtime.threads()).get(thread))
     try:
         value = evaluation.Console(call.thread, frame).evaluate(call.arguments["expression"])
@@ -52,11 +38,6 @@ def evaluate_here(call: Call) -> dict[str, Any]:
         "value": _encodable(render.describe(value).text),
         "digest": f"{len(whole)}:{zlib.crc32(whole):x}",
     }
-
-
-def _own_frames(thread: int) -> list[FrameType]:
-    frames = _runtime.frames(thread)
-    return frames[: pipeline.own_depth(frames)]
 
 
 def _is_users(frame: FrameType) -> bool:
