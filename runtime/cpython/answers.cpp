@@ -1,10 +1,13 @@
 #include "runtime/cpython/answers.hpp"
 
+#include <chrono>
 #include <map>
+#include <thread>
 
 #include "runtime/cpython/convert.hpp"
 #include "runtime/cpython/session.hpp"
 #include "runtime/cpython/signals.hpp"
+#include "runtime/cpython/threads.hpp"
 #include "runtime/link/connection.hpp"
 
 namespace dapdbg::cpython {
@@ -36,8 +39,7 @@ link::Reply ask_inspector(link::NativeThread thread, const Query& query, Ref& si
   return link::Failure{std::string("dapdbg made a malformed reply to ") + Query::kName};
 }
 
-/// Only these can take long. The others are not worth interrupting: an exception that lands in the
-/// import of their module can leave the import lock held, and the program hung.
+/// Only these can take long.
 bool runs_program_code(const link::Query& query) {
   const auto* extension = std::get_if<link::ExtensionQuery>(&query);
   return std::holds_alternative<link::EvaluateQuery>(query) ||
@@ -45,6 +47,20 @@ bool runs_program_code(const link::Query& query) {
          std::holds_alternative<link::SetVariableQuery>(query) ||
          std::holds_alternative<link::VariablesQuery>(query) ||
          (extension != nullptr && extension->name != "activity");
+}
+
+/// An exception that lands in importlib's own code can leave a lock held, and the program hung.
+bool is_in_importlib(unsigned long thread) {
+  bool is_there = false;
+  for_each_thread(
+      [&](PyThreadState* state) {
+        const Ref top(state->thread_id == thread ? PyThreadState_GetFrame(state) : nullptr);
+        if (!top) return;
+        PyObject* file = Ref(PyFrame_GetCode(top.frame())).code()->co_filename;
+        is_there = is_there || to_text(file).find("importlib") != std::string::npos;
+      },
+      Threads::kOursToo);
+  return is_there;
 }
 
 /// Keeps an interruption that came too late from reaching the program's own code.
@@ -58,11 +74,12 @@ void drop_pending_interruption(unsigned long thread) {
 
 }  // namespace
 
-Ref answer(engine::Inquiry& inquiry) {
+Ref answer(engine::Inquiry& inquiry, const std::function<void()>& prepare) {
   const Exclusive exclusive;
   runtime::Connection* asker = session::connection();
   if (asker == nullptr || !inquiry.claim()) return {};
   const runtime::Connection::Vigil vigil(*asker);
+  if (prepare) prepare();
   Ref signalled;
   const link::Question& question = inquiry.question;
   const unsigned long thread = PyThread_get_thread_ident();
@@ -80,9 +97,15 @@ void interrupt_answer(std::optional<std::int32_t> question) {
   const Exclusive exclusive;
   if (under_way().empty()) return;
   const Ref cancelled = import_from("dapdbg.inspector.errors", "Cancelled");
-  for (const auto& [id, thread] : under_way()) {
-    if (cancelled && id == question.value_or(id))
-      PyThreadState_SetAsyncExc(thread, cancelled.get());
+  for (const auto& [id, thread] : std::map(under_way())) {
+    if (!cancelled || id != question.value_or(id)) continue;
+    // A thread that stays in there is waiting for another one's import.
+    for (int tries = 1000; tries > 0 && under_way().contains(id) && is_in_importlib(thread);
+         --tries) {
+      const WithoutGil unlocked;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    if (under_way().contains(id)) PyThreadState_SetAsyncExc(thread, cancelled.get());
   }
 }
 

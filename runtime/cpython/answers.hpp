@@ -2,6 +2,8 @@
 
 #include "runtime/cpython/python.hpp"
 
+#include <functional>
+
 #include "runtime/engine/parking.hpp"
 
 /// Puts the adapter's questions to the runtime's Python side.
@@ -9,7 +11,10 @@ namespace dapdbg::cpython {
 
 /// Answers on the calling thread, unless someone else has claimed the inquiry. Needs the GIL.
 /// Returns what a signal handler raised meanwhile, if anything.
-Ref answer(engine::Inquiry& inquiry);
+///
+/// `prepare` runs after the claim. It may be slow, as when a collection runs the program's
+/// finalizers, and an unclaimed inquiry would then be answered as if the GIL were stuck.
+Ref answer(engine::Inquiry& inquiry, const std::function<void()>& prepare = {});
 
 /// Raises an exception in the code that is answering one question, or any. Needs the GIL.
 void interrupt_answer(std::optional<std::int32_t> question);

@@ -37,13 +37,15 @@ class Stay : Scoped {
     // An evaluation that forks comes back in a child, where this stop means nothing.
     while (session::connection() == &connection_ && !is_ending_) {
       Parking::Order order = wait_for_order();
+      if (auto* inquiry = std::get_if<std::shared_ptr<engine::Inquiry>>(&order)) {
+        keep(answer(**inquiry, [this] {
+          if (!std::exchange(was_inspected_, true)) tell_inspector("enter");
+        }));
+      }
+      // Only now, since from 3.12 on this can run a collection too.
       if (is_main_ && PyErr_CheckSignals() != 0) keep(take_error());
       if (is_ending_) break;
       if (auto* resume = std::get_if<link::Resume>(&order)) return std::move(*resume);
-      if (auto* inquiry = std::get_if<std::shared_ptr<engine::Inquiry>>(&order)) {
-        if (!std::exchange(was_inspected_, true)) tell_inspector("enter");
-        keep(answer(**inquiry));
-      }
     }
     return std::nullopt;
   }

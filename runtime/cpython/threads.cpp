@@ -11,13 +11,13 @@ constexpr int kOwnThreadMark = 1 << 20;
 
 }  // namespace
 
-void for_each_thread(const std::function<void(PyThreadState*)>& visit) {
+void for_each_thread(const std::function<void(PyThreadState*)>& visit, Threads which) {
   // Looking at a frame allocates, and a collection would run finalizers.
   const bool was_collecting = PyGC_Disable() != 0;
   dapdbg_freeze_threads();
   for (PyThreadState* state = PyInterpreterState_ThreadHead(PyInterpreterState_Get());
        state != nullptr; state = PyThreadState_Next(state)) {
-    if (state->tracing < kOwnThreadMark) visit(state);
+    if (which == Threads::kOursToo || state->tracing < kOwnThreadMark) visit(state);
   }
   dapdbg_thaw_threads();
   if (was_collecting) PyGC_Enable();

@@ -9,9 +9,12 @@
 /// The interpreter's threads. Every function needs the GIL.
 namespace dapdbg::cpython {
 
-/// Calls `visit` for each thread state but the debugger's own, while no thread can change its
+enum class Threads : std::uint8_t { kPrograms, kOursToo };
+
+/// Calls `visit` for each thread state, while no thread can change its
 /// stack. `visit` must not run Python code or drop the last reference to anything.
-void for_each_thread(const std::function<void(PyThreadState*)>& visit);
+void for_each_thread(const std::function<void(PyThreadState*)>& visit,
+                     Threads which = Threads::kPrograms);
 
 /// Calls `visit` on a thread's frames, innermost first, until it returns false.
 void for_each_frame(PyThreadState* state, const std::function<bool(PyFrameObject*)>& visit);

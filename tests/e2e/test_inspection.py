@@ -141,12 +141,51 @@ def test_an_evaluation_that_never_ends_can_be_cancelled(debug, place):
 
 
 @both_backends
+def test_cancelling_an_import_leaves_no_lock_held(debug):
+    stop = stop_at(debug)
+    job, frame = stop.job, stop.frames[0]["id"]
+    source = (
+        "import sys\nhelpers.wait_at_gate()\n"
+        "for _ in range(200):\n    import colorsys\n    del sys.modules['colorsys']\n"
+        "while True: pass"
+    )
+    for _ in range(40):
+        number = job.send("evaluate", expression=source, frameId=frame, context="repl")
+        debug.gate.open()
+        job.request("cancel", requestId=number)
+        with pytest.raises(RequestError, match=r"^cancelled$"):
+            job.response(number)
+    stop.evaluate("import threading")
+    stop.evaluate("importer = threading.Thread(target=__import__, args=['colorsys'])")
+    assert (
+        stop.evaluate("importer.start(), importer.join(), importer.is_alive()")
+        == "(None, None, False)"
+    )
+
+
+@both_backends
 def test_continue_ends_an_evaluation_that_holds_its_thread(debug):
     stop = stop_at(debug)
     stop.job.send(
         "evaluate", expression="while True: pass", frameId=stop.frames[0]["id"], context="repl"
     )
     assert first_lines_printed(stop) == ["7 1 1 5 2", "before"]
+
+
+@both_backends
+def test_a_slow_finalizer_in_the_debuggers_own_code_does_not_change_the_stack(debug):
+    program = debug.write(
+        "collected.py",
+        "import gc, sys, time\n"
+        "def finalize(phase, info):\n"
+        "    if 'dapdbg.inspector' in sys.modules:\n"
+        "        gc.callbacks.clear(); time.sleep(2.5); print('finalized')\n"
+        "gc.callbacks.append(finalize); gc.set_threshold(1)\n"
+        "pass\n",
+    )
+    job = debug.launch(program, break_at=6)
+    assert [(stop.function, stop.line) for stop in job.stops()] == [("<module>", 6)]
+    assert job.stdout == "finalized\n"
 
 
 @every_python
