@@ -49,10 +49,10 @@ void perform(State& own, const std::function<void()>& work) {
 
 }  // namespace
 
-bool run(std::function<void()> work) {
+bool run(std::function<void()> work, Need need) {
   State& own = *state;
   const std::scoped_lock lock(own.mutex);
-  if (own.finished || own.running >= kMostAtOnce) return false;
+  if (own.finished || (need == Need::kOptional && own.running >= kMostAtOnce)) return false;
   const bool started =
       os::start_thread("dapdbg errand", [&own, work = std::move(work)] { perform(own, work); });
   if (started) ++own.running;

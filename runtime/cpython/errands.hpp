@@ -1,13 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 /// Work that needs the GIL and has no parked thread to do it. Each errand gets a thread of its
 /// own, so one that never ends holds up no other, and an idle job has no such thread at all.
 namespace dapdbg::cpython::errands {
 
+/// Optional errands are refused while many are waiting. The caller bounds the vital ones.
+enum class Need : std::uint8_t { kOptional, kVital };
+
 /// Any thread, with or without the GIL. Returns false if `work` will not run.
-bool run(std::function<void()> work);
+bool run(std::function<void()> work, Need need = Need::kOptional);
 
 /// Around `os.fork`, with the GIL. Making a thread state takes a lock of CPython's that a child
 /// would inherit locked, so no errand starts in between.

@@ -55,11 +55,11 @@ class Membership final : public Connection::Listener {
       Py_AddPendingCall([](void*) { return apply_config(), 0; }, nullptr);
     }
     if (int none = 0; !appliers.compare_exchange_strong(none, 1)) return;
-    const bool started = errands::run([] {
+    const auto apply = [] {
       --appliers;
       apply_config();
-    });
-    if (!started) --appliers;
+    };
+    if (!errands::run(apply, errands::Need::kVital)) --appliers;
   }
 
   void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) override {
