@@ -99,7 +99,10 @@ void bind_threads(py::module_& module) {
     mark_own_thread();
   });
   module.def("limit_recursion", limit_recursion);
-  module.def("expect_greenlets", [] { summary.has_greenlets = true; });
+  module.def("expect_greenlets", [] {
+    summary.has_greenlets = true;
+    rearm();
+  });
   module.def("mute_thread", events::mute_thread);
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
     PyThreadState_SetAsyncExc(identifier, exception.ptr());
@@ -129,6 +132,12 @@ void map_source(const py::str& generated, const py::dict& origins) {
 
 void bind_code(py::module_& module) {
   module.def("owner_of", owner_of, Locked());
+  module.def("bytes_of", [](const py::object& object) {
+    const auto size = static_cast<std::size_t>(Py_TYPE(object.ptr())->tp_basicsize);
+    const bool is_whole = Py_TYPE(object.ptr())->tp_itemsize == 0 && !PyUnicode_Check(object.ptr());
+    return py::bytes(reinterpret_cast<char*>(object.ptr() + 1),
+                     is_whole ? size - sizeof(PyObject) : 0);
+  });
   module.def("map_source", map_source, Locked());
   module.def(
       "filter_matches",

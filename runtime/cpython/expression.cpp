@@ -32,6 +32,8 @@ std::optional<Expression> Expression::compile(const char* compiler, const std::s
   expression.general_ = Ref::borrow(general);
   expression.direct_ = unless_none(direct);
   expression.constant_ = unless_none(constant);
+  if (expression.constant_) expression.compared_ = expression.slots_.front();
+  expression.small_constant_ = small_int(constant);
   return expression;
 }
 

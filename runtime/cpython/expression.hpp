@@ -22,10 +22,13 @@ class Expression {
   /// True only if this is `variable <op> constant` and is false. It runs no Python code.
   [[nodiscard]] bool is_plainly_false() const {
     if (!constant_) return false;
-    PyObject* value = read(slots_.front());
-    return value != nullptr && Py_IS_TYPE(value, Py_TYPE(constant_.get())) &&
-           Ref(Py_TYPE(value)->tp_richcompare(value, constant_.get(), comparison_)).get() ==
-               Py_False;
+    PyObject* value = read(compared_);
+    if (value == nullptr || !Py_IS_TYPE(value, Py_TYPE(constant_.get()))) return false;
+    if (const auto left = small_int(value); left && small_constant_) {
+      return !holds(*left, *small_constant_);
+    }
+    return Ref(Py_TYPE(value)->tp_richcompare(value, constant_.get(), comparison_)).get() ==
+           Py_False;
   }
 
  private:
@@ -39,10 +42,19 @@ class Expression {
     return slot.is_cell && value != nullptr && PyCell_Check(value) ? PyCell_GET(value) : value;
   }
 
+  [[nodiscard]] bool holds(Py_ssize_t left, Py_ssize_t right) const {
+    if (left == right) return comparison_ == Py_EQ || comparison_ == Py_LE || comparison_ == Py_GE;
+    if (comparison_ == Py_EQ || comparison_ == Py_NE) return comparison_ == Py_NE;
+    return (left < right) == (comparison_ == Py_LT || comparison_ == Py_LE);
+  }
+
   std::vector<Slot> slots_;
   Ref direct_;   ///< Takes the values of `slots_`. Absent if the expression needs more than those.
   Ref general_;  ///< Takes the frame.
+  // For `variable <op> constant`.
+  Slot compared_;
   Ref constant_;
+  std::optional<Py_ssize_t> small_constant_;
   int comparison_ = Py_EQ;
 };
 

@@ -57,4 +57,23 @@ PyObject** dapdbg_slots(PyFrameObject* frame, int* count) {
 #if PY_VERSION_HEX >= 0x030B0000 && PY_VERSION_HEX < 0x030C0000
 const size_t dapdbg_frame_code_offset = offsetof(_PyInterpreterFrame, f_code);
 const size_t dapdbg_frame_function_offset = offsetof(_PyInterpreterFrame, f_func);
+
+PyCodeObject* dapdbg_running_code(PyThreadState* state) {
+  const _PyInterpreterFrame* frame = state->cframe->current_frame;
+  return frame != NULL ? frame->f_code : NULL;
+}
+
+int dapdbg_swap_code(PyThreadState* state, _PyInterpreterFrame* frame, PyCodeObject* copy) {
+  /* The frame can grow only at the top of the thread's data stack. torch.compile's are not there.
+   */
+  PyObject** end = frame->localsplus + copy->co_nlocalsplus + copy->co_stacksize;
+  if (frame->frame_obj != NULL || end - 1 != state->datastack_top ||
+      end >= state->datastack_limit) {
+    return 0;
+  }
+  state->datastack_top = end;
+  frame->prev_instr = _PyCode_CODE(copy) - 1;
+  Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(copy)); /* The function still has the old. */
+  return 1;
+}
 #endif

@@ -28,6 +28,12 @@ PyObject** dapdbg_slots(PyFrameObject* frame, int* count);
 /* Where a frame keeps its code and its function. The frame evaluator reads them on every call. */
 extern const size_t dapdbg_frame_code_offset;
 extern const size_t dapdbg_frame_function_offset;
+
+/* Borrowed; NULL if no Python code is running. */
+PyCodeObject* dapdbg_running_code(PyThreadState* state);
+/* Has a frame that has not started run `copy`, which needs one more slot of stack. 0 if it cannot.
+ */
+int dapdbg_swap_code(PyThreadState* state, DAPDBG_EVAL_FRAME* frame, PyCodeObject* copy);
 #endif
 
 #ifdef __cplusplus

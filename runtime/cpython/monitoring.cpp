@@ -58,7 +58,7 @@ PyObject* reply(Verdict verdict) {
 PyCodeObject* code_in(PyObject* const* arguments) {
   return reinterpret_cast<PyCodeObject*>(arguments[0]);
 }
-int number(PyObject* object) { return static_cast<int>(PyLong_AsLong(object)); }
+int number(PyObject* object) { return static_cast<int>(small_int(object).value_or(-1)); }
 
 const CodeInfo& arm(PyCodeObject* code) {
   for (;;) {

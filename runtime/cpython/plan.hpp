@@ -45,7 +45,8 @@ struct Site {
 
   /// Whether the event can be dismissed with no frame object and no Python code.
   [[nodiscard]] bool is_plainly_idle() const {
-    return !visits && std::ranges::all_of(triggers, &Trigger::is_plainly_false);
+    return !visits && std::ranges::all_of(
+                          triggers, [](const Trigger& each) { return each.is_plainly_false(); });
   }
 };
 
@@ -63,10 +64,15 @@ class Plan {
   /// Whether a function breakpoint needs to know when this code starts.
   [[nodiscard]] bool watches_entry() const { return watches_entry_; }
 
+  [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
   Site* at(int line) {
     const auto found = std::ranges::find(sites_, line, &Site::line);
     return found == sites_.end() ? nullptr : &*found;
   }
+
+  /// See probes.hpp.
+  Ref probed;
+  std::uint64_t traced_calls = 0;
 
  private:
   std::shared_ptr<const engine::BreakpointTable> table_;  ///< Owns what the triggers point to.

@@ -3,6 +3,7 @@
 #include <Python.h>
 #include <frameobject.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -115,6 +116,20 @@ Ref take_error();
 void raise_error(const Ref& exception);
 /// `Type: message`.
 std::string describe_error(const Ref& exception);
+
+/// The value of an exact `int` of one digit, which is 30 bits, read with no call.
+inline std::optional<Py_ssize_t> small_int(PyObject* object) {
+  if (!PyLong_CheckExact(object)) return std::nullopt;
+  auto* number = reinterpret_cast<PyLongObject*>(object);
+#if PY_VERSION_HEX >= 0x030C0000
+  if (PyUnstable_Long_IsCompact(number) != 0) return PyUnstable_Long_CompactValue(number);
+#else
+  const Py_ssize_t size = Py_SIZE(object);
+  if (size == 0) return 0;
+  if (size == 1 || size == -1) return size * static_cast<Py_ssize_t>(number->ob_digit[0]);
+#endif
+  return std::nullopt;
+}
 
 /// As UTF-8, with lone surrogates escaped.
 std::string to_text(PyObject* string);

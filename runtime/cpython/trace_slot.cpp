@@ -56,6 +56,10 @@ bool detail::is_ours(Py_tracefunc function) {
   return std::ranges::find(kWrapperAt, function) != kWrapperAt.end();
 }
 
+bool has_own_tracer(const PyThreadState* state) {
+  return state->c_tracefunc != nullptr && state->c_tracefunc != kWrapperAt[0];
+}
+
 void set_traced(PyThreadState* state, bool traced) {
   if (traced == is_traced(state)) return;
   state->c_tracefunc = traced ? wrap(state->c_tracefunc) : unwrap(state->c_tracefunc);

@@ -18,6 +18,9 @@ inline bool is_traced(const PyThreadState* state) {
   return state->c_tracefunc != nullptr && detail::is_ours(state->c_tracefunc);
 }
 
+/// Whether the program has a trace function of its own on this thread.
+bool has_own_tracer(const PyThreadState* state);
+
 /// Any thread's state, with the GIL. It takes effect in the frame that is running there.
 void set_traced(PyThreadState* state, bool traced);
 

@@ -7,6 +7,7 @@
 #include "runtime/cpython/bytecode.hpp"
 #include "runtime/cpython/events.hpp"
 #include "runtime/cpython/inlined_getitem.hpp"
+#include "runtime/cpython/probes.hpp"
 #include "runtime/cpython/threads.hpp"
 #include "runtime/cpython/trace_slot.hpp"
 #include "runtime/os/spare_stack.hpp"
@@ -39,6 +40,8 @@ PyObject* function_of(EvalFrame* /*frame*/) { return nullptr; }
 bool has_evaluator = false;
 /// Set by every frame of our own that passes through the evaluator.
 bool was_reached = false;
+/// The present epoch, unless something other than a breakpoint needs to see frames come and go.
+std::uint32_t quiet_epoch = UINT32_MAX;
 
 // greenlet copies C stacks, and switches to a frame without passing through the evaluator.
 /// Frames in which the evaluator is left out, because a spare stack would crash greenlet.
@@ -92,11 +95,15 @@ bool stack_needs_tracing(PyThreadState* state) {
   const std::uint32_t epoch = summary.epoch;
   const bool caller_is_traced = is_traced(state);
   PyCodeObject* code = code_in(frame);
-  const bool needs = needs_tracing(info_of(code));
+  const CodeInfo& info = info_of(code);
+  bool needs = needs_tracing(info);
+  if (needs) inlined_getitem::prevent(function_of(frame));
+#if PY_VERSION_HEX >= 0x030B0000
+  needs = needs && !probes::take_over(state, frame, code, info);
+#endif
   const bool is_counted = needs && summary.has_greenlets;
   if (is_counted) ++open_frames_needing_tracing;
   const bool traces = needs || open_frames_needing_tracing > 0;
-  if (needs) inlined_getitem::prevent(function_of(frame));
   if (traces != caller_is_traced) set_traced(state, traces);
 
   PyObject* result = _PyEval_EvalFrameDefault(state, frame, is_throw);
@@ -112,6 +119,14 @@ bool stack_needs_tracing(PyThreadState* state) {
   return result;
 }
 
+/// The stack floor of the thread that made the last call. It saves each call a look-up of
+/// thread-local storage, which in a shared library is a call too.
+struct KnownStack {
+  std::uint64_t thread_state = 0;
+  std::uintptr_t floor = 0;
+};
+KnownStack known_stack;
+
 /// With an evaluator, 3.11 spends C stack on every Python call, where alone it spends none.
 [[gnu::noinline]] PyObject* run_frame_with_enough_stack(PyThreadState* state, EvalFrame* frame,
                                                         int is_throw) {
@@ -125,15 +140,32 @@ bool stack_needs_tracing(PyThreadState* state) {
     return result;
   }
   auto work = [&] { result = run_frame(state, frame, is_throw); };
+  known_stack = {};
   os::with_enough_stack([](void* call) { (*static_cast<decltype(work)*>(call))(); }, &work);
+  known_stack = {};
   return result;
 }
 
-PyObject* evaluate_frame(PyThreadState* state, EvalFrame* frame, int is_throw) {
-  if (PY_VERSION_HEX >= 0x030B0000 && os::stack_is_low()) [[unlikely]] {
-    return run_frame_with_enough_stack(state, frame, is_throw);
+[[gnu::noinline]] PyObject* attend_to_frame(PyThreadState* state, EvalFrame* frame, int is_throw) {
+  if (PY_VERSION_HEX >= 0x030B0000) {
+    if (os::stack_is_low()) return run_frame_with_enough_stack(state, frame, is_throw);
+    known_stack = {.thread_state = state->id, .floor = os::stack_floor()};
   }
   return run_frame(state, frame, is_throw);
+}
+
+/// Most frames need nothing before or after, and are passed on by a tail call. If one of them gets
+/// a breakpoint while it runs, its callers stay traced until the next `rearm`, which only costs
+/// time.
+PyObject* evaluate_frame(PyThreadState* state, EvalFrame* frame, int is_throw) {
+  const CodeInfo* info = stored_info(code_in(frame));
+  const bool has_room = PY_VERSION_HEX < 0x030B0000 || (state->id == known_stack.thread_state &&
+                                                        os::stack_position() >= known_stack.floor);
+  if (info != nullptr && info->epoch == quiet_epoch && !info->wanted && has_room &&
+      state->c_tracefunc == nullptr) [[likely]] {
+    return _PyEval_EvalFrameDefault(state, frame, is_throw);
+  }
+  return attend_to_frame(state, frame, is_throw);
 }
 
 void update_evaluator() {
@@ -179,6 +211,9 @@ int trace_slot::on_event(PyFrameObject* frame, int what, PyObject* argument) {
 }
 
 void backend::rearm() {
+  const bool is_quiet =
+      !summary.stepping && !summary.on_raise && !summary.on_unwind && !summary.has_greenlets;
+  quiet_epoch = is_quiet ? summary.epoch : UINT32_MAX;
   update_evaluator();
   if (summary.active) {
     trace_slot::survive_settrace();

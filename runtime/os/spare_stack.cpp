@@ -87,9 +87,7 @@ void run_on(void* spare, void (*work)(void*), void* argument) {
 bool stack_is_running_out() {
   if (detail::stack_floor == UINTPTR_MAX) measure_own_stack();
   // An address below the stack is some coroutine library's own stack, whose size is unknown.
-  const bool on_known_stack =
-      reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) >= stacks.lowest;
-  return stack_is_low() && on_known_stack;
+  return stack_is_low() && stack_position() >= stacks.lowest;
 }
 
 void with_enough_stack(void (*work)(void*), void* argument) {

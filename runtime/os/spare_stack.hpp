@@ -10,10 +10,15 @@ namespace detail {
 inline thread_local std::uintptr_t stack_floor = UINTPTR_MAX;
 }  // namespace detail
 
-/// Whether the calling thread may be running out of C stack.
-inline bool stack_is_low() {
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < detail::stack_floor;
+inline std::uintptr_t stack_position() {
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
 }
+
+/// It holds until the calling thread moves to another stack, or back.
+inline std::uintptr_t stack_floor() { return detail::stack_floor; }
+
+/// Whether the calling thread may be running out of C stack.
+inline bool stack_is_low() { return stack_position() < stack_floor(); }
 
 /// Whether it really is. This is slower, and measures the stack if need be.
 bool stack_is_running_out();

@@ -97,6 +97,20 @@ def test_conditions_read_locals_on_every_interpreter(debug):
     assert job.console == ""
 
 
+@every_python
+def test_a_comparison_with_a_constant_agrees_with_python(debug):
+    numbers = [1, -(2**40), -3, -1, 0, 1, 3, 2**30, 2**40, 3.0, True]
+    tests = [
+        f"i {op} {to}" for op in ("<", "<=", "==", "!=", ">", ">=") for to in (-3, 0, 3, 2**30)
+    ]
+    path = debug.write("compared.py", f"def see(i):\n    pass\nfor i in {numbers}: see(i)\n")
+    logpoints = [{"at": 2, "condition": test, "logMessage": f"{test}: {{i}}"} for test in tests]
+    job = debug.launch(path, break_at=logpoints)
+    assert job.finish() == 0
+    held = [f"{test}: {i}" for i in numbers for test in tests if eval(test, {"i": i})]
+    assert job.console.splitlines() == held
+
+
 @both_backends
 @pytest.mark.parametrize(
     ("condition", "hits"),

@@ -8,6 +8,7 @@ import difflib
 import json
 import os
 import random
+import re
 
 import pytest
 from harness import every_python
@@ -25,32 +26,63 @@ def hits_among(events, source):
     return [line for line, before in events if before not in later_lines.get(line, ())]
 
 
-@every_python
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DAPDBG_SEEDS", "1"))))
-def test_stops_match_the_line_events_of_settrace(debug, seed):
-    source = random_program(f"{debug.version} {seed}", functions=12)
-    path = debug.write("random_program.py", source)
-    recorder = debug.plain("record_lines.py", path)
-    assert (recorder.finish(), recorder.err) == (0, "")
-    threads = [hits_among(events, source) for events in json.loads(recorder.out)]
+class Oracle:
+    def __init__(self, debug, seed, **size):
+        self.source = random_program(f"{debug.version} {seed}", **size)
+        self.path = debug.write("random_program.py", self.source)
+        recorder = debug.plain("record_lines.py", self.path)
+        assert (recorder.finish(), recorder.err) == (0, "")
+        self._threads = [hits_among(events, self.source) for events in json.loads(recorder.out)]
+        self._chance = random.Random(seed)
 
-    chance = random.Random(seed)
-    reached = sorted({line for hits in threads for line in hits if line > PRELUDE.count("\n")})
-    job = debug.launch(path, break_at=[line for line in reached if chance.random() < 0.7])
+    def some_lines(self, share):
+        reached = {line for hits in self._threads for line in hits if line > PRELUDE.count("\n")}
+        return [line for line in sorted(reached) if self._chance.random() < share]
+
+    def check(self, lines, threads):
+        expected = [[line for line in hits if line in lines] for hits in self._threads]
+        assert any(expected)
+        difference = difflib.unified_diff(self._spelled(expected), self._spelled(threads), n=2)
+        assert not (text := "\n".join(difference)), text[:3000]
+
+    def _spelled(self, threads):
+        text = self.source.split("\n")
+        return [f"{line}: {text[line - 1].strip()}" for each in sorted(threads) for line in each]
+
+
+every_seed = pytest.mark.parametrize("seed", range(int(os.environ.get("DAPDBG_SEEDS", "1"))))
+
+
+@every_python
+@every_seed
+def test_stops_match_the_line_events_of_settrace(debug, seed):
+    oracle = Oracle(debug, seed, functions=12)
+    job = debug.launch(oracle.path, break_at=oracle.some_lines(0.7))
     lines = {each["id"]: each["line"] for each in job.breakpoints}
     stops = {}
     for stop in job.stops():
         stops.setdefault(stop.thread, []).append(lines[stop.event["hitBreakpointIds"][0]])
-
-    def spelled(sequences):
-        text = source.split("\n")
-        return [f"{line}: {text[line - 1].strip()}" for each in sorted(sequences) for line in each]
-
-    expected = [[line for line in hits if line in lines.values()] for hits in threads]
     assert len(stops) == 3
-    difference = "\n".join(difflib.unified_diff(spelled(expected), spelled(stops.values()), n=2))
-    assert not difference, difference
+    oracle.check(lines.values(), stops.values())
     assert job.finish() == 0
+
+
+@every_python
+@every_seed
+def test_logpoints_match_them_in_code_that_is_hot(debug, seed):
+    """By then CPython has specialized the code, and 3.11 runs a copy of it with probes."""
+    oracle = Oracle(debug, seed, functions=30, calls=70)
+    message = "hit {threading.current_thread().name} at "
+    logpoints = [{"at": line, "logMessage": f"{message}{line}"} for line in oracle.some_lines(0.1)]
+    job = debug.launch(oracle.path, break_at=logpoints)
+    assert job.finish() == 0
+    lines = {
+        wanted["at"]: got["line"] for wanted, got in zip(logpoints, job.breakpoints, strict=True)
+    }
+    hits = {}
+    for thread, line in re.findall(r"hit (.+) at (\d+)", job.console):
+        hits.setdefault(thread, []).append(lines[int(line)])
+    oracle.check(lines.values(), hits.values())
 
 
 @every_python

@@ -21,7 +21,7 @@ async def ticks():
         yield tick
 
 def run(function):
-    for start in range(2):
+    for start in range(CALLS):
         try:
             result = function(start)
             if hasattr(result, "cr_frame"):
@@ -92,9 +92,9 @@ def _block(chance, kind, depth, in_loop, is_final=False):
     return textwrap.indent("\n".join(lines), "    ")
 
 
-def random_program(seed, functions):
+def random_program(seed, functions, calls=2):
     chance = random.Random(seed)
-    parts = [PRELUDE]
+    parts = [PRELUDE.replace("CALLS", str(calls))]
     for number in range(functions):
         kind = chance.choice(list(KINDS))
         parts.append(f"{KINDS[kind][0]} f{number}(x):\n{_block(chance, kind, 3, False)}\n")

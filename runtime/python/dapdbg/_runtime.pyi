@@ -126,6 +126,9 @@ def owner_of(filename: str, /) -> Literal["user", "library", "debugger"]: ...
 def map_source(generated: str, origins: dict[int, tuple[str, int, bool]], /) -> None:
     """Gives lines of a generated file their original file and line, and says which can stop."""
 
+def bytes_of(instance: object, /) -> bytes:
+    """The fields of an object of a fixed size, as they lie in memory."""
+
 def read_slot(frame: FrameType, index: int, unbound: object, /) -> Any:
     """Before 3.13 only. Raises IndexError for a frame that was cleared."""
 
