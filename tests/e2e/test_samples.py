@@ -54,6 +54,20 @@ def test_a_bad_sample_is_fixed_without_restarting_the_job(debug):
     assert (job.finish(), job.stdout) == (0, "epoch 0 saw 32 samples\nepoch 1 saw 32 samples\n")
 
 
+@both_backends
+def test_a_replayed_sample_draws_the_same_random_numbers(debug):
+    job = debug.launch("random_samples.py", break_at="drawn")
+    for _ in range(9):
+        stop = job.next_stop()
+        drawn = stop.locals["value"]
+        restart(stop).resume()
+        stop = job.next_stop()
+        assert stop.locals["value"] == drawn
+        stop.resume()
+    plain = debug.plain("random_samples.py")
+    assert (job.finish(), job.stdout) == (plain.finish(), plain.out)
+
+
 def test_a_ragged_sample_is_named_under_lightning(debug):
     job = debug.launch(EXAMPLES / "ragged_sample.py")
     for epoch in range(2):

@@ -30,6 +30,8 @@ class Progress:
 
     @classmethod
     def create(cls) -> Progress | None:
+        import mmap  # noqa: F401  Here, so that each forked worker need not load it again.
+
         # Not `memfd_create`, which conda's builds of Python lack.
         path = f"/dev/shm/dapdbg-{os.urandom(8).hex()}"
         try:

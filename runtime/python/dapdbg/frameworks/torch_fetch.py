@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from dapdbg._runtime import Arguments, Keywords
 
-# Saving the random state takes some 30 µs. It is done for an epoch's first samples, and later
+# Saving the random state takes up to 60 µs. It is done for an epoch's first samples, and later
 # while samples take so long that it does not show.
 _FIRST_SAMPLES = 32
 _SLOW_ENOUGH_SECONDS = 0.002
