@@ -66,10 +66,11 @@ const CodeInfo& arm(PyCodeObject* code) {
     int wanted = info.wanted ? kLine | kJump : 0;
     if (summary.stepping && (info.stepped || info.is_user())) wanted |= kReturn | kYield;
     if (wanted == info.events) return info;
-    info.events = wanted;
     const SavedError saved;
     const Backstage backstage;
     call("set_local_events", "iOi", monitoring.tool, code, wanted);
+    // Only now. With no GIL the call lets other threads in, and they must not take it as done.
+    info.events = wanted;
   }
 }
 

@@ -69,7 +69,8 @@ class [[maybe_unused]] Exclusive : Scoped {
   Exclusive() { PyCriticalSection_Begin(&section_, lock_); }
   ~Exclusive() { PyCriticalSection_End(&section_); }
   /// Makes the lock: at import, and in a forked child, where another thread may have held it.
-  static void reset() { lock_ = PyList_New(0); }
+  /// Only the object's mutex is used, so this needs no interpreter.
+  static void reset() { lock_ = new PyObject{}; }
 
  private:
   static inline PyObject* lock_ = nullptr;

@@ -101,6 +101,7 @@ Membership& membership() {
 void register_process_hooks() {
   // A fork from C runs none of Python's hooks, and its child must not speak on the parent's link.
   pthread_atfork(nullptr, nullptr, [] {
+    Exclusive::reset();  // Python's own fork hooks already cause events.
     Connection* inherited = current.exchange(nullptr);
     if (inherited == nullptr) return;
     inheritance = {inherited->is_up(), errands::is_forking() ? inherited : nullptr};
@@ -206,7 +207,6 @@ bool wait_for_client(bool is_entry) {
 }
 
 void after_fork_in_child(bool follow_parent) {
-  Exclusive::reset();
   const Exclusive exclusive;
   errands::reset();
   forget_answers();

@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from harness import EXAMPLES, both_backends, every_python
+from harness import EXAMPLES, PROGRAMS, both_backends, every_python
 
 
 @every_python
@@ -136,3 +136,14 @@ def test_example(debug, example, line, variable, values):
     job = debug.launch(EXAMPLES / example, break_at=line)
     assert sorted(stop.evaluate(variable) for stop in job.stops()) == values
     assert job.finish() == 0
+
+
+@pytest.mark.parametrize("python", ["3.12", "3.14t"])
+def test_threads_that_race_to_a_functions_first_call_all_hit(debug):
+    source = "functions = []\n" + "@functions.append\ndef work():\n    return 1\n" * 300
+    path = debug.write("many.py", source)
+    job = debug.adapter()
+    job.request("launch", program=str(PROGRAMS / "first_calls.py"), args=[str(path)])
+    job.program = path
+    job.configure([{"at": 4 + 3 * number, "logMessage": "hit"} for number in range(300)])
+    assert (job.finish(), job.console.count("hit")) == (0, 8 * 300)
