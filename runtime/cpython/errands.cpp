@@ -30,7 +30,9 @@ thread_local bool is_in_fork = false;
 PyThreadState* make_thread_state(State& own) {
   std::unique_lock lock(own.mutex);
   own.changed.wait(lock, [&] { return own.forks == 0; });
-  return own.finished ? nullptr : PyThreadState_New(own.interpreter);
+  // A forked child's last thread may have returned. Early 3.11 and 3.12 abort on a new one then.
+  const bool is_deserted = PyInterpreterState_ThreadHead(own.interpreter) == nullptr;
+  return own.finished || is_deserted ? nullptr : PyThreadState_New(own.interpreter);
 }
 
 void perform(State& own, const std::function<void()>& work) {

@@ -12,6 +12,7 @@
 #include "runtime/cpython/stepping.hpp"
 #include "runtime/cpython/without_gil.hpp"
 #include "runtime/link/connection.hpp"
+#include "runtime/os/tasks.hpp"
 
 namespace dapdbg::cpython::session {
 namespace {
@@ -82,6 +83,8 @@ class Membership final : public Connection::Listener {
   }
 
   void one_second_passed() override {
+    // The C library does this when a process's last thread ends, which ours would prevent.
+    if (os::only_our_tasks_remain()) std::exit(0);
     if (++seconds_unchecked != kSecondsBetweenChecks) return;
     Connection* link = current;
     const bool started =
@@ -210,6 +213,7 @@ void after_fork_in_child(bool follow_parent) {
   const Exclusive exclusive;
   errands::reset();
   forget_answers();
+  os::watch_for_own_end();
   appliers = 0;
   Membership& member = membership();
   member.seconds_unchecked = 0;

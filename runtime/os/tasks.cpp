@@ -1,10 +1,12 @@
 #include "runtime/os/tasks.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdlib>
 
@@ -13,6 +15,9 @@
 
 namespace dapdbg::os {
 namespace {
+
+/// The process whose first thread is ending. Its children inherit the number, but not its meaning.
+std::atomic<pid_t> leaderless{0};
 
 std::string read_fact(std::int32_t task, const char* name) {
   const std::string path = "/proc/self/task/" + std::to_string(task) + "/" + name;
@@ -38,6 +43,28 @@ std::int32_t task_of(pthread_t thread) {
 bool task_exists(std::int32_t task) { return syscall(SYS_tgkill, getpid(), task, 0) == 0; }
 
 bool is_our_task(std::int32_t task) { return read_fact(task, "comm").starts_with("dapdbg "); }
+
+void watch_for_own_end() {
+  struct Sentinel {
+    ~Sentinel() { leaderless = getpid(); }
+  };
+  [[maybe_unused]] thread_local const Sentinel sentinel;
+}
+
+bool only_our_tasks_remain() {
+  DIR* tasks = leaderless == getpid() ? opendir("/proc/self/task") : nullptr;
+  if (tasks == nullptr) return false;
+  bool only_ours = true;
+  while (const dirent* entry = readdir(tasks)) {
+    const auto task = static_cast<std::int32_t>(std::strtol(entry->d_name, nullptr, 10));
+    // The first thread stays listed, as a zombie.
+    const bool has_ended =
+        task == getpid() && read_fact(task, "stat").find(") Z ") != std::string::npos;
+    only_ours = only_ours && (task == 0 || has_ended || is_our_task(task));
+  }
+  closedir(tasks);
+  return only_ours;
+}
 
 Sleep sleep_of(std::int32_t task) {
   const std::string call = read_fact(task, "syscall");  // "running", or a number and arguments.

@@ -65,6 +65,13 @@ def test_any_thread_forks_while_others_are_parked(debug):
     assert (job.finish(), job.stdout) == (0, "40\n")
 
 
+@every_python
+def test_a_child_forked_from_a_thread_ends_with_its_last_thread(debug):
+    job = launch(debug, "fork_and_return")
+    assert visitors(job) == ["last"]
+    assert (job.finish(), job.stdout) == (0, "last\n0\n")
+
+
 def test_a_pool_replaces_its_worker_after_each_task(debug):
     job = launch(debug, "pool_of_one_task_each")
     assert sorted(map(int, visitors(job))) == list(range(20))

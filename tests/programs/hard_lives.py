@@ -51,6 +51,22 @@ def fork_from_busy_threads():
     print(statuses.count(7))
 
 
+def fork_and_return():
+    def outlive():
+        time.sleep(1.5)
+        os.write(1, f"{visit('last')}\n".encode())
+
+    def work():
+        if pid := os.fork():
+            print(os.waitpid(pid, 0)[1])
+        else:
+            threading.Thread(target=outlive).start()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    thread.join()
+
+
 def pool_of_one_task_each():
     with fork.Pool(3, maxtasksperchild=1) as pool:
         print(sum(pool.map(visit, range(20), chunksize=1)))
