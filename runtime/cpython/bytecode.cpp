@@ -73,6 +73,7 @@ void mark_passes(const Instructions& instructions, std::vector<engine::Run>& run
 }  // namespace
 
 LineTable read_line_table(PyCodeObject* code) {
+  const Backstage backstage;  // The program may be at its recursion limit.
   LineTable table;
   const Instructions instructions(code);
   const int body = instructions.body();

@@ -1,5 +1,8 @@
 #include "runtime/cpython/probes.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "runtime/cpython/bytecode.hpp"
 #include "runtime/cpython/plan.hpp"
 #include "runtime/cpython/splice.hpp"
@@ -45,6 +48,12 @@ std::string bytes_in(PyObject* bytes) {
   return {PyBytes_AS_STRING(bytes), static_cast<std::size_t>(PyBytes_GET_SIZE(bytes))};
 }
 
+bool looks_at_frames(PyCodeObject* code) {
+  return std::ranges::any_of(std::array{"_getframe", "currentframe", "f_code"}, [&](auto name) {
+    return PySequence_Contains(code->co_names, from_text(name).get()) != 0;
+  });
+}
+
 /// Null if probes cannot stand in for tracing.
 [[gnu::noinline]] Ref copy_with_probes(PyCodeObject* code, const Plan& plan) {
   // A generator takes its code from the function, and would disagree with its own frame.
@@ -53,6 +62,7 @@ std::string bytes_in(PyObject* bytes) {
 
   const SavedError saved;
   const Backstage backstage;
+  if (looks_at_frames(code)) return {};
   const Ref instructions = instructions_of(code);
   const Ref constants(PySequence_List(code->co_consts));
   if (!instructions || !constants) return {};

@@ -100,6 +100,7 @@ bool stack_needs_tracing(PyThreadState* state) {
   if (needs) inlined_getitem::prevent(function_of(frame));
 #if PY_VERSION_HEX >= 0x030B0000
   needs = needs && !probes::take_over(state, frame, code, info);
+  code = code_in(frame);  // The function may drop the original during the call.
 #endif
   const bool is_counted = needs && summary.has_greenlets;
   if (is_counted) ++open_frames_needing_tracing;
@@ -154,16 +155,19 @@ KnownStack known_stack;
   return run_frame(state, frame, is_throw);
 }
 
-/// Most frames need nothing before or after, and are passed on by a tail call. If one of them gets
+/// Most frames need nothing before or after, and are just passed on. If one of them gets
 /// a breakpoint while it runs, its callers stay traced until the next `rearm`, which only costs
 /// time.
 PyObject* evaluate_frame(PyThreadState* state, EvalFrame* frame, int is_throw) {
-  const CodeInfo* info = stored_info(code_in(frame));
+  PyCodeObject* code = code_in(frame);
+  const CodeInfo* info = stored_info(code);
   const bool has_room = PY_VERSION_HEX < 0x030B0000 || (state->id == known_stack.thread_state &&
                                                         os::stack_position() >= known_stack.floor);
   if (info != nullptr && info->epoch == quiet_epoch && !info->wanted && has_room &&
       state->c_tracefunc == nullptr) [[likely]] {
-    return _PyEval_EvalFrameDefault(state, frame, is_throw);
+    PyObject* result = _PyEval_EvalFrameDefault(state, frame, is_throw);
+    // A filter may have been turned on meanwhile.
+    return result != nullptr || !summary.on_unwind ? result : finish_call(state, code, result);
   }
   return attend_to_frame(state, frame, is_throw);
 }

@@ -1,6 +1,6 @@
 """A breakpoint in a function that has been called often, which 3.11 runs from a probed copy."""
 
-from harness import both_backends
+from harness import PROGRAMS, both_backends, every_python
 
 PROGRAM = "hot_function.py"
 
@@ -41,7 +41,40 @@ def test_a_breakpoint_added_there_fires_in_the_same_call(debug):
 
 
 @both_backends
-def test_a_profiler_sees_the_functions_own_code(debug):
-    job = debug.launch(PROGRAM, args=["profile"], break_at={"at": "frame", "condition": "False"})
-    assert job.finish() == 0
-    assert job.stdout.endswith("\nTrue\n")
+def test_code_that_looks_at_its_frame_and_a_profiler_see_the_functions_own_code(debug):
+    never = [{"at": mark, "condition": "False"} for mark in ("helper", "itself")]
+    job = debug.launch(PROGRAM, args=["identity"], break_at=never)
+    assert (job.finish(), job.stdout) == (0, "True\nTrue\n")
+
+
+@both_backends
+def test_the_first_hit_may_be_at_the_recursion_limit(debug):
+    job = debug.launch(PROGRAM, args=["recursion"], break_at=["deep", "shallow"])
+    assert [stop.mark for stop in job.stops()] == ["deep", "shallow"]
+
+
+@both_backends
+def test_a_function_may_drop_its_code_during_a_call(debug):
+    job = debug.adapter()
+    job.program = "self_replacing.py"
+    program = str(PROGRAMS / PROGRAM)
+    job.request("launch", program=program, args=["replaced"], env={"PYTHONMALLOC": "debug"})
+    assert job.configure("never", ["userUnhandled"]).finish() == 0
+
+
+@every_python
+def test_a_filter_turned_on_during_a_call_sees_its_failure(debug):
+    path = debug.write(
+        "task.py",
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        "def pause():\n"
+        "    pass\n"
+        "def task(number):\n"
+        "    if number: pause(); raise KeyError\n"
+        "with ThreadPoolExecutor(1) as pool: pool.map(task, [0, 0, 1])\n",
+    )
+    job = debug.launch(path, break_at=3, filters=[])
+    stop = job.next_stop()
+    job.request("setExceptionBreakpoints", filters=["userUnhandled"])
+    stop.resume()
+    assert [(stop.reason, stop.function) for stop in job.stops()] == [("exception", "task")]

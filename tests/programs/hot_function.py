@@ -1,3 +1,4 @@
+import contextlib
 import pickle
 import sys
 import traceback
@@ -15,13 +16,49 @@ def scale(i):
     return total
 
 
-def code_of_frame():
-    return sys._getframe().f_code  # @frame
+def callers_code():
+    return sys._getframe(1).f_code
 
 
-original = scale.__code__
-print(sum(map(scale, range(1000))))
-print(scale.__code__ is original, pickle.loads(pickle.dumps(original.co_consts)))
-if "profile" in sys.argv:
+def asks_a_helper():
+    return callers_code()  # @helper
+
+
+def asks_itself():
+    return sys._getframe().f_code  # @itself
+
+
+def identity():
+    print(all(asks_itself() is asks_itself.__code__ for _ in range(200)))
     sys.setprofile(lambda *_event: None)
-    print(all(code_of_frame() is code_of_frame.__code__ for _ in range(200)))
+    print(all(asks_a_helper() is asks_a_helper.__code__ for _ in range(200)))
+
+
+def dive(is_deep):
+    if not is_deep:
+        return "shallow"  # @shallow
+    try:
+        return dive(True)
+    except RecursionError:
+        return "deep"  # @deep
+
+
+def recursion():
+    print(dive(True), dive(False))
+
+
+def replaced():
+    import self_replacing
+
+    for i in range(100):
+        with contextlib.suppress(KeyError):
+            self_replacing.work(i)
+
+
+def scaling():
+    original = scale.__code__
+    print(sum(map(scale, range(1000))))
+    print(scale.__code__ is original, pickle.loads(pickle.dumps(original.co_consts)))
+
+
+globals()[sys.argv[1] if sys.argv[1:] else "scaling"]()
