@@ -81,6 +81,8 @@ class Debug:
             "TF_CPP_MIN_LOG_LEVEL": "3",
             "TF_ENABLE_ONEDNN_OPTS": "0",
         }
+        if "TEST_PRELOAD" in os.environ:  # From scripts/sanitize.
+            self.environment["LD_PRELOAD"] = os.environ["TEST_PRELOAD"]
         #: For `env=`, where a program or `python -m` must be able to import dapdbg.
         self.installed = {"PYTHONPATH": str(PACKAGE.parent)}
         self._processes = []
