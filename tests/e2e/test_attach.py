@@ -139,3 +139,8 @@ def test_redirect_output_copies_an_attached_jobs_output(debug):
         0,
         "counted\n",
     )
+
+
+def test_debugpys_call_for_native_threads_is_harmless(debug):
+    job = debug.launch(code="import dapdbg; print(dapdbg.debug_this_thread())")
+    assert (job.finish(), job.stdout) == (0, "None\n")

@@ -164,6 +164,14 @@ def test_cancelling_an_import_leaves_no_lock_held(debug):
 
 
 @both_backends
+def test_locals_vars_and_dir_show_the_frames_own_names(debug):
+    job = debug.launch(debug.write("own.py", "def f(a):\n    pass\nf(1)\n"), break_at=2)
+    stop = job.next_stop()
+    shown = [stop.evaluate(each) for each in ("locals()", "vars()", "dir()", "'real' in dir(a)")]
+    assert shown == ["{'a': 1}", "{'a': 1}", "['a']", "True"]
+
+
+@both_backends
 def test_continue_ends_an_evaluation_that_holds_its_thread(debug):
     stop = stop_at(debug)
     stop.job.send(

@@ -7,7 +7,15 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dapdbg.api import breakpoint, connect, is_client_connected, join, listen, wait_for_client
+    from dapdbg.api import (
+        breakpoint,
+        connect,
+        debug_this_thread,
+        is_client_connected,
+        join,
+        listen,
+        wait_for_client,
+    )
     from dapdbg.cluster import dask_plugin, ray_runtime_env
     from dapdbg.render import register_renderer
 
@@ -15,6 +23,7 @@ __all__ = [
     "breakpoint",
     "connect",
     "dask_plugin",
+    "debug_this_thread",
     "is_client_connected",
     "join",
     "listen",

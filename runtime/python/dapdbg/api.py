@@ -62,6 +62,10 @@ def breakpoint() -> None:
     _runtime.stop_here(sys._getframe(1))
 
 
+def debug_this_thread() -> None:
+    """Does nothing, since every thread is debugged. A program written for debugpy may call it."""
+
+
 def open_session(flag: str, address: int | tuple[str, int], *more: str) -> tuple[str, int]:
     """Starts an adapter with these flags and joins it. For dapdbg's own modules."""
     wanted = spell_address(address)

@@ -1,6 +1,6 @@
 """What each thread of this process is doing, for `dapdbg stacks` and `dapdbg top`.
 
-They are asked of a job whose GIL is busy, where each file read waits for it. So this imports little.
+The job's GIL is busy then, and each read of a file waits for it. So this imports little.
 """
 
 from __future__ import annotations

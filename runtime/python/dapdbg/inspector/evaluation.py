@@ -44,7 +44,7 @@ class Console:
         if is_module and exception is None and (frame is None or frame.f_locals is self._globals):
             return self._globals
         names = dict(self._globals) if frame is None else frames.namespace_of(frame)
-        names.setdefault("globals", lambda: self._globals)
+        names = {**self._introspection(), **names}
         if exception is not None:
             names["__exception__"] = exception
         if (view := pipeline_view.of(self._thread)) is not None:
@@ -72,6 +72,19 @@ class Console:
             self._globals[target] = value
         else:
             frames.write_local(self.frame, target, value)
+
+    def _introspection(self) -> dict[str, Any]:
+        """The builtins that would otherwise show the one dict in place of the frame's own."""
+
+        def own() -> dict[str, Any]:
+            return self._globals if self.frame is None else frames.read_locals(self.frame)
+
+        return {
+            "globals": lambda: self._globals,
+            "locals": own,
+            "vars": lambda *given: vars(*given) if given else own(),
+            "dir": lambda *given: dir(*given) if given else sorted(own()),
+        }
 
     def _is_local(self, name: str) -> bool:
         assert self.frame is not None
