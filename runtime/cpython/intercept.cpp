@@ -20,7 +20,8 @@ Intercept& self_of(PyObject* object) { return *reinterpret_cast<Intercept*>(obje
 
 /// Calls a hook. A fault of ours is reported and counts as None; only Ctrl-C and the like go on.
 Ref call_hook(PyObject* hook, PyObject* arguments, PyObject* keywords, PyObject* outcome) {
-  if (hook == nullptr) return Ref::borrow(Py_None);
+  // By the time that the interpreter is finalized, a hook's module may have been emptied.
+  if (hook == nullptr || Py_IsInitialized() == 0) return Ref::borrow(Py_None);
   const Backstage backstage;
   Ref result(PyObject_CallFunctionObjArgs(hook, arguments, keywords != nullptr ? keywords : Py_None,
                                           outcome, nullptr));

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from harness import PROGRAMS
 
 
@@ -16,11 +17,28 @@ def test_a_loader_neither_times_out_on_nor_kills_a_stopped_worker(debug):
     debug.gate.open()
     time.sleep(15)
     assert stop.evaluate("index, self.case") == "(1, 'drop')"
-    assert "a DataLoader is shutting down, and waits for its worker" in job.console
+    assert "will be terminated by its parent once it goes on" in job.console
     stop.resume()
 
     # With nothing stopped, the time-out works as ever.
     job.wait_for_output("dropped\nDataLoader timed out after 0.5 seconds\n")
+
+
+@pytest.mark.parametrize(
+    ("case", "status"), [("pool", 0), ("exit_with_loader", 0), ("lightning", 137)]
+)
+def test_a_stopped_process_is_ended_only_once_it_goes_on(debug, case, status):
+    loopback = {"GLOO_SOCKET_IFNAME": "lo", "MASTER_ADDR": "127.0.0.1"}
+    job = debug.launch("terminated.py", args=[case], break_at="held", env=loopback)
+    stop = job.next_stop()
+    time.sleep(1)
+    debug.gate.open()
+    job.wait(lambda: " once " in job.console, "a notice")
+    time.sleep(3)
+    assert stop.evaluate("index") == "1"
+    stop.resume()
+    assert job.finish() == status
+    assert "went on" in job.stdout and "failed:" not in job.console
 
 
 def test_ranks_outlive_each_others_stops_and_move_together(debug):

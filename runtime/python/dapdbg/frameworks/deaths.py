@@ -1,6 +1,7 @@
-"""Tells the client of a `multiprocessing` child that a signal killed, such as the OOM killer's.
+"""The signals that end `multiprocessing` children.
 
-A pool that loses a worker waits for its task for ever, and says nothing.
+The client is told of one that the parent did not send, such as the OOM killer's: a pool that loses
+a worker waits for its task for ever, and says nothing. The parent's own waits for a stop to end.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 import os
 import sys
 
-from dapdbg import _runtime
+from dapdbg import _runtime, session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,6 +109,11 @@ def _on_signal(arguments: Arguments, _keywords: object) -> None:
     popen, number = arguments
     if (child := children.get(popen.pid)) is not None:
         child.expected.add(number)
+        # As when a loader or a pool shuts down, another rank has failed, or the parent exits.
+        if number == sys.modules["signal"].SIGTERM and session.option("stopped"):
+            from dapdbg.frameworks import pauses
+
+            pauses.wait_for_child(popen, child.name)
 
 
 def _on_polled(arguments: Arguments, _keywords: object, status: int | None) -> None:

@@ -1,30 +1,19 @@
-"""Keeps a DataLoader from timing out on, or killing, a worker that the user is looking at."""
+"""Keeps a DataLoader from timing out on a worker that the user is looking at."""
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable
-from multiprocessing.process import BaseProcess
 from types import FrameType
 from typing import Any
 
-from dapdbg import _runtime
 from dapdbg.frameworks import pauses
 
-#: What a loader gives each worker to leave by itself, before it terminates it.
-_GRACE_SECONDS = 5.0
 _SHORTEST_WAIT = 0.2
-
-_workers: weakref.WeakSet[BaseProcess] = weakref.WeakSet()
 
 
 def adapt(dataloader: Any) -> None:
     iterator = dataloader._MultiProcessingDataLoaderIter
     pauses.wrap_method(iterator, "_try_get_data", _get_data)
-    # The loader terminates its workers, and so does multiprocessing at exit.
-    pauses.wrap_method(BaseProcess, "terminate", _terminate)
-    for name in ("_reset", "_shutdown_workers"):
-        setattr(iterator, name, _runtime.Intercept(getattr(iterator, name), before=_note_workers))
 
 
 def _get_data(read: Callable[..., Any], iterator: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -38,22 +27,6 @@ def _get_data(read: Callable[..., Any], iterator: Any, *arguments: Any, **keywor
         counted += owed
         outcome = read(iterator, max(owed, _SHORTEST_WAIT))
     return outcome
-
-
-def _note_workers(arguments: _runtime.Arguments, _keywords: _runtime.Keywords) -> None:
-    _workers.update(getattr(arguments[0], "_workers", ()))
-
-
-def _terminate(terminate: Callable[[BaseProcess], None], process: BaseProcess) -> None:
-    def is_held() -> bool:
-        return process in _workers and process.pid in pauses.stopped_pids()
-
-    if is_held():
-        pauses.tell(f"a DataLoader is shutting down, and waits for its worker (pid {process.pid}).")
-    while is_held():
-        pauses.wait_while(is_held)
-        process.join(_GRACE_SECONDS)
-    terminate(process)
 
 
 def describe_wait(frames: list[FrameType]) -> tuple[str, int] | None:

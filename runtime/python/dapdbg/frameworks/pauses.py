@@ -14,6 +14,8 @@ from typing import Any
 from dapdbg import _runtime, session
 
 _POLL_SECONDS = 0.1
+#: How long a child must run before it is terminated, so that it outlives a step.
+_GRACE_SECONDS = 2.0
 
 #: The seconds that earlier stops took, and when the present one began. One value, for any thread.
 _account: tuple[float, float | None] = (0.0, None)
@@ -39,6 +41,19 @@ def seconds_stopped() -> float:
 def wait_while(is_held: Callable[[], bool]) -> None:
     while is_held():
         time.sleep(_POLL_SECONDS)
+
+
+def wait_for_child(popen: Any, name: str) -> None:
+    """Returns once a `multiprocessing` child is not at a stop, nor about to be."""
+
+    def is_held() -> bool:
+        return popen.pid in stopped_pids()
+
+    if is_held():
+        tell(f"{name} (pid {popen.pid}) will be terminated by its parent once it goes on.")
+    while is_held():
+        wait_while(is_held)
+        popen.wait(_GRACE_SECONDS)
 
 
 def tell(text: str, *, once: str = "") -> None:
