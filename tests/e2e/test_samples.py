@@ -268,6 +268,10 @@ def test_tf_data_failures(debug):
     stop.resume()
 
     stop = job.next_stop()
+    assert f"BatchDataset was made at {program}:{line_of(program, 'batch')}." in stop.event["text"]
+    stop.resume()
+
+    stop = job.next_stop()
     assert "result holds inf" in stop.event["text"]
     assert stop.evaluate("float(__exception__.value)") == "inf"
     stop.resume()
@@ -287,6 +291,24 @@ def test_eager_tf_data_stops_for_each_element(debug, way):
     assert seen == {"filter": "0123", "interleave": "13", "map": "1133"}
     assert job.finish() == 0
     assert job.console.count("turns off its parallelism") == 1
+
+
+@pytest.mark.parametrize(
+    ("mode", "marks"), [("eager", ["inner", "outer", "outer"]), ("debug-mode", ["outer", "inner"])]
+)
+def test_a_tf_function_in_an_eager_dataset_is_not_passed_over(debug, mode, marks):
+    attributes = {"args": [mode], "eagerTfData": mode == "eager"}
+    job = debug.launch("tf_function_map.py", break_at=["inner", "outer"], **attributes)
+    assert [stop.mark for stop in job.stops() if stop.frames] == marks
+    assert (job.finish(), job.stdout) == (0, "[2, 4]\n")
+    assert job.console.count("run_functions_eagerly") == 1
+
+
+def test_failures_that_are_only_logged_or_handed_on_stop(debug):
+    job = debug.launch("swallowed.py")
+    seen = [(stop.mark, stop.locals["where"].strip("'")) for stop in job.stops()]
+    assert seen == [("fail", where) for where in ("initializer", "initializer", "callback", "dask")]
+    assert job.finish() == 0
 
 
 def test_the_terminal_replays_a_task(debug):

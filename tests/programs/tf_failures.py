@@ -29,4 +29,6 @@ inverted = numbers.map(lambda x: tf.py_function(invert, [x], tf.int64), 1)  # @b
 show(inverted)
 show(tf.data.Dataset.from_generator(generate, output_signature=tf.TensorSpec((), tf.int64)))
 show(tf.data.Dataset.from_tensor_slices(["1", "x"]).map(parse))
+ragged = numbers.map(lambda x: tf.zeros([x])).batch(3)  # @batch
+show(ragged)
 show(numbers.map(lambda x: tf.numpy_function(lambda y: 1 / (y - 2.0), [x], tf.float64)))

@@ -17,6 +17,19 @@ if TYPE_CHECKING:
     from dapdbg._runtime import Arguments
 
 
+def adapt_futures(module: Any) -> None:
+    """The failure of an initializer or of a future's callback is only logged."""
+
+    def on_logged(_arguments: object, _keywords: object) -> None:
+        if (exception := sys.exc_info()[1]) is not None:
+            pipeline.report_failure(exception, sys._getframe().f_back)
+
+    for name in ("critical", "exception"):
+        setattr(
+            module.LOGGER, name, _runtime.Intercept(getattr(module.LOGGER, name), before=on_logged)
+        )
+
+
 def adapt_thread_executor(module: Any) -> None:
     if sys.version_info >= (3, 14):
         context = module.WorkerContext

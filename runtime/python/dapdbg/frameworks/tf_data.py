@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
-from collections import deque
+import threading
 from types import FrameType
 from typing import Any
 
-from dapdbg import _runtime, generated, pipeline, session
-from dapdbg.stages import failures
+from dapdbg import _runtime, pipeline, session
 
 _SYMBOLIC = (
     "tf.data is tracing this function, once, so its tensors are symbolic and have no values. "
@@ -19,31 +17,59 @@ _SYMBOLIC = (
 _EAGER = (
     "tf.data runs its functions eagerly, which also turns off its parallelism and prefetching.\n"
 )
-_NODE = re.compile(r"\[\[(?:\{\{node )?([\w./-]+)")
+_NESTED = (
+    "A `tf.function` is traced once even in tf.data's debug mode, so its tensors are symbolic. "
+    "To stop for each element, call `tf.config.run_functions_eagerly(True)`."
+)
 
-#: For each of the latest functions traced, the user's line that made each op.
-_ops: deque[dict[str, str]] = deque(maxlen=256)
+_TRACING = "tensorflow.python.eager.polymorphic_function.tracing_compilation"
+
+
+class _Muting(threading.local):
+    """In debug mode a function is first traced with symbolic values, only to learn the shape of its
+    result, and then runs for each element. The first pass is no element, so nothing stops in it.
+
+    A `tf.function` that it calls never runs again, so that one's trace does stop.
+    """
+
+    def __init__(self) -> None:
+        #: For each trace under way, whether it is muted.
+        self._traces = [False]
+
+    def enter(self, is_muted: bool) -> None:
+        _runtime.mute_thread(is_muted - self._traces[-1])
+        self._traces.append(is_muted)
+
+    def leave(self, *_call: object) -> None:
+        was_muted = self._traces.pop()
+        _runtime.mute_thread(self._traces[-1] - was_muted)
+
+
+_muting = _Muting()
 _is_eager = False
 
 
 def adapt_tracing(structured_function: Any) -> None:
-    """In debug mode a function is first traced with symbolic values, only to learn the shape of its
-    result, and then runs for each element. The first pass is no element, so nothing stops in it.
-    """
     debug_mode = structured_function.debug_mode
     wrapper = structured_function.StructuredFunctionWrapper
     bool(debug_mode.DEBUG_MODE)  # Fails here, and not in the program, on a version without it.
+    tracing: Any = sys.modules[_TRACING]
 
-    def mute(*_call: object) -> None:
-        _runtime.mute_thread(debug_mode.DEBUG_MODE)
+    def on_trace(arguments: _runtime.Arguments, _keywords: object) -> None:
+        module = getattr(arguments[-1].python_function, "__module__", None)
+        _muting.enter(bool(debug_mode.DEBUG_MODE) and module == structured_function.__name__)
 
-    def unmute(*_call: object) -> None:
-        _runtime.mute_thread(-debug_mode.DEBUG_MODE)
+    def undecorate(arguments: _runtime.Arguments, _keywords: object) -> _runtime.Arguments | None:
+        if (
+            _is_eager
+            and arguments[1:]
+            and isinstance(arguments[1], structured_function.def_function.Function)
+        ):
+            return (arguments[0], arguments[1].python_function, *arguments[2:])
+        return None
 
-    def on_traced(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
-        unmute()
-        if _runtime.has_client() and not debug_mode.DEBUG_MODE:
-            _note_ops(arguments[0].function)
+    def read(_frame: FrameType, position: pipeline.Position) -> None:
+        position.stage, position.remark = "trace", _NESTED if debug_mode.DEBUG_MODE else _SYMBOLIC
 
     def choose_mode() -> None:
         global _is_eager
@@ -57,39 +83,13 @@ def adapt_tracing(structured_function: Any) -> None:
         if is_wanted:
             _runtime.output("important", _EAGER, _EAGER)
 
-    pipeline.add_reader(wrapper.__init__, _read_tracing)
-    wrapper.__init__ = _runtime.Intercept(
-        wrapper.__init__, before=mute, after=on_traced, failed=unmute
+    pipeline.add_reader(wrapper.__init__, read)
+    wrapper.__init__ = _runtime.Intercept(wrapper.__init__, prepare=undecorate)
+    tracing._create_concrete_function = _runtime.Intercept(
+        tracing._create_concrete_function,
+        before=on_trace,
+        after=_muting.leave,
+        failed=_muting.leave,
     )
-    failures.explainers.append(_explain_op)
     session.listeners.append(choose_mode)
     choose_mode()
-
-
-def _read_tracing(_frame: FrameType, position: pipeline.Position) -> None:
-    position.stage, position.remark = "trace", _SYMBOLIC
-
-
-def _note_ops(function: Any) -> None:
-    """It is done now since an iterator can outlive its dataset, and so the graph."""
-    graph = getattr(function, "graph", None)
-    outside = pipeline.user_sites(sys._getframe(), most=1)
-    places = {}
-    for op in graph.get_operations() if graph is not None else ():
-        frames = [each for each in op.traceback or () if _runtime.owner_of(each.filename) == "user"]
-        if frames or outside:
-            path, line = (frames[-1].filename, frames[-1].lineno) if frames else outside[0][1:]
-            if (rewrite := generated.rewrites.get(path)) is not None:
-                path, line = rewrite.origin_of(line)
-            places[op.name] = f"{path}:{line}"
-    _ops.append(places)
-
-
-def _explain_op(exception: BaseException, _position: pipeline.Position) -> str:
-    """An op's name is unique only in its function, and the error does not say which that is."""
-    if not type(exception).__module__.startswith("tensorflow."):
-        return ""
-    for name in _NODE.findall(str(exception)):
-        if found := list(dict.fromkeys(places[name] for places in _ops if name in places)):
-            return f"The op {name} was made at {' or '.join(found[-5:])}."
-    return ""
