@@ -1,5 +1,6 @@
 """Gives the log message parser seeded random templates. The argument says how many."""
 
+import contextlib
 import random
 import sys
 import warnings
@@ -32,6 +33,10 @@ def main(x=7):
             log_message(damaged, frame)
         except SyntaxError:  # The only error that is reported once and not tried again.
             refused += 1
+    for template in ("{'\ufffd{'\n`!!}", "{\0}", "{" + "-" * 9000 + "x}"):
+        with contextlib.suppress(SyntaxError):
+            log_message(template, frame)
+            sys.exit(f"{template[:20]!r} was accepted")
     print(refused)
 
 

@@ -49,7 +49,10 @@ def _parse_field(text: str) -> list[Any]:
         value = _parse(text)
     except SyntaxError:
         quotes = "'''" if '"' in text else '"""'
-        return list(syntax.parse(f"f{quotes}{{{text}}}{quotes}", "eval").body.values)
+        joined = syntax.parse(f"f{quotes}{{{text}}}{quotes}", "eval").body
+        if not isinstance(joined, _ast.JoinedStr):  # Its own quotes have ended the string.
+            raise
+        return list(joined.values)
     field = syntax.parse("f'{0}'", "eval").body.values[0]
     field.value = value
     return [field]

@@ -17,16 +17,22 @@ FILENAME = "<dapdbg console>"
 
 
 def parse(source: str | bytes, mode: str) -> Any:
-    with Ignoring():
-        return compile(source, FILENAME, mode, _ast.PyCF_ONLY_AST, dont_inherit=True)
+    return _compile(source, FILENAME, mode, _ast.PyCF_ONLY_AST)
 
 
 def build(source: Any, mode: str, filename: str = FILENAME) -> CodeType:
     """Compiles text, bytes or a tree. The code is a coroutine's if it awaits."""
-    with Ignoring():
-        flags = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        code: CodeType = compile(source, filename, mode, flags, dont_inherit=True)
+    code: CodeType = _compile(source, filename, mode, _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     return code
+
+
+def _compile(source: Any, filename: str, mode: str, flags: int) -> Any:
+    """CPython refuses some text with other errors: a null byte, deep nesting, a torn f-string."""
+    try:
+        with Ignoring():
+            return compile(source, filename, mode, flags, dont_inherit=True)
+    except (ValueError, MemoryError, SystemError) as error:
+        raise SyntaxError(f"it cannot be compiled: {error!r}") from None
 
 
 def walk(node: Any) -> Iterator[Any]:
