@@ -1,6 +1,6 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: bench build demo format lint setup soak test wheel test-package test-editors vsix
+.PHONY: bench build demo format lint sanitize setup soak test wheel test-package test-editors vsix
 
 build: setup
 	scripts/build
@@ -14,6 +14,10 @@ demo:
 test: build
 	build/dev/tests/unit_tests
 	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package"
+
+sanitize: setup
+	scripts/sanitize asan
+	scripts/sanitize tsan
 
 soak: build
 	DAPDBG_SOAK_OPERATIONS=100000 $(TOOLS)/pytest --quiet -rP tests/e2e/test_soak.py
