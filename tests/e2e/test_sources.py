@@ -108,3 +108,11 @@ def test_modules_and_loaded_sources(debug):
     assert modules["helpers"]["path"] in [
         each["path"] for each in job.request("loadedSources")["sources"]
     ]
+
+
+def test_modules_include_what_only_a_stopped_worker_has_imported(debug):
+    source = "import os\nif os.fork() == 0:\n    import colorsys\n    os._exit(0)\nos.wait()\n"
+    job = debug.launch(debug.write("forks.py", source), break_at=4)
+    job.next_stop()
+    names = [each["name"] for each in job.request("modules")["modules"]]
+    assert (names.count("colorsys"), names.count("os")) == (1, 1)
