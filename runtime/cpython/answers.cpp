@@ -99,9 +99,7 @@ void interrupt_answer(std::optional<std::int32_t> question) {
   const Ref cancelled = import_from("dapdbg.inspector.errors", "Cancelled");
   for (const auto& [id, thread] : std::map(under_way())) {
     if (!cancelled || id != question.value_or(id)) continue;
-    // A thread that stays in there is waiting for another one's import.
-    for (int tries = 1000; tries > 0 && under_way().contains(id) && is_in_importlib(thread);
-         --tries) {
+    while (under_way().contains(id) && is_in_importlib(thread)) {
       const WithoutGil unlocked;
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
