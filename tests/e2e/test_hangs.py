@@ -33,6 +33,7 @@ def run(debug, *words):
 def test_stacks_are_read_while_a_native_call_holds_the_gil(debug, python):
     path = debug.write("é 漢/gil_held.py", (EXAMPLES / "gil_held.py").read_bytes())
     job = debug.launch(path, env={"PYTHON_GIL": "1"} if python == "3.14t" else {})
+    survey_until(job, is_stuck)  # The other threads may have been asleep until now.
     threads = survey_until(job, is_stuck)["threads"]
     assert [each["state"] for each in threads] == ["holdsGil", "awaitsGil", "awaitsGil"]
     assert [each["function"] for each in threads[0]["frames"]] == ["decode", "<module>"]
