@@ -57,7 +57,7 @@ bool is_in_importlib(unsigned long thread) {
         const Ref top(state->thread_id == thread ? PyThreadState_GetFrame(state) : nullptr);
         if (!top) return;
         PyObject* file = Ref(PyFrame_GetCode(top.frame())).code()->co_filename;
-        is_there = is_there || to_text(file).find("importlib") != std::string::npos;
+        is_there = is_there || to_text(file).starts_with("<frozen importlib");
       },
       Threads::kOursToo);
   return is_there;

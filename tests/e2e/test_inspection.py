@@ -134,6 +134,20 @@ def test_an_evaluation_that_never_ends_can_be_cancelled(debug, place):
         assert stop.evaluate("number") == "7"
 
     start_and_cancel("while True: pass")
+    lookalike = debug.write(
+        "my_importlib.py", "import helpers\nhelpers.wait_at_gate()\nwhile True: pass\n"
+    )
+    run = f"exec(compile(open({str(lookalike)!r}).read(), {str(lookalike)!r}, 'exec'), {{}})"
+    number = job.send(
+        "evaluate",
+        expression=f"try: {run}\nfinally: print('ended', file=__import__('sys').stderr)",
+        frameId=frame,
+        context="repl",
+    )
+    debug.gate.open()
+    stop.job.threads()  # A round trip, in which the evaluation reaches its loop.
+    job.request("cancel", requestId=number)
+    job.wait_for_output("ended")
     stop.evaluate("lock.acquire()")
     start_and_cancel("lock.acquire()")
     stop.evaluate("lock.release()")
