@@ -44,10 +44,6 @@ Ref make_probe(int line) {
   return Ref(probe);
 }
 
-std::string bytes_in(PyObject* bytes) {
-  return {PyBytes_AS_STRING(bytes), static_cast<std::size_t>(PyBytes_GET_SIZE(bytes))};
-}
-
 bool looks_at_frames(PyCodeObject* code) {
   return std::ranges::any_of(std::array{"_getframe", "currentframe", "f_code"}, [&](auto name) {
     return PySequence_Contains(code->co_names, from_text(name).get()) != 0;

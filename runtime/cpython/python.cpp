@@ -8,9 +8,7 @@ namespace {
 constexpr int kRecursionHeadroom = 200;
 
 std::string bytes_or_nothing(const Ref& bytes) {
-  if (bytes) {
-    return {PyBytes_AS_STRING(bytes.get()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.get()))};
-  }
+  if (bytes) return bytes_in(bytes.get());
   PyErr_Clear();
   return {};
 }
@@ -62,6 +60,10 @@ std::string describe_error(const Ref& exception) {
   const std::string type = Py_TYPE(exception.get())->tp_name;
   const std::string text = message ? to_text(message.get()) : "";
   return text.empty() ? type : type + ": " + text;
+}
+
+std::string bytes_in(PyObject* bytes) {
+  return {PyBytes_AS_STRING(bytes), static_cast<std::size_t>(PyBytes_GET_SIZE(bytes))};
 }
 
 std::string to_text(PyObject* string) {

@@ -132,6 +132,7 @@ inline std::optional<Py_ssize_t> small_int(PyObject* object) {
   return std::nullopt;
 }
 
+std::string bytes_in(PyObject* bytes);
 /// As UTF-8, with lone surrogates escaped.
 std::string to_text(PyObject* string);
 /// As the file system spells it.

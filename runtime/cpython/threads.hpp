@@ -11,8 +11,8 @@ namespace dapdbg::cpython {
 
 enum class Threads : std::uint8_t { kPrograms, kOursToo };
 
-/// Calls `visit` for each thread state, while no thread can change its
-/// stack. `visit` must not run Python code or drop the last reference to anything.
+/// Calls `visit` for each thread state, by default not the debugger's own, while no thread can
+/// change its stack. `visit` must not run Python code or drop the last reference to anything.
 void for_each_thread(const std::function<void(PyThreadState*)>& visit,
                      Threads which = Threads::kPrograms);
 

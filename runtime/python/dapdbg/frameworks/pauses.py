@@ -69,7 +69,7 @@ def on_change(listener: Callable[[], None]) -> None:
 def wrap_method(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
     """Routes calls through `wrapper(original, *arguments)`, and keeps it out of tracebacks.
 
-    An `Intercept` will not do where we wait: its hooks swallow what a signal handler raises.
+    Unlike an `Intercept`'s hooks, the wrapper can repeat the call, and it can raise.
     """
     original = getattr(owner, name)
 

@@ -44,7 +44,8 @@ class Console:
         if is_module and exception is None and (frame is None or frame.f_locals is self._globals):
             return self._globals
         names = dict(self._globals) if frame is None else frames.namespace_of(frame)
-        names = {**self._introspection(), **names}
+        for name, builtin in self._introspection().items():
+            names.setdefault(name, builtin)
         if exception is not None:
             names["__exception__"] = exception
         if (view := pipeline_view.of(self._thread)) is not None:
