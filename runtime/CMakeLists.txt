@@ -34,7 +34,8 @@ set(hook_sources
     cpython/watch.cpp
     cpython/without_gil.cpp)
 set(monitoring_sources cpython/monitoring.cpp)
-set(tracing_sources cpython/inlined_getitem.cpp cpython/trace_slot.cpp cpython/tracing.cpp)
+set(tracing_sources cpython/inlined_getitem.cpp cpython/probes.cpp cpython/splice.cpp
+                    cpython/trace_slot.cpp cpython/tracing.cpp)
 # pybind11 needs exceptions. The binding is mostly templates, and none of it is hot.
 set_source_files_properties(module.cpp PROPERTIES COMPILE_OPTIONS "-fexceptions;-Os")
 
@@ -63,9 +64,6 @@ sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=
     target_sources(${target} PRIVATE ${tracing_sources})
   else()
     target_sources(${target} PRIVATE ${monitoring_sources})
-  endif()
-  if(minor EQUAL 11)
-    target_sources(${target} PRIVATE cpython/probes.cpp cpython/splice.cpp)
   endif()
   target_include_directories(${target} SYSTEM PRIVATE ${headers} ${headers}/internal/mimalloc)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-plt)

@@ -54,7 +54,20 @@ PyObject** dapdbg_slots(PyFrameObject* frame, int* count) {
 }
 #endif
 
-#if PY_VERSION_HEX >= 0x030B0000 && PY_VERSION_HEX < 0x030C0000
+#if PY_VERSION_HEX < 0x030B0000
+PyCodeObject* dapdbg_running_code(PyThreadState* state) {
+  return state->frame != NULL ? state->frame->f_code : NULL;
+}
+
+int dapdbg_swap_code(PyThreadState* state, PyFrameObject* frame, PyCodeObject* copy) {
+  (void)state;
+  /* A frame has a slot more than its size says: the one that its struct declares. */
+  PyObject** end = frame->f_localsplus + Py_SIZE(frame) + 1;
+  if (frame->f_lasti != -1 || frame->f_valuestack + copy->co_stacksize > end) return 0;
+  Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(copy)); /* The function still has the old. */
+  return 1;
+}
+#elif PY_VERSION_HEX < 0x030C0000
 const size_t dapdbg_frame_code_offset = offsetof(_PyInterpreterFrame, f_code);
 const size_t dapdbg_frame_function_offset = offsetof(_PyInterpreterFrame, f_func);
 

@@ -28,7 +28,9 @@ PyObject** dapdbg_slots(PyFrameObject* frame, int* count);
 /* Where a frame keeps its code and its function. The frame evaluator reads them on every call. */
 extern const size_t dapdbg_frame_code_offset;
 extern const size_t dapdbg_frame_function_offset;
+#endif
 
+#if PY_VERSION_HEX < 0x030C0000
 /* Borrowed; NULL if no Python code is running. */
 PyCodeObject* dapdbg_running_code(PyThreadState* state);
 /* Has a frame that has not started run `copy`, which needs one more slot of stack. 0 if it cannot.

@@ -162,10 +162,7 @@ PyObject* dispatch(PyObject* /*self*/, PyObject* const* arguments, size_t count,
 
 bool register_callback(int event, vectorcallfunc function) {
   static PyTypeObject type = [] {
-    PyTypeObject blank{};
-    Py_SET_REFCNT(&blank, 1);
-    blank.tp_name = "dapdbg.Callback";
-    blank.tp_basicsize = sizeof(Callback);
+    PyTypeObject blank = blank_type("dapdbg.Callback", sizeof(Callback));
     blank.tp_vectorcall_offset = offsetof(Callback, vectorcall);
     blank.tp_call = PyVectorcall_Call;
     blank.tp_flags = Py_TPFLAGS_HAVE_VECTORCALL;

@@ -32,10 +32,7 @@ int pass_probe(PyObject* probe) {
 Ref make_probe(int line) {
   static PyNumberMethods methods{.nb_bool = pass_probe};
   static PyTypeObject type = [] {
-    PyTypeObject blank{};
-    Py_SET_REFCNT(&blank, 1);
-    blank.tp_name = "dapdbg.Probe";
-    blank.tp_basicsize = sizeof(Probe);
+    PyTypeObject blank = blank_type("dapdbg.Probe", sizeof(Probe));
     blank.tp_as_number = &methods;
     return blank;
   }();
@@ -71,20 +68,25 @@ bool looks_at_frames(PyCodeObject* code) {
     if (PyList_Append(constants.get(), probe.get()) != 0) return {};
     lines.push_back({.runs = table.runs[site.line], .constant = index});
   }
-  const std::optional<splice::Body> body =
-      splice::with_probes({.instructions = bytes_in(instructions.get()),
-                           .locations = bytes_in(code->co_linetable),
-                           .handlers = bytes_in(code->co_exceptiontable)},
-                          lines);
+  splice::Body original{bytes_in(instructions.get()), bytes_in(code->co_linetable), {}};
+#if PY_VERSION_HEX >= 0x030B0000
+  original.handlers = bytes_in(code->co_exceptiontable);
+#endif
+  const std::optional<splice::Body> body = splice::with_probes(original, lines);
   if (!body) return {};
 
   const auto bytes = [](const std::string& text) {
     return PyBytes_FromStringAndSize(text.data(), std::ssize(text));
   };
-  const Ref changes(
-      Py_BuildValue("{sNsNsNsNsi}", "co_code", bytes(body->instructions), "co_linetable",
-                    bytes(body->locations), "co_exceptiontable", bytes(body->handlers), "co_consts",
-                    PyList_AsTuple(constants.get()), "co_stacksize", code->co_stacksize + 1));
+  const Ref changes(Py_BuildValue(
+      "{sNsNsNsi}", "co_code", bytes(body->instructions), "co_linetable", bytes(body->locations),
+      "co_consts", PyList_AsTuple(constants.get()), "co_stacksize", code->co_stacksize + 1));
+  if (changes && !body->handlers.empty()) {
+    const Ref handlers(bytes(body->handlers));
+    if (!handlers || PyDict_SetItemString(changes.get(), "co_exceptiontable", handlers.get()) != 0) {
+      return {};
+    }
+  }
   const Ref replace = changes ? attribute(reinterpret_cast<PyObject*>(code), "replace") : Ref();
   if (!replace) return {};
   return Ref(PyObject_VectorcallDict(replace.get(), nullptr, 0, changes.get()));

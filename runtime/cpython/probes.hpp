@@ -4,7 +4,7 @@
 
 #include "runtime/cpython/internals.h"
 
-/// Tracing a function costs 3.11 all of its specialized instructions, on every line. So a function
+/// Tracing slows every instruction of a function, and costs 3.11 its specialized ones. So a function
 /// with a breakpoint that is called often runs untraced, from a copy of its code that has a probe
 /// before each such line. A probe turns tracing on if its breakpoint may fire, and the trace
 /// function does the rest.

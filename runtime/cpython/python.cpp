@@ -62,6 +62,14 @@ std::string describe_error(const Ref& exception) {
   return text.empty() ? type : type + ": " + text;
 }
 
+PyTypeObject blank_type(const char* name, Py_ssize_t size) {
+  PyTypeObject type{};
+  Py_SET_REFCNT(&type, 1);
+  type.tp_name = name;
+  type.tp_basicsize = size;
+  return type;
+}
+
 std::string bytes_in(PyObject* bytes) {
   return {PyBytes_AS_STRING(bytes), static_cast<std::size_t>(PyBytes_GET_SIZE(bytes))};
 }

@@ -132,6 +132,9 @@ inline std::optional<Py_ssize_t> small_int(PyObject* object) {
   return std::nullopt;
 }
 
+/// The start of a static type, whose instances cost no reference to it.
+PyTypeObject blank_type(const char* name, Py_ssize_t size);
+
 std::string bytes_in(PyObject* bytes);
 /// As UTF-8, with lone surrogates escaped.
 std::string to_text(PyObject* string);

@@ -6,15 +6,15 @@
 
 #include "runtime/engine/line_visits.hpp"
 
-/// Inserts probes into the bytecode of CPython 3.11. A probe tests a constant for truth, ignores
-/// the answer, and belongs to no line.
+/// Inserts probes into the bytecode of CPython 3.10 or 3.11. A probe tests a constant for truth,
+/// ignores the answer, and belongs to no line.
 namespace dapdbg::cpython::splice {
 
 /// The parts of a code object that hold offsets.
 struct Body {
   std::string instructions;
   std::string locations;
-  std::string handlers;
+  std::string handlers;  ///< 3.10 has none: its instructions set handlers up.
 };
 
 struct Line {

@@ -98,10 +98,8 @@ bool stack_needs_tracing(PyThreadState* state) {
   const CodeInfo& info = info_of(code);
   bool needs = needs_tracing(info);
   if (needs) inlined_getitem::prevent(function_of(frame));
-#if PY_VERSION_HEX >= 0x030B0000
   needs = needs && !probes::take_over(state, frame, code, info);
   code = code_in(frame);  // The function may drop the original during the call.
-#endif
   const bool is_counted = needs && summary.has_greenlets;
   if (is_counted) ++open_frames_needing_tracing;
   const bool traces = needs || open_frames_needing_tracing > 0;

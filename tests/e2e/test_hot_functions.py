@@ -1,11 +1,14 @@
-"""A breakpoint in a function that has been called often, which 3.11 runs from a probed copy."""
+"""A breakpoint in a function that has been called often, run from a probed copy before 3.12."""
 
-from harness import PROGRAMS, both_backends, every_python
+import pytest
+from harness import PROGRAMS, every_python
 
 PROGRAM = "hot_function.py"
 
+with_and_without_probes = pytest.mark.parametrize("python", ["3.10", "3.11", "3.12"])
 
-@both_backends
+
+@with_and_without_probes
 def test_a_line_that_seldom_runs_stops_and_the_output_is_unchanged(debug):
     job = debug.launch(PROGRAM, break_at=["rare", {"at": "hot", "condition": "i == -7"}])
     assert [(stop.mark, stop.locals["doubled"]) for stop in job.stops()] == [("rare", "1800")]
@@ -13,7 +16,7 @@ def test_a_line_that_seldom_runs_stops_and_the_output_is_unchanged(debug):
     assert (plain.finish(), plain.out) == (job.finish(), job.stdout)
 
 
-@both_backends
+@with_and_without_probes
 def test_a_stop_there_can_be_stepped_changed_and_jumped_from(debug):
     job = debug.launch(PROGRAM, break_at={"at": "hot", "condition": "i == 500"})
     stop = job.next_stop()
@@ -30,7 +33,7 @@ def test_a_stop_there_can_be_stepped_changed_and_jumped_from(debug):
     assert f"\n{sum(i * 2 + 2 for i in range(1000)) - 1000}\n" in job.stdout
 
 
-@both_backends
+@with_and_without_probes
 def test_a_breakpoint_added_there_fires_in_the_same_call(debug):
     job = debug.launch(PROGRAM, break_at="rare")
     stop = job.next_stop()
@@ -40,20 +43,20 @@ def test_a_breakpoint_added_there_fires_in_the_same_call(debug):
     assert (stop.mark, stop.locals["i"]) == ("next", "900")
 
 
-@both_backends
+@with_and_without_probes
 def test_code_that_looks_at_its_frame_and_a_profiler_see_the_functions_own_code(debug):
     never = [{"at": mark, "condition": "False"} for mark in ("helper", "itself")]
     job = debug.launch(PROGRAM, args=["identity"], break_at=never)
     assert (job.finish(), job.stdout) == (0, "True\nTrue\n")
 
 
-@both_backends
+@with_and_without_probes
 def test_the_first_hit_may_be_at_the_recursion_limit(debug):
     job = debug.launch(PROGRAM, args=["recursion"], break_at=["deep", "shallow"])
     assert [stop.mark for stop in job.stops()] == ["deep", "shallow"]
 
 
-@both_backends
+@with_and_without_probes
 def test_a_function_may_drop_its_code_during_a_call(debug):
     job = debug.adapter()
     job.program = "self_replacing.py"

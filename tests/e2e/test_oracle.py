@@ -70,7 +70,7 @@ def test_stops_match_the_line_events_of_settrace(debug, seed):
 @every_python
 @every_seed
 def test_logpoints_match_them_in_code_that_is_hot(debug, seed):
-    """By then CPython has specialized the code, and 3.11 runs a copy of it with probes."""
+    """By then CPython has specialized the code, or before 3.12 a copy of it with probes runs."""
     oracle = Oracle(debug, seed, functions=30, calls=70)
     message = "hit {threading.current_thread().name} at "
     logpoints = [{"at": line, "logMessage": f"{message}{line}"} for line in oracle.some_lines(0.1)]
