@@ -28,6 +28,24 @@ void dapdbg_freeze_threads(void) {
 void dapdbg_thaw_threads(void) { PyThread_release_lock(_PyRuntime.interpreters.mutex); }
 #endif
 
+void dapdbg_disown_frames(PyThreadState* state) {
+#if defined(Py_GIL_DISABLED)
+  for (_PyInterpreterFrame* frame = state->current_frame; frame != NULL; frame = frame->previous) {
+    /* Where C calls Python, the rest of the entry is not filled in. */
+    PyObject* object = _PyFrame_IsIncomplete(frame) ? NULL : (PyObject*)frame->frame_obj;
+    if (object == NULL || !_Py_IsOwnedByCurrentThread(object) ||
+        (object->ob_ref_shared & _Py_REF_SHARED_FLAG_MASK) == _Py_REF_QUEUED) {
+      continue;
+    }
+    object->ob_ref_shared = _Py_REF_SHARED(Py_REFCNT(object), _Py_REF_MERGED);
+    object->ob_ref_local = 0;
+    object->ob_tid = _Py_UNOWNED_TID;
+  }
+#else
+  (void)state;
+#endif
+}
+
 PyObject* dapdbg_running_slot(PyThreadState* state, int slot) {
 #if PY_VERSION_HEX >= 0x030E0000
   const _PyStackRef value = state->current_frame->localsplus[slot];

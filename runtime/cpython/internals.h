@@ -12,6 +12,13 @@ extern "C" {
 void dapdbg_freeze_threads(void);
 void dapdbg_thaw_threads(void);
 
+/* Gives up the frame objects that the caller made for another, frozen thread.
+ *
+ * With no GIL an object belongs to the thread that made it, and only that thread can free it. Once
+ * ours has ended, the next to start inherits its identity. If that one blocks, the frames would
+ * keep the program's locals alive long after their calls have returned. */
+void dapdbg_disown_frames(PyThreadState* state);
+
 /* A variable of the running frame, by its slot. Borrowed; NULL if it is unbound. */
 PyObject* dapdbg_running_slot(PyThreadState* state, int slot);
 

@@ -17,7 +17,9 @@ void for_each_thread(const std::function<void(PyThreadState*)>& visit, Threads w
   dapdbg_freeze_threads();
   for (PyThreadState* state = PyInterpreterState_ThreadHead(PyInterpreterState_Get());
        state != nullptr; state = PyThreadState_Next(state)) {
-    if (which == Threads::kOursToo || state->tracing < kOwnThreadMark) visit(state);
+    if (which != Threads::kOursToo && state->tracing >= kOwnThreadMark) continue;
+    visit(state);
+    if (state != PyThreadState_Get()) dapdbg_disown_frames(state);
   }
   dapdbg_thaw_threads();
   if (was_collecting) PyGC_Enable();

@@ -147,3 +147,13 @@ def test_threads_that_race_to_a_functions_first_call_all_hit(debug):
     job.program = path
     job.configure([{"at": 4 + 3 * number, "logMessage": "hit"} for number in range(300)])
     assert (job.finish(), job.console.count("hit")) == (0, 8 * 300)
+
+
+@every_python
+def test_looking_at_a_running_frame_does_not_keep_its_locals_alive(debug):
+    job = debug.launch("freed_on_return.py")
+    debug.gate.await_arrival()
+    job.break_at("unused")
+    job.threads()
+    debug.gate.open()
+    assert (job.finish(), job.stdout) == (0, "freed: True\n")

@@ -46,6 +46,7 @@ def map_rows(
             if look.abandoned:
                 return
             rows[position] = row
+        look.step = None  # With no GIL, only the thread that made it is sure to free it at once.
 
     try:
         while len(rows) < len(values):
