@@ -156,10 +156,12 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
   } else if (std::holds_alternative<link::Heartbeat>(message)) {
     process.send(link::Heartbeat{});
   } else if (const auto* exiting = std::get_if<link::Exiting>(&message)) {
-    const bool is_root =
-        root_ && process.hello.pid == root_->pid && process.hello.host == root_->host;
-    if (is_root && !status_) status_ = exiting->status;
+    if (is_living_root(process.hello)) status_ = exiting->status;
   }
+}
+
+bool Job::is_living_root(const link::Hello& process) const {
+  return root_ && !status_ && process.pid == root_->pid && process.host == root_->host;
 }
 
 void Job::show(const link::Output& output) {

@@ -61,6 +61,8 @@ class Job {
   ProcessId join(link::Hello hello, std::function<void(const link::ToRuntime&)> send);
   void receive(ProcessId from, link::ToAdapter message);
   void leave(ProcessId process);
+  /// Whether this is the job's first process, and it has not said that it is exiting.
+  [[nodiscard]] bool is_living_root(const link::Hello& process) const;
   /// Between these two the job does not end, since a process may be about to join.
   void hold_open() { ++holds_; }
   void release_hold();

@@ -139,6 +139,8 @@ void Hub::remove(Link& link) {
     // Our own child is awaited by whoever started it, who needs its exit status.
     const Hello& hello = job_.processes().at(*process).hello;
     if (is_local && hello.parent_pid != getpid()) await_return(hello.pid);
+    // Workers end without a word, so waiting for each of another host's would delay every end.
+    if (!is_local && job_.is_living_root(hello)) await_return(std::nullopt);
   }
   link.stream->close();
   links_.erase(link.position);
@@ -146,15 +148,16 @@ void Hub::remove(Link& link) {
   if (is_local) job_.release_hold();
 }
 
-/// A process that loses its link and lives on has exec'd or closed its descriptors.
-void Hub::await_return(pid_t pid) {
+/// A process that loses its link and lives on has exec'd, closed its descriptors or given up on us.
+/// With a `pid`, it is on this host, and the wait ends when it does.
+void Hub::await_return(std::optional<pid_t> pid) {
   job_.hold_open();
   const auto absence = absences_.emplace(absences_.end());
   const auto give_up = [this, absence] {
     absences_.erase(absence);
     job_.release_hold();
   };
-  absence->exit = os::when_exited(loop_, pid, [give_up](auto) { give_up(); });
+  if (pid) absence->exit = os::when_exited(loop_, *pid, [give_up](auto) { give_up(); });
   absence->patience = loop_.after(kReturnPatience, give_up);
 }
 

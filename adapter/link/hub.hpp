@@ -44,7 +44,7 @@ class Hub {
   void receive(Link& link, std::string_view bytes);
   bool admit(Link& link, ToAdapter first);
   void remove(Link& link);
-  void await_return(pid_t pid);
+  void await_return(std::optional<pid_t> pid);
 
   os::Loop& loop_;
   core::Job job_;

@@ -123,8 +123,7 @@ def test_a_process_joins_again_when_a_frozen_adapter_thaws(debug):
     check_last_line_stops(debug, job, process)
 
 
-@every_moment
-def test_the_link_to_another_host_goes_silent(debug, relay_to, moment):
+def link_through(debug, relay_to):
     job = debug.adapter()
     job.program = PROGRAM
     attach = job.send("attach", listen={"host": "localhost", "port": 0})
@@ -132,9 +131,25 @@ def test_the_link_to_another_host_goes_silent(debug, relay_to, moment):
     words = ["--connect", relay.port, "--wait-for-client", PROGRAMS / PROGRAM]
     process = debug.start(*debug.command, *words, env=IMPATIENT)
     job.response(attach)
+    return job, relay, process
+
+
+@every_moment
+def test_the_link_to_another_host_goes_silent(debug, relay_to, moment):
+    job, relay, process = link_through(debug, relay_to)
     with at(moment, debug, job):
         relay.silence()
     check_result(debug, process)
+
+
+def test_a_process_joins_again_when_a_silent_link_comes_back(debug, relay_to):
+    job, relay, process = link_through(debug, relay_to)
+    with at("stop", debug, job):
+        relay.silence()
+    relay.resume()
+    job.wait(lambda: [each["reason"] for each in job.events("thread")].count("started") == 2)
+    job.break_at("last")
+    check_last_line_stops(debug, job, process)
 
 
 def test_a_step_on_a_blocked_thread_does_not_leave_the_job_paused_with_no_stop(debug):
