@@ -75,6 +75,7 @@ def test_ranks_outlive_each_others_stops_and_move_together(debug):
     assert waiting.evaluate("%continue") == "continued 1 thread"
     stop = job.next_stop()
     assert (stop.reason, stop.mark) == ("step", "after")
+    job.wait_for_output(" is under way, and its time-out keeps running during a stop")
     stop.resume()
 
     # With nothing stopped, a collective that a rank never joins still times out.

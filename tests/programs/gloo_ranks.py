@@ -21,9 +21,15 @@ def total():
     return int(value)
 
 
+def pass_on():
+    (dist.send if rank == 1 else dist.recv)(torch.zeros(1), 1 - rank)
+
+
+pass_on()
 first = total()  # @held
 second = total()  # @together
 print(f"rank {rank}: {first} {second}\n", end="", flush=True)  # @after
+pass_on()
 
 if rank == 0:
     try:

@@ -146,7 +146,10 @@ class Watchdog:
     def _enforce_timeouts(self) -> None:
         now = time.monotonic() - pauses.seconds_stopped()
         earlier, self._first_seen = self._first_seen, {}
-        for entry in _unfinished_collectives() if self._timeouts else ():
+        for entry in _unfinished_operations() if self._timeouts else ():
+            if entry["is_p2p"]:
+                _warn_of_transfer(entry)
+                continue
             group = entry["process_group"][0]
             if group not in self._timeouts or _has_own_timeout(entry):
                 continue
@@ -198,6 +201,16 @@ def _has_own_timeout(entry: dict[str, Any]) -> bool:
     )
 
 
-def _unfinished_collectives() -> list[dict[str, Any]]:
+def _warn_of_transfer(entry: dict[str, Any]) -> None:
+    """A `send` or `recv` has the time-out that its group connected with, which nothing can lift."""
+    if pauses.is_job_stopped():
+        pauses.tell(
+            f"{entry['profiling_name']} is under way, and its time-out keeps running during a "
+            "stop. For a long stop, give init_process_group or new_group a larger `timeout`.",
+            once="gloo transfer",
+        )
+
+
+def _unfinished_operations() -> list[dict[str, Any]]:
     record = json.loads(sys.modules["torch"]._C._distributed_c10d._dump_fr_trace_json(True, True))
-    return [entry for entry in record.get("entries", ()) if not entry["is_p2p"]]
+    return list(record.get("entries", ()))
