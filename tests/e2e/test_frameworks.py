@@ -38,8 +38,8 @@ def test_stepping_in_autographs_copy_follows_the_users_lines(debug):
     route = []
     for _ in range(3):
         stop = stop.step()
-        route.append(stop.mark)
-    assert route == ["nested-if", "nested-branch", "nested-return"]
+        route.append((stop.mark, stop.function))
+    assert route == [(mark, "body") for mark in ("nested-if", "nested-branch", "nested-return")]
 
 
 @both_backends

@@ -15,12 +15,12 @@ class Rewrite:
     def __init__(
         self,
         origins: dict[int, tuple[str, int, bool]],
-        original_name: Callable[[str], str],
+        original_name: Callable[[str, int], str],
         is_scaffolding: Callable[[str], bool],
     ) -> None:
         #: For a generated line: the user's file and line, and whether it is the one to stop at.
         self.origins = origins
-        #: The user's name for a generated function.
+        #: The user's name for a generated function, given a line in it.
         self.original_name = original_name
         #: Whether a variable is the framework's own.
         self.is_scaffolding = is_scaffolding

@@ -166,7 +166,7 @@ def user_sites(frame: FrameType | None, most: int = 3) -> tuple[Site, ...]:
         name, path, line = each.f_code.co_name, each.f_code.co_filename, each.f_lineno
         if _runtime.owner_of(path) == "user":
             if (rewrite := generated.rewrites.get(path)) is not None:
-                name, (path, line) = rewrite.original_name(name), rewrite.origin_of(line)
+                name, (path, line) = rewrite.original_name(name, line), rewrite.origin_of(line)
             sites.append((name, path, line))
             if len(sites) == most:
                 break

@@ -39,7 +39,9 @@ def _on_loaded(_arguments: object, _keywords: object, loaded: tuple[Any, str, An
 def _register(module: Any, source: str, source_map: dict[Any, Any] | None) -> None:
     text = source.split("\n")
     copies: dict[tuple[str, int], list[int]] = {}
+    functions: dict[int, str | None] = {}
     for place, origin in (source_map or {}).items():
+        functions[place.lineno] = origin.function_name
         copies.setdefault((origin.loc.filename, origin.loc.lineno), []).append(place.lineno)
 
     origins = {}
@@ -47,9 +49,13 @@ def _register(module: Any, source: str, source_map: dict[Any, Any] | None) -> No
         working = [line for line in lines if not _SETUP_LINE.match(text[line - 1])]
         chosen = min(working or lines)
         origins.update({line: (*original, line == chosen) for line in lines})
-    rewrite = generated.Rewrite(
-        origins,
-        original_name=lambda name: name.removeprefix("tf__"),
-        is_scaffolding=lambda name: _OWN_VARIABLE.fullmatch(name) is not None,
-    )
-    generated.register(module.__file__, rewrite)
+
+    def original_name(name: str, line: int) -> str:
+        """Each branch and loop body has become a function of its own."""
+        return (_is_scaffolding(name) and functions.get(line)) or name.removeprefix("tf__")
+
+    generated.register(module.__file__, generated.Rewrite(origins, original_name, _is_scaffolding))
+
+
+def _is_scaffolding(name: str) -> bool:
+    return _OWN_VARIABLE.fullmatch(name) is not None

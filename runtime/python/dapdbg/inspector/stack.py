@@ -30,7 +30,7 @@ def _describe(entry: stops.Entry) -> Reply:
     code = entry.frame.f_code
     name, filename, line = code.co_name, code.co_filename, entry.line
     if (rewrite := generated.rewrites.get(filename)) is not None:
-        name = rewrite.original_name(name)
+        name = rewrite.original_name(name, line)
         filename, line = rewrite.origin_of(line)
     path, real_path = sources.locate(filename, entry.frame.f_globals)
     return {
