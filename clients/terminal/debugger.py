@@ -72,6 +72,12 @@ class Debugger:
             pass  # It ended first.
         self.session.ended = True
 
+    def selected_source(self) -> list[str]:
+        frame = self.session.selected().frame
+        if not (lines := self.view.source_of(frame)):
+            raise CommandError(f"cannot find the source of {frame.path}")
+        return lines
+
     def displays_here(self) -> dict[str, str]:
         frame = self.session.selected().frame
         return self.displays.setdefault((frame.path, frame.function), {})
@@ -133,7 +139,7 @@ class Debugger:
     def _report_stop(self, stop: Json) -> None:
         selection = self.session.selected()
         hit = self.breakpoints.with_ids(stop.get("hitBreakpointIds", []))
-        if stop["reason"] != "step":
+        if stop["reason"] not in ("step", "goto"):
             cause = " ".join([stop["reason"], *(str(point.number) for point in hit)])
             name = one_line(self.session.threads().get(selection.thread, ""))
             self.screen.line(

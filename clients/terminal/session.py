@@ -16,6 +16,12 @@ class CommandError(Exception):
     """A command cannot be carried out as typed."""
 
 
+def positive_number(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) == 0:
+        raise CommandError(f"expected a positive number, not {text.strip()!r}")
+    return int(text)
+
+
 @dataclass(frozen=True)
 class Frame:
     id: int
@@ -109,6 +115,15 @@ class Session:
         self.client.request(command, threadId=thread)
         self._shown.discard(thread)
         self.selection = None
+
+    def jump(self, line: int) -> None:
+        selection = self.selected()
+        if selection.depth > 0:
+            raise CommandError("only the newest frame can jump. `down` selects it")
+        asked = self.client.request("gotoTargets", source=selection.frame.source, line=line)
+        if not asked["targets"]:
+            raise CommandError(f"there is no code at line {line} or after it")
+        self.client.request("goto", threadId=selection.thread, targetId=asked["targets"][0]["id"])
 
     def replay(self) -> None:
         thread = self.selected().thread

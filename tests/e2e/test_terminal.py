@@ -144,6 +144,34 @@ def test_commands_from_a_pipe(debug):
     assert status == 5
 
 
+def test_a_functions_arguments_and_source_and_a_jump(debug):
+    debug.write(
+        "clip.py",
+        "import functools\n"
+        "@functools.cache\n"
+        "def clip(value, /, low=0, *rest, high=9, **more):\n"
+        "    value += 1\n"
+        "    inner = lambda other: other\n"
+        "    return inner(value)\n"
+        "print('got', clip(4))\n",
+    )
+    session = [
+        ("a", "value = 5\nlow = 0\nrest = ()\nhigh = 9\nmore = {}"),
+        ("j 4", "> clip.py:4 in clip\n-> value += 1"),
+        ("j 7", "*** cannot jump to line 7"),
+        ("j 70", "*** there is no code at line 70 or after it"),
+        ("u", "> clip.py:7"),
+        ("j 4", "*** only the newest frame can jump"),
+        ("d", "> clip.py:4"),
+        ("ll", "2     @functools.cache"),
+    ]
+    _, output = piped(debug, ["-b", "5", "clip.py"], *(command for command, _ in session))
+    for (command, expected), answer in zip(session, answers(output), strict=False):
+        assert answer.startswith(expected), (command, output)
+    assert "4  ->     value += 1\n   5 B " in output and "   7  " not in output
+    assert "got 6" in output
+
+
 def test_explicit_stops_in_threads_and_workers_land_at_the_prompt(debug):
     debug.write(
         "stops.py",

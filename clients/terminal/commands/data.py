@@ -6,6 +6,7 @@ import ast
 import shutil
 
 from ..debugger import Debugger
+from ..functions import function_of
 from ..screen import Style, one_line
 from ..session import CommandError
 
@@ -27,16 +28,16 @@ def pretty_print(debugger: Debugger, expression: str) -> None:
         debugger.screen.line(quoted)  # Cut short by the adapter's limit.
 
 
+def show_arguments(debugger: Debugger, _: str) -> None:
+    """Print the parameters of the selected frame's function."""
+    function = function_of(debugger.session.selected().frame, debugger.selected_source())
+    values = _locals(debugger)
+    _show(debugger, {name: values.get(name, "<deleted>") for name in function.parameters})
+
+
 def show_locals(debugger: Debugger, _: str) -> None:
     """Print the selected frame's variables."""
-    client = debugger.session.client
-    scopes = client.request("scopes", frameId=debugger.session.selected().frame.id)["scopes"]
-    for scope in scopes:
-        if scope.get("presentationHint") != "locals":
-            continue
-        reply = client.request("variables", variablesReference=scope["variablesReference"])
-        for variable in reply["variables"]:
-            debugger.screen.line(Style.BOLD(one_line(variable["name"])), f" = {variable['value']}")
+    _show(debugger, _locals(debugger))
 
 
 def display(debugger: Debugger, expression: str) -> None:
@@ -60,6 +61,22 @@ def execute(debugger: Debugger, source: str) -> None:
     result = debugger.session.evaluate(source, "repl")
     if result not in ("", "None"):  # As at Python's own prompt.
         debugger.screen.line(result)
+
+
+def _locals(debugger: Debugger) -> dict[str, str]:
+    client = debugger.session.client
+    scopes = client.request("scopes", frameId=debugger.session.selected().frame.id)["scopes"]
+    replies = (
+        client.request("variables", variablesReference=scope["variablesReference"])
+        for scope in scopes
+        if scope.get("presentationHint") == "locals"
+    )
+    return {each["name"]: each["value"] for reply in replies for each in reply["variables"]}
+
+
+def _show(debugger: Debugger, values: dict[str, str]) -> None:
+    for name, value in values.items():
+        debugger.screen.line(Style.BOLD(one_line(name)), f" = {value}")
 
 
 def _required(expression: str) -> str:

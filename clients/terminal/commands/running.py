@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..debugger import Debugger
+from ..session import positive_number
 
 
 def continue_(debugger: Debugger, _: str) -> None:
@@ -26,6 +27,11 @@ def step_in(debugger: Debugger, _: str) -> None:
 def step_out(debugger: Debugger, _: str) -> None:
     """Run this thread until the function has returned."""
     _step(debugger, "stepOut")
+
+
+def jump(debugger: Debugger, line: str) -> None:
+    """Make another line of this function the next to run."""
+    debugger.run_until_stop(lambda: debugger.session.jump(positive_number(line)))
 
 
 def replay(debugger: Debugger, _: str) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ..dap import DapError
 from ..debugger import Debugger
+from ..functions import function_of
 from ..screen import Style, one_line
-from ..session import CommandError, Frame
+from ..session import CommandError, Frame, positive_number
 
 _LINES_AROUND = 5
 
@@ -17,24 +18,27 @@ def list_source(debugger: Debugger, text: str) -> None:
     """
     selection = debugger.session.selected()
     frame = selection.frame
-    lines = debugger.view.source_of(frame)
-    if not lines:
-        raise CommandError(f"cannot find the source of {frame.path}")
+    lines = debugger.selected_source()
 
     if "," in text:
-        first, last = map(_number, text.split(",", 1))
+        first, last = map(positive_number, text.split(",", 1))
         last += first if last < first else 0
     else:
-        centre = frame.line if text in ("", ".") else _number(text)
+        centre = frame.line if text in ("", ".") else positive_number(text)
         goes_on = not text and selection.listed_to
         first = selection.listed_to + 1 if goes_on else max(centre - _LINES_AROUND, 1)
         last = first + 2 * _LINES_AROUND
     selection.listed_to = min(last, len(lines))
 
-    marked = {point.line for point in debugger.breakpoints if point.location.path == frame.path}
-    debugger.view.listing(lines, range(first, selection.listed_to + 1), frame.line, marked)
+    _show_lines(debugger, lines, range(first, selection.listed_to + 1))
     if last > len(lines):
         debugger.screen.line(Style.DIM("[EOF]"))
+
+
+def list_function(debugger: Debugger, _: str) -> None:
+    """Show the source of the selected frame's function."""
+    lines = debugger.selected_source()
+    _show_lines(debugger, lines, function_of(debugger.session.selected().frame, lines).lines)
 
 
 def where(debugger: Debugger, _: str) -> None:
@@ -65,7 +69,7 @@ def list_threads(debugger: Debugger, _: str) -> None:
 
 def switch_thread(debugger: Debugger, text: str) -> None:
     """Select another thread."""
-    thread = _number(text)
+    thread = positive_number(text)
     name = debugger.session.threads().get(thread)
     if name is None:
         raise CommandError(f"there is no thread {thread}. `threads` lists them")
@@ -91,17 +95,17 @@ def all_stacks(debugger: Debugger, _: str) -> None:
             debugger.view.frame_heading(frame)
 
 
+def _show_lines(debugger: Debugger, lines: list[str], numbers: range) -> None:
+    frame = debugger.session.selected().frame
+    marked = {point.line for point in debugger.breakpoints if point.location.path == frame.path}
+    debugger.view.listing(lines, numbers, frame.line, marked)
+
+
 def _move(debugger: Debugger, depths: range, count: str, end: str) -> None:
     selection = debugger.session.selected()
     reachable = [depth for depth in depths if not selection.frames[depth].is_label]
     if not reachable:
         raise CommandError(f"this is the {end} frame")
-    selection.depth = reachable[: _number(count or "1")][-1]
+    selection.depth = reachable[: positive_number(count or "1")][-1]
     selection.listed_to = 0
     debugger.view.frame(selection.frame)
-
-
-def _number(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) == 0:
-        raise CommandError(f"expected a positive number, not {text.strip()!r}")
-    return int(text)
