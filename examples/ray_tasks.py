@@ -10,9 +10,20 @@ def load(number):
     return 34 // scale  # @divide
 
 
+@ray.remote
+class Settings:
+    def get(self, key):
+        return {"scale": 17}[key]
+
+
 ray.init(runtime_env=dapdbg.ray_runtime_env())
 print(ray.get(load.remote(15)))
 try:
     ray.get(load.remote(17))
 except ZeroDivisionError:
     print("load 17 failed")
+settings = Settings.remote()
+try:
+    ray.get(settings.get.remote("size"))
+except KeyError:
+    print("no size")

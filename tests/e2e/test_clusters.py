@@ -3,6 +3,7 @@ import shutil
 import socket
 import tempfile
 
+import pytest
 from harness import EXAMPLES, PROGRAMS, line_of
 from harness.network import Host
 from harness.places import PACKAGE
@@ -27,13 +28,22 @@ def listen_on(host, debug, address, *program, env):
     return process
 
 
-def test_eight_ranks_share_a_port_and_another_job_does_not(debug):
+@pytest.mark.parametrize(
+    ("job_name", "names"),
+    [
+        ("MASTER_PORT", {"MASTER_ADDR": "127.0.0.1"}),
+        ("SLURM_STEP_ID", {"SLURM_JOB_ID": "7", "SLURM_STEP_NUM_TASKS": "8"}),
+        ("PMIX_NAMESPACE", {}),
+    ],
+    ids=["torchrun", "slurm", "mpi"],
+)
+def test_eight_ranks_share_a_port_and_another_job_does_not(debug, job_name, names):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
 
-    def start(rank, master_port):
-        names = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": master_port, "WORLD_SIZE": "8"}
-        return debug.plain("ranks_listen.py", port, env={**debug.installed, **names, "RANK": rank})
+    def start(rank, job):
+        env = {**debug.installed, **names, job_name: job, "WORLD_SIZE": "8", "RANK": rank}
+        return debug.plain("ranks_listen.py", port, env=env)
 
     ranks = [start(str(rank), "29500") for rank in range(8)]
     for rank in ranks:
@@ -108,6 +118,11 @@ def test_a_running_dask_cluster_joins_by_a_plugin(debug):
     assert names == [f"Dask worker 0 · task load-{number}" for number in (15, 17, 17)]
     assert driver.finish() == 0
     assert driver.out.startswith("17\nZeroDivisionError")
+    assert "heartbeat" not in job.console
+    job.request("pause", threadId=0)
+    job.wait_for_output("raise that")
+    assert "distributed.scheduler.worker-ttl" in job.console
+    job.close()
     cluster.stdin.close()
     assert cluster.wait(60) == 0
 
@@ -133,7 +148,11 @@ def test_a_running_ray_cluster_joins_by_its_runtime_environment(debug):
         job = attach_on(host, debug, "127.0.0.1", program, "load")
         for name in check_tasks(job, program):
             assert re.fullmatch(r"Ray worker \d+ · task load", name)
+        stop = job.next_stop()
+        assert (stop.reason, stop.function, stop.locals["key"]) == ("exception", "get", "'size'")
+        assert re.fullmatch(r"Ray worker \d+ · task (Settings\.)?get", stop.thread_name)
+        stop.resume()
         assert driver.finish() == 0
-        assert driver.out.endswith("17\nload 17 failed\n")
+        assert driver.out.endswith("17\nload 17 failed\nno size\n")
         cluster.stdin.close()
         assert cluster.wait(60) == 0

@@ -267,9 +267,11 @@ def test_tf_data_failures(debug):
     )
     stop.resume()
 
-    stop = job.next_stop()
-    assert f"BatchDataset was made at {program}:{line_of(program, 'batch')}." in stop.event["text"]
-    stop.resume()
+    for kind, mark in (("Batch", "batch"), ("PaddedBatch", "padded"), ("TFRecord", "records")):
+        stop = job.next_stop()
+        place = f"{program}:{line_of(program, mark)}"
+        assert f"The {kind}Dataset was made at {place}." in stop.event["text"]
+        stop.resume()
 
     stop = job.next_stop()
     assert "result holds inf" in stop.event["text"]

@@ -31,4 +31,9 @@ show(tf.data.Dataset.from_generator(generate, output_signature=tf.TensorSpec((),
 show(tf.data.Dataset.from_tensor_slices(["1", "x"]).map(parse))
 ragged = numbers.map(lambda x: tf.zeros([x])).batch(3)  # @batch
 show(ragged)
+padded = numbers.map(lambda x: tf.zeros([x])).padded_batch(3, [1])  # @padded
+show(padded)
+with open("damaged.tfrecord", "wb") as file:
+    file.write(b"not a record at all")
+show(tf.data.TFRecordDataset(file.name))  # @records
 show(numbers.map(lambda x: tf.numpy_function(lambda y: 1 / (y - 2.0), [x], tf.float64)))
