@@ -48,6 +48,7 @@ void bind_session(py::module_& module) {
     return connection != nullptr && connection->is_up();
   });
   module.def("has_client", session::has_client);
+  module.def("cancel_waits", session::cancel_waits);
   module.def("output", [](const py::str& category, const py::str& words, const py::str& once) {
     session::send(link::Output{text(category), text(words), 0, text(once)});
   });
@@ -104,6 +105,10 @@ void bind_threads(py::module_& module) {
     rearm();
   });
   module.def("mute_thread", events::mute_thread);
+  module.def("trace_this_thread", [](bool is_wanted) {
+    thread_local bool is_on = true;  // A `threading.local` would not outlive a native callback.
+    if (std::exchange(is_on, is_wanted) != is_wanted) events::mute_thread(is_wanted ? -1 : 1);
+  });
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
     PyThreadState_SetAsyncExc(identifier, exception.ptr());
   });

@@ -83,7 +83,8 @@ bool looks_at_frames(PyCodeObject* code) {
       "co_consts", PyList_AsTuple(constants.get()), "co_stacksize", code->co_stacksize + 1));
   if (changes && !body->handlers.empty()) {
     const Ref handlers(bytes(body->handlers));
-    if (!handlers || PyDict_SetItemString(changes.get(), "co_exceptiontable", handlers.get()) != 0) {
+    if (!handlers ||
+        PyDict_SetItemString(changes.get(), "co_exceptiontable", handlers.get()) != 0) {
       return {};
     }
   }

@@ -4,10 +4,10 @@
 
 #include "runtime/cpython/internals.h"
 
-/// Tracing slows every instruction of a function, and costs 3.11 its specialized ones. So a function
-/// with a breakpoint that is called often runs untraced, from a copy of its code that has a probe
-/// before each such line. A probe turns tracing on if its breakpoint may fire, and the trace
-/// function does the rest.
+/// Tracing slows every instruction of a function, and costs 3.11 its specialized ones. So a
+/// function with a breakpoint that is called often runs untraced, from a copy of its code that has
+/// a probe before each such line. A probe turns tracing on if its breakpoint may fire, and the
+/// trace function does the rest.
 ///
 /// Only the frame gets the copy. The function keeps its code, which is what gets pickled and
 /// compiled.

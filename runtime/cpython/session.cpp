@@ -22,6 +22,7 @@ using runtime::Connection;
 std::atomic<Connection*> current{nullptr};
 /// Set while an errand is on its way to apply the config, or a waiting thread is about to.
 std::atomic<int> appliers{0};
+std::atomic<unsigned> cancellations{0};
 
 /// What a forked child knows of its parent's link.
 struct Inheritance {
@@ -198,7 +199,10 @@ bool wait_for_client(bool is_entry) {
   const Exclusive exclusive;
   Connection* link = current;
   if (link == nullptr) return true;
-  if (!wait_until(*link, [](const link::Config& config) { return config.started; })) return false;
+  const auto is_over = [earlier = cancellations.load()](const link::Config& config) {
+    return config.started || cancellations != earlier;
+  };
+  if (!wait_until(*link, is_over)) return false;
   if (is_entry && watch().config().stop_on_entry) {
     auto step = std::make_shared<Step>();
     step->thread = os::this_thread();
@@ -208,6 +212,8 @@ bool wait_for_client(bool is_entry) {
   }
   return true;
 }
+
+void cancel_waits() { ++cancellations; }
 
 void after_fork_in_child(bool follow_parent) {
   const Exclusive exclusive;

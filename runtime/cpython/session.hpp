@@ -27,6 +27,8 @@ void apply_config();
 /// Blocks until a client has set its breakpoints, or the link is down. With `is_entry`, the program
 /// has not begun, and stops at its first line if the client asks. False if a signal handler raised.
 bool wait_for_client(bool is_entry);
+/// Ends the calls of `wait_for_client` that are under way.
+void cancel_waits();
 
 /// Keeps the parent's breakpoints, and joins on a link of its own without waiting, if asked.
 void after_fork_in_child(bool follow_parent);

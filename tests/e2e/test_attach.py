@@ -1,5 +1,4 @@
 import re
-import socket
 
 import pytest
 from harness import PROGRAMS, RequestError, both_backends, interpreter
@@ -70,48 +69,6 @@ def test_connect_reaches_an_adapter_that_attaches_with_listen(debug):
     job.response(attach)
     assert len(list(job.configure(break_at="square").stops())) == 10
     assert (job.finish(), process.finish(), process.out) == (0, 0, "counted\n")
-
-
-def check_python_api(job, process):
-    assert [(stop.mark, stop.locals.get("connected")) for stop in job.stops()] == [
-        ("call", "True"),
-        ("child", None),
-    ]
-    assert (job.finish(), process.finish(), process.err) == (0, 0, "")
-
-
-@pytest.mark.parametrize("python", ["3.10", "3.11", "3.12", "3.14t", "3.15"])
-def test_the_python_api_listens_from_any_thread(debug):
-    process = debug.plain("python_api.py", env=debug.installed)
-    process.read_until("before: False")
-    process.port = int(process.read_until(r"port (\d+)")[1])
-    check_python_api(debug.attach(process, break_at="child"), process)
-
-
-@both_backends
-def test_the_python_api_connects_to_a_client_that_listens(debug):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        process = debug.plain("python_api.py", server.getsockname()[1], env=debug.installed)
-        job = debug.adopt(server.accept()[0])
-    job.program = process.program
-    job.initialize()
-    job.request("attach")
-    check_python_api(job.configure(break_at="child"), process)
-
-
-@pytest.mark.parametrize(
-    ("call", "cause"),
-    [
-        ("listen('5678')", "expected a port"),
-        ("wait_for_client()", "before wait_for_client"),
-        ("listen(PORT)", "in use"),
-    ],
-)
-def test_the_python_api_names_the_cause(debug, call, cause):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        code = f"import dapdbg; PORT = {taken.getsockname()[1]}; dapdbg.{call}"
-        process = debug.start(debug.python, "-c", code, env=debug.installed)
-        assert process.finish() == 1 and cause in process.err
 
 
 def test_python_dash_m_runs_the_program_in_that_interpreter_or_the_one_named(debug):

@@ -9,11 +9,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dapdbg.api import (
         breakpoint,
+        configure,
         connect,
         debug_this_thread,
         is_client_connected,
         join,
         listen,
+        log_to,
+        trace_this_thread,
+        trigger_exception_handler,
         wait_for_client,
     )
     from dapdbg.cluster import dask_plugin, ray_runtime_env
@@ -21,14 +25,18 @@ if TYPE_CHECKING:
 
 __all__ = [
     "breakpoint",
+    "configure",
     "connect",
     "dask_plugin",
     "debug_this_thread",
     "is_client_connected",
     "join",
     "listen",
+    "log_to",
     "ray_runtime_env",
     "register_renderer",
+    "trace_this_thread",
+    "trigger_exception_handler",
     "wait_for_client",
 ]
 

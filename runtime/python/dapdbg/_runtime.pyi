@@ -68,6 +68,7 @@ def join(
 def is_joined() -> bool: ...
 def has_client() -> bool: ...
 def wait_for_client(is_entry: bool, /) -> None: ...
+def cancel_waits() -> None: ...
 def output(category: str, text: str, once: str, /) -> None:
     """Shows text in the client. Of the outputs in a job with the same `once`, only the first."""
 
@@ -117,6 +118,9 @@ def expect_greenlets() -> None:
 
 def mute_thread(change: int, /) -> None:
     """While the calling thread's count is above zero, nothing stops it."""
+
+def trace_this_thread(is_wanted: bool, /) -> None:
+    """Adds one to that count, or takes it back. Saying the same again changes nothing."""
 
 def interrupt_thread(identifier: int, exception: type[BaseException], /) -> None: ...
 

@@ -7,25 +7,71 @@ import os
 import sys
 
 from dapdbg import _runtime, cluster, session
+from dapdbg.hooks import explicit_stops
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import TextIO
+
+    from _typeshed import OptExcInfo
 
 _ATTEMPTS = 5
+#: The properties of debugpy's `configure`. All but the first concern its own adapter, or Qt.
+_PROPERTIES = {"subProcess": bool, "python": str, "pythonEnv": dict, "qt": str}
 
 _lock = _thread.allocate_lock()
+_log_flags: list[str] = []
 
 
-def listen(address: int | tuple[str, int] = 5678) -> tuple[str, int]:
+def configure(properties: Mapping[str, object] | None = None, /, **more: object) -> None:
+    """`subProcess=False` leaves alone the children that this process starts from now on."""
+    given = {**(properties or {}), **more}
+    for name, value in given.items():
+        if name not in _PROPERTIES:
+            raise ValueError(f"there is no property {name!r}, only {', '.join(_PROPERTIES)}")
+        if not isinstance(value, _PROPERTIES[name]):
+            raise ValueError(f"{name} must be a {_PROPERTIES[name].__name__}, not {value!r}")
+    if "subProcess" in given:
+        session.follow_children(bool(given["subProcess"]))
+
+
+def log_to(place: str | os.PathLike[str] | TextIO, /) -> None:
+    """Has the adapter that `listen` or `connect` starts log to a file, a folder or a stream."""
+    if isinstance(place, str | os.PathLike):
+        _log_flags[:] = "--log-to", os.path.abspath(place)
+    else:
+        _log_flags[:] = "--log-to", f"/proc/{os.getpid()}/fd/{place.fileno()}"
+    if _runtime.is_joined():
+        notice = "dapdbg: log_to() has no effect on an adapter that is running. Use --log-to.\n"
+        _runtime.output("console", notice, "log_to")
+
+
+def listen(
+    address: int | tuple[str, int] = 5678, *, in_process_debug_adapter: bool = False
+) -> tuple[str, int]:
     """Lets clients attach on a port, and returns the host and port. Port 0 picks one.
 
     The host is 127.0.0.1 unless given. In a process that is being debugged already, it opens no
     second port, and returns the job's, or `address` if the job has none. Ranks of one job
-    that ask for the same port share it.
+    that ask for the same port share it. The keyword is debugpy's, and changes nothing.
     """
     return open_session("--listen", address)
 
 
-def connect(address: int | tuple[str, int]) -> None:
-    """Connects to a client that is listening."""
-    open_session("--connect", address)
+def connect(
+    address: int | tuple[str, int],
+    *,
+    access_token: str | None = None,
+    parent_session_pid: int | None = None,
+) -> tuple[str, int]:
+    """Connects to a client that is listening, and returns its host and port.
+
+    `access_token` takes the place of DAPDBG_TOKEN. The other keyword changes nothing.
+    """
+    if access_token is not None and not _runtime.is_joined():
+        os.environ["DAPDBG_TOKEN"] = access_token
+    return open_session("--connect", address)
 
 
 def join(address: int | str | tuple[str, int], *, token: str | None = None) -> None:
@@ -46,11 +92,19 @@ def join(address: int | str | tuple[str, int], *, token: str | None = None) -> N
             raise ConnectionError(f"cannot join the job at {link}: {error}") from None
 
 
-def wait_for_client() -> None:
-    """Blocks until a client has attached and set its breakpoints."""
-    if not _runtime.is_joined():
-        raise RuntimeError("call dapdbg.listen() or dapdbg.connect() before wait_for_client()")
-    _runtime.wait_for_client(False)
+class _WaitForClient:
+    def __call__(self) -> None:
+        """Blocks until a client has attached and set its breakpoints."""
+        if not _runtime.is_joined():
+            raise RuntimeError("call dapdbg.listen() or dapdbg.connect() before wait_for_client()")
+        _runtime.wait_for_client(False)
+
+    def cancel(self) -> None:
+        """Lets the threads that are waiting go on without a client."""
+        _runtime.cancel_waits()
+
+
+wait_for_client = _WaitForClient()
 
 
 def is_client_connected() -> bool:
@@ -62,8 +116,27 @@ def breakpoint() -> None:
     _runtime.stop_here(sys._getframe(1))
 
 
+def trigger_exception_handler(
+    exception: BaseException | OptExcInfo | None = None, /, as_uncaught: bool = True
+) -> None:
+    """Stops where a caught exception was raised: by default, the one being handled.
+
+    With `as_uncaught`, it stops only if the client's `uncaught` filter would.
+    """
+    found = sys.exc_info() if exception is None else exception
+    error = found[1] if isinstance(found, tuple) else found
+    if error is not None and (not as_uncaught or _runtime.filter_matches("uncaught", error)):
+        explicit_stops.stop_for(error, sys._getframe(1))
+
+
+def trace_this_thread(is_wanted: bool, /) -> None:
+    """False has the calling thread pass breakpoints, until it calls this with True."""
+    _runtime.trace_this_thread(bool(is_wanted))
+
+
 def debug_this_thread() -> None:
-    """Does nothing, since every thread is debugged. A program written for debugpy may call it."""
+    """Undoes `trace_this_thread(False)`. Every thread is debugged without it."""
+    trace_this_thread(True)
 
 
 def open_session(flag: str, address: int | tuple[str, int], *more: str) -> tuple[str, int]:
@@ -71,7 +144,7 @@ def open_session(flag: str, address: int | tuple[str, int], *more: str) -> tuple
     wanted = spell_address(address)
     with _lock:
         if not _runtime.is_joined():
-            started = _start_adapter(flag, wanted, *more)
+            started = _start_adapter(flag, wanted, *_log_flags, *more)
             link, os.environ["DAPDBG_ADDRESS"] = started or (wanted, wanted)
             session.join(link, is_root=started is not None)
     host, _, port = os.environ.get("DAPDBG_ADDRESS", wanted).rpartition(":")

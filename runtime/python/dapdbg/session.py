@@ -46,6 +46,13 @@ def join(address: str, *, is_root: bool) -> None:
     _runtime.join(address, token, os.uname().nodename, program_name(), _folder(), _on_config)
 
 
+def follow_children(is_wanted: bool) -> None:
+    """The client's `subProcess: false` still wins."""
+    os.environ["DAPDBG_SUBPROCESS"] = "" if is_wanted else "false"
+    if _config is not None:
+        _renew_invitation()
+
+
 def option(name: str, default: str = "") -> str:
     for each in _config["options"] if _config else ():
         if each["name"] == name:
@@ -119,13 +126,18 @@ def _invite_children(address: str) -> None:
 _withheld_link: str | None = None
 
 
-def _on_config(config: _runtime.Config) -> None:
-    global _config, _withheld_link
-    _config = config
+def _renew_invitation() -> None:
+    global _withheld_link
     if not (_follows_children() and _runtime.is_joined()):
         _withheld_link = os.environ.pop("DAPDBG_LINK", _withheld_link)
     elif _withheld_link is not None:
         os.environ.setdefault("DAPDBG_LINK", _withheld_link)
         _withheld_link = None
+
+
+def _on_config(config: _runtime.Config) -> None:
+    global _config
+    _config = config
+    _renew_invitation()
     for listener in listeners:
         listener()

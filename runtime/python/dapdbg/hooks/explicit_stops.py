@@ -1,4 +1,4 @@
-"""Sends `breakpoint()` and `pdb.set_trace()` to the client.
+"""Sends `breakpoint()`, `pdb.set_trace()` and `pdb.post_mortem()` to the client.
 
 pdb needs a terminal, which a worker lacks, and a SIGINT handler, which a pool thread cannot set.
 """
@@ -13,6 +13,7 @@ from dapdbg.imports import when_imported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import FrameType, TracebackType
     from typing import Any
 
 _original_hook = sys.breakpointhook
@@ -21,6 +22,14 @@ _original_hook = sys.breakpointhook
 def install() -> None:
     sys.breakpointhook = _breakpoint
     when_imported("pdb", _adapt_pdb)
+
+
+def stop_for(exception: BaseException, caller: FrameType | None) -> None:
+    """Stops where an exception was raised, because the program asks."""
+    if _runtime.has_client():
+        from dapdbg.stages import failures
+
+        failures.stop("uncaught", exception, caller)
 
 
 def _breakpoint(*arguments: Any, **keywords: Any) -> Any:
@@ -36,4 +45,21 @@ def _adapt_pdb(pdb: Any) -> None:
             _runtime.output("console", f"{header}\n", "")
         _runtime.stop_here(sys._getframe().f_back)
 
+    def post_mortem(t: TracebackType | BaseException | None = None) -> None:
+        stop_for(t if isinstance(t, BaseException) else _exception_of(t), sys._getframe().f_back)
+
     pdb.set_trace = set_trace
+    pdb.post_mortem = post_mortem
+
+
+def _exception_of(traceback: TracebackType | None) -> BaseException:
+    """A traceback does not know its exception, but is nearly always the latest one's."""
+    handled = sys.exc_info()[1]
+    if traceback is None:
+        if handled is None:
+            raise ValueError("post_mortem() needs a traceback while no exception is being handled")
+        return handled
+    for known in (handled, getattr(sys, "last_value", None)):
+        if isinstance(known, BaseException) and known.__traceback__ is traceback:
+            return known
+    return Exception("post_mortem() was given only a traceback").with_traceback(traceback)
