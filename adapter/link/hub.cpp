@@ -124,9 +124,14 @@ bool Hub::admit(Link& link, ToAdapter first) {
   hello->token.clear();
   link.hello_patience.reset();
   link.decoder.set_limit(kMaxFrameBytes);
+  const bool is_back = job_.is_living_root(*hello);
   link.process = job_.join(std::move(*hello), [stream = link.stream](const ToRuntime& message) {
     stream->write(encode(message));
   });
+  const auto is_unwatched = [](const Absence& each) { return !each.exit; };
+  for (auto ended = is_back ? absences_.remove_if(is_unwatched) : 0; ended > 0; --ended) {
+    job_.release_hold();
+  }
   return true;
 }
 
