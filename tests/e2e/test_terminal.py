@@ -172,6 +172,12 @@ def test_a_functions_arguments_and_source_and_a_jump(debug):
     assert "got 6" in output
 
 
+def test_a_comma_in_a_files_name_and_a_private_parameter(debug):
+    debug.write("a, b.py", "class Box:\n    def put(self, __x):\n        pass\nBox().put(3)\n")
+    _, output = piped(debug, ["-b", "a, b.py:3, __x in (3, 4)", "a, b.py"], "a")
+    assert "_Box__x = 3" in output
+
+
 def test_explicit_stops_in_threads_and_workers_land_at_the_prompt(debug):
     debug.write(
         "stops.py",

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import re
+
 from ..breakpoints import Breakpoint, parse_location
 from ..debugger import Debugger
 from ..session import CommandError
@@ -58,13 +61,22 @@ def enable(debugger: Debugger, numbers: str) -> None:
 
 
 def add(debugger: Debugger, text: str, *, temporary: bool = False) -> Breakpoint:
-    place, _, condition = (part.strip() for part in text.partition(","))
+    place, condition = _split(text)
     known_files = []
     if (selection := debugger.session.selection) and selection.frames:
         known_files = [frame.path for frame in (selection.frame, *selection.frames) if frame.path]
     elif debugger.script:
         known_files = [debugger.script]
     return debugger.breakpoints.add(parse_location(place, known_files), condition, temporary)
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The place and the condition. A file's name may have commas of its own."""
+    whole = re.fullmatch(r"((.+?):\d+)\s*(?:,(.*))?", text.strip())
+    if whole and os.path.isfile(os.path.expanduser(whole[2])):
+        return whole[1], (whole[3] or "").strip()
+    place, _, condition = text.partition(",")
+    return place.strip(), condition.strip()
 
 
 def _numbered(debugger: Debugger, numbers: str) -> list[Breakpoint]:
