@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "adapter/os/descriptor.hpp"
+#include "protocol/framing/text.hpp"
 
 namespace dapdbg::log {
 namespace {
@@ -22,6 +23,13 @@ void add_sink(std::FILE* file) {
   logger->sinks().push_back(std::make_shared<Sink>(file));
 }
 
+/// Opening /dev/fd/N anew would fail for a socket, and give a file an offset of its own.
+std::optional<int> descriptor_named(std::string_view path) {
+  constexpr std::string_view kFolder = "/dev/fd/";
+  return path.starts_with(kFolder) ? framing::parse_number<int>(path.substr(kFolder.size()))
+                                   : std::nullopt;
+}
+
 }  // namespace
 
 void to_file(const std::string& path) {
@@ -29,9 +37,13 @@ void to_file(const std::string& path) {
   if (std::error_code unknown; std::filesystem::is_directory(file, unknown)) {
     file /= "dapdbg-" + std::to_string(getpid()) + ".log";
   }
-  // It holds the values of the program's variables.
-  file_descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-  std::FILE* stream = file_descriptor >= 0 ? fdopen(file_descriptor, "a") : nullptr;
+  if (const std::optional<int> inherited = descriptor_named(path)) {
+    file_descriptor = fcntl(*inherited, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  } else {
+    // It holds the values of the program's variables.
+    file_descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  }
+  std::FILE* stream = file_descriptor >= 0 ? fdopen(file_descriptor, "w") : nullptr;
   if (stream == nullptr) throw os::last_error("cannot write the log to " + file.string());
   add_sink(stream);
 }

@@ -116,4 +116,9 @@ bool on_escape(PyCodeObject* code, PyObject* exception, PyFrameObject* caller) {
 
 void mute_thread(int change) { mute_count += change; }
 
+void trace_this_thread(bool is_wanted) {
+  thread_local bool is_on = true;
+  if (std::exchange(is_on, is_wanted) != is_wanted) mute_thread(is_wanted ? -1 : 1);
+}
+
 }  // namespace dapdbg::cpython::events

@@ -40,5 +40,7 @@ bool on_escape(PyCodeObject* code, PyObject* exception, PyFrameObject* caller);
 
 /// While a thread's count is above zero, its breakpoints do not fire.
 void mute_thread(int change);
+/// Adds one to that count, or takes it back. Saying the same again changes nothing.
+void trace_this_thread(bool is_wanted);
 
 }  // namespace dapdbg::cpython::events

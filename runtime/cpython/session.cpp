@@ -9,6 +9,7 @@
 #include "runtime/cpython/answers.hpp"
 #include "runtime/cpython/convert.hpp"
 #include "runtime/cpython/errands.hpp"
+#include "runtime/cpython/events.hpp"
 #include "runtime/cpython/stepping.hpp"
 #include "runtime/cpython/without_gil.hpp"
 #include "runtime/link/connection.hpp"
@@ -219,6 +220,7 @@ void after_fork_in_child(bool follow_parent) {
   const Exclusive exclusive;
   errands::reset();
   forget_answers();
+  events::trace_this_thread(true);  // A worker is another thread, however it was started.
   os::watch_for_own_end();
   appliers = 0;
   Membership& member = membership();

@@ -41,6 +41,7 @@ def test_it_connects_to_a_client_that_listens(debug):
         ("listen('5678')", "expected a port"),
         ("wait_for_client()", "before wait_for_client"),
         ("listen(PORT)", "in use"),
+        ("trigger_exception_handler(KeyError)", "expected an exception"),
         ("configure(subprocess=False)", "there is no property 'subprocess', only subProcess"),
         ("configure({'subProcess': 'no'})", "subProcess must be a bool"),
         ("log_to('/no/such/log'); dapdbg.listen(0)", "cannot write the log to /no/such/log"),
@@ -63,18 +64,26 @@ def test_it_takes_debugpys_options(debug):
     assert "setBreakpoints" in log.read_text()
 
 
-def test_it_logs_to_a_stream(debug):
+def test_it_logs_to_a_stream_even_if_that_is_a_socket(debug):
     code = "import dapdbg, sys; dapdbg.log_to(sys.stderr); print(dapdbg.listen(0)[1], flush=True)"
-    process = debug.start(debug.python, "-c", code + "; input()", env=debug.installed)
-    debug.connect(int(process.stdout.readline())).initialize()
-    assert process.read_until("initialize", process.stderr)
+    ours, theirs = socket.socketpair()
+    with ours, theirs, ours.makefile() as log:
+        command = [debug.python, "-c", code + "; input()"]
+        process = debug.start(*command, env=debug.installed, stderr=theirs)
+        debug.connect(int(process.stdout.readline())).initialize()
+        assert process.read_until("initialize", log)
 
 
 @both_backends
 @every_place
 def test_a_thread_can_pass_breakpoints_for_a_while(debug, place):
     job = debug.launch(CASES, args=[place, "tracing"], break_at="visit")
-    assert [stop.locals["name"] for stop in job.stops()] == ["'other'", "'on'", "'again'"]
+    assert [stop.locals["name"] for stop in job.stops()] == [
+        "'other'",
+        "'forked'",
+        "'on'",
+        "'again'",
+    ]
 
 
 @both_backends
@@ -84,6 +93,6 @@ def test_a_caught_exception_is_shown_where_it_was_raised(debug, place, filters):
     job = debug.launch(CASES, args=[place, "caught"], filters=filters)
     seen = [(stop.mark, stop.locals["name"], stop.event["text"]) for stop in job.stops()]
     names = ["filtered"] * len(filters) + ["forced", "handled", "traceback"]
-    assert seen[:-1] == [("raise", repr(name), f"KeyError: {name!r}") for name in names]
-    assert seen[-1][:2] == ("raise", "'kept'")
-    assert (job.finish(), job.stdout) == (0, "went on\n")
+    assert seen[:-2] == [("raise", repr(name), f"KeyError: {name!r}") for name in names]
+    assert [each[:2] for each in seen[-2:]] == [("raise", "'kept'")] * 2
+    assert (job.finish(), job.stdout) == (0, "None {}\n")

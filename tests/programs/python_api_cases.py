@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import pdb
 import sys
 import threading
@@ -45,6 +46,10 @@ def tracing(_):
     other = threading.Thread(target=visit, args=("other",))
     other.start()
     other.join()
+    if (pid := os.fork()) == 0:
+        visit("forked")
+        os._exit(0)
+    os.waitpid(pid, 0)
     dapdbg.trace_this_thread(True)
     visit("on")
     dapdbg.trace_this_thread(True)
@@ -72,11 +77,14 @@ def caught(_):
             ask()
     try:
         fail("kept")
-    except KeyError as error:
-        traceback = error.__traceback__
+    except KeyError:
+        _, error, traceback = saved = sys.exc_info()
+    error.__traceback__ = None
     dapdbg.trigger_exception_handler()
+    dapdbg.trigger_exception_handler(KeyError("never raised"), as_uncaught=False)
+    dapdbg.trigger_exception_handler(saved, as_uncaught=False)
     pdb.post_mortem(traceback)
-    print("went on")
+    print(error.__traceback__, vars(error))
 
 
 if __name__ == "__main__":

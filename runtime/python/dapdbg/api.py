@@ -12,6 +12,7 @@ from dapdbg.hooks import explicit_stops
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+    from subprocess import CompletedProcess
     from typing import TextIO
 
     from _typeshed import OptExcInfo
@@ -21,7 +22,8 @@ _ATTEMPTS = 5
 _PROPERTIES = {"subProcess": bool, "python": str, "pythonEnv": dict, "qt": str}
 
 _lock = _thread.allocate_lock()
-_log_flags: list[str] = []
+#: A path, or a descriptor.
+_log: str | int | None = None
 
 
 def configure(properties: Mapping[str, object] | None = None, /, **more: object) -> None:
@@ -38,10 +40,8 @@ def configure(properties: Mapping[str, object] | None = None, /, **more: object)
 
 def log_to(place: str | os.PathLike[str] | TextIO, /) -> None:
     """Has the adapter that `listen` or `connect` starts log to a file, a folder or a stream."""
-    if isinstance(place, str | os.PathLike):
-        _log_flags[:] = "--log-to", os.path.abspath(place)
-    else:
-        _log_flags[:] = "--log-to", f"/proc/{os.getpid()}/fd/{place.fileno()}"
+    global _log
+    _log = os.path.abspath(place) if isinstance(place, str | os.PathLike) else place.fileno()
     if _runtime.is_joined():
         notice = "dapdbg: log_to() has no effect on an adapter that is running. Use --log-to.\n"
         _runtime.output("console", notice, "log_to")
@@ -124,9 +124,17 @@ def trigger_exception_handler(
     With `as_uncaught`, it stops only if the client's `uncaught` filter would.
     """
     found = sys.exc_info() if exception is None else exception
-    error = found[1] if isinstance(found, tuple) else found
-    if error is not None and (not as_uncaught or _runtime.filter_matches("uncaught", error)):
-        explicit_stops.stop_for(error, sys._getframe(1))
+    match found:
+        case BaseException() as error:
+            traceback = error.__traceback__
+        case (_, BaseException() as error, traceback):
+            pass
+        case (None, None, None):
+            return
+        case _:
+            raise TypeError(f"expected an exception, or what sys.exc_info() gives, not {found!r}")
+    if traceback and (not as_uncaught or _runtime.filter_matches("uncaught", error)):
+        explicit_stops.stop_for(error, traceback, sys._getframe(1))
 
 
 def trace_this_thread(is_wanted: bool, /) -> None:
@@ -144,7 +152,7 @@ def open_session(flag: str, address: int | tuple[str, int], *more: str) -> tuple
     wanted = spell_address(address)
     with _lock:
         if not _runtime.is_joined():
-            started = _start_adapter(flag, wanted, *_log_flags, *more)
+            started = _start_adapter(flag, wanted, *more)
             link, os.environ["DAPDBG_ADDRESS"] = started or (wanted, wanted)
             session.join(link, is_root=started is not None)
     host, _, port = os.environ.get("DAPDBG_ADDRESS", wanted).rpartition(":")
@@ -162,17 +170,13 @@ def spell_address(address: object) -> str:
 
 def _start_adapter(*flags: str) -> list[str] | None:
     """Returns the address of its link and the one that clients use, or None if a rank was first."""
-    import subprocess
-
     from dapdbg.__main__ import ADAPTER
 
     command = [ADAPTER, *flags, "--caller", str(os.getpid())]
     key = cluster.job_key()
     environment = {**os.environ, cluster.JOB_VARIABLE: key}
     for _ in range(_ATTEMPTS):
-        ended = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment
-        )
+        ended = _run(command, environment)
         if len(addresses := ended.stdout.split()) == 2:
             return addresses
         if not key or ": in use" not in ended.stderr:
@@ -182,3 +186,23 @@ def _start_adapter(*flags: str) -> list[str] | None:
         if is_ours is not None:
             break
     raise RuntimeError(ended.stderr.strip().removeprefix("dapdbg: "))
+
+
+def _run(command: list[str], environment: dict[str, str]) -> CompletedProcess[str]:
+    import subprocess
+
+    # A copy, since the adapter's own standard error is our pipe.
+    passed = [os.dup(_log)] if isinstance(_log, int) else []
+    log = f"/dev/fd/{passed[0]}" if passed else _log
+    try:
+        return subprocess.run(
+            command if log is None else [*command, "--log-to", str(log)],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            env=environment,
+            pass_fds=passed,
+        )
+    finally:
+        for descriptor in passed:
+            os.close(descriptor)

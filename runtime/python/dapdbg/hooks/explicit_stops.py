@@ -24,12 +24,18 @@ def install() -> None:
     when_imported("pdb", _adapt_pdb)
 
 
-def stop_for(exception: BaseException, caller: FrameType | None) -> None:
+def stop_for(
+    exception: BaseException, traceback: TracebackType | None, caller: FrameType | None
+) -> None:
     """Stops where an exception was raised, because the program asks."""
     if _runtime.has_client():
         from dapdbg.stages import failures
 
-        failures.stop("uncaught", exception, caller)
+        own = exception.__traceback__
+        try:
+            failures.stop("uncaught", exception.with_traceback(traceback), caller)
+        finally:
+            exception.with_traceback(own)
 
 
 def _breakpoint(*arguments: Any, **keywords: Any) -> Any:
@@ -46,7 +52,8 @@ def _adapt_pdb(pdb: Any) -> None:
         _runtime.stop_here(sys._getframe().f_back)
 
     def post_mortem(t: TracebackType | BaseException | None = None) -> None:
-        stop_for(t if isinstance(t, BaseException) else _exception_of(t), sys._getframe().f_back)
+        exception = t if isinstance(t, BaseException) else _exception_of(t)
+        stop_for(exception, exception.__traceback__, sys._getframe().f_back)
 
     pdb.set_trace = set_trace
     pdb.post_mortem = post_mortem
