@@ -105,10 +105,7 @@ void bind_threads(py::module_& module) {
     rearm();
   });
   module.def("mute_thread", events::mute_thread);
-  module.def("trace_this_thread", [](bool is_wanted) {
-    thread_local bool is_on = true;  // A `threading.local` would not outlive a native callback.
-    if (std::exchange(is_on, is_wanted) != is_wanted) events::mute_thread(is_wanted ? -1 : 1);
-  });
+  module.def("trace_this_thread", events::trace_this_thread);
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
     PyThreadState_SetAsyncExc(identifier, exception.ptr());
   });
@@ -135,6 +132,18 @@ void map_source(const py::str& generated, const py::dict& origins) {
   rearm();
 }
 
+void move_all_lines(const py::list& codes) {
+  for (const py::handle entry : codes) {
+    const auto pair = entry.cast<py::tuple>();
+    const py::object code = pair[0];
+    if (!PyCode_Check(code.ptr())) throw py::type_error("expected a code object");
+    LineMoves moves;
+    for (const auto [now, was] : pair[1].cast<py::dict>()) moves[now.cast<int>()] = was.cast<int>();
+    move_lines(reinterpret_cast<PyCodeObject*>(code.ptr()), std::move(moves));
+  }
+  rearm();
+}
+
 void bind_code(py::module_& module) {
   module.def("owner_of", owner_of, Locked());
   module.def("bytes_of", [](const py::object& object) {
@@ -144,6 +153,7 @@ void bind_code(py::module_& module) {
                      is_whole ? size - sizeof(PyObject) : 0);
   });
   module.def("map_source", map_source, Locked());
+  module.def("move_lines", move_all_lines, Locked());
   module.def(
       "filter_matches",
       [](const py::str& filter, const py::object& exception) {

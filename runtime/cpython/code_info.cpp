@@ -31,6 +31,13 @@ engine::SourceFile& file_named(PyObject* name) {
   return *last_file;
 }
 
+void move_lines(PyCodeObject* code, LineMoves moves) {
+  CodeInfo& info = info_of(code);
+  info.moves = std::make_shared<const LineMoves>(std::move(moves));
+  const std::shared_ptr<Plan> previous = info.plan;
+  info.plan = Plan::make(code, info, watch().table, previous);
+}
+
 CodeInfo& detail::renew(PyCodeObject* code) {
   const SavedError saved;
   CodeInfo* info = stored_info(code);
@@ -47,7 +54,7 @@ CodeInfo& detail::renew(PyCodeObject* code) {
     const bool is_ours = info->owner == engine::Owner::kDebugger;
     if (!is_ours && !(info->plan && info->plan->follows(*state.table))) {
       const std::shared_ptr<Plan> previous = info->plan;
-      info->plan = Plan::make(code, *info->file, state.table, previous);
+      info->plan = Plan::make(code, *info, state.table, previous);
     }
     info->stepped =
         std::ranges::any_of(state.steps,

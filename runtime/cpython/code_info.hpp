@@ -2,9 +2,14 @@
 
 #include "runtime/cpython/watch.hpp"
 
+#include <map>
+
 namespace dapdbg::cpython {
 
 class Plan;
+
+/// From a line of an edited file to the line that older code has for it.
+using LineMoves = std::map<int, int>;
 
 /// The verdict on one code object, kept in its `co_extra` and renewed when the epoch changes.
 struct CodeInfo {
@@ -15,6 +20,8 @@ struct CodeInfo {
   int events = 0;        ///< What the monitoring backend has turned on for it.
   engine::SourceFile* file = nullptr;
   std::shared_ptr<Plan> plan;  ///< Its breakpoints, if it has any.
+  /// For code that runs on after its file was edited.
+  std::shared_ptr<const LineMoves> moves;
 
   [[nodiscard]] bool is_user() const { return owner == engine::Owner::kUser; }
 };
@@ -50,5 +57,8 @@ inline CodeInfo& info_of(PyFrameObject* frame) {
 }
 
 engine::SourceFile& file_named(PyObject* name);
+
+/// Takes effect at the next `rearm`.
+void move_lines(PyCodeObject* code, LineMoves moves);
 
 }  // namespace dapdbg::cpython

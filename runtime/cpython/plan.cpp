@@ -1,6 +1,7 @@
 #include "runtime/cpython/plan.hpp"
 
 #include "runtime/cpython/bytecode.hpp"
+#include "runtime/cpython/code_info.hpp"
 #include "runtime/cpython/session.hpp"
 #include "runtime/cpython/signals.hpp"
 
@@ -10,11 +11,15 @@ namespace {
 using Placement = std::pair<int, const link::Breakpoint*>;
 
 /// The breakpoints that may be in a file's code, each with its line in that file.
-std::vector<Placement> place_in(const engine::SourceFile& file,
+std::vector<Placement> place_in(const engine::SourceFile& file, const LineMoves* moves,
                                 const engine::BreakpointTable& table) {
   std::vector<Placement> placements;
   for (const link::Breakpoint* breakpoint : table.in_file(file.real_path)) {
-    placements.emplace_back(breakpoint->line, breakpoint);
+    if (moves == nullptr) {
+      placements.emplace_back(breakpoint->line, breakpoint);
+    } else if (const auto moved = moves->find(breakpoint->line); moved != moves->end()) {
+      placements.emplace_back(moved->second, breakpoint);
+    }
   }
   for (const auto& [line, origin] : file.origins) {
     for (const link::Breakpoint* breakpoint : table.in_file(origin.file->real_path)) {
@@ -43,11 +48,12 @@ bool names_code(std::string_view wanted, PyCodeObject* code, const engine::Sourc
 
 }  // namespace
 
-std::shared_ptr<Plan> Plan::make(PyCodeObject* code, const engine::SourceFile& file,
+std::shared_ptr<Plan> Plan::make(PyCodeObject* code, const CodeInfo& info,
                                  std::shared_ptr<const engine::BreakpointTable> table,
                                  const std::shared_ptr<Plan>& previous) {
   constexpr int kEntry = 0;
-  std::vector<Placement> placements = place_in(file, *table);
+  const engine::SourceFile& file = *info.file;
+  std::vector<Placement> placements = place_in(file, info.moves.get(), *table);
   for (const link::Breakpoint* breakpoint : table->on_functions()) {
     if (names_code(breakpoint->function, code, file)) placements.emplace_back(kEntry, breakpoint);
   }

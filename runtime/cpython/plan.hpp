@@ -11,6 +11,8 @@
 
 namespace dapdbg::cpython {
 
+struct CodeInfo;
+
 /// One breakpoint, in one code object.
 class Trigger {
  public:
@@ -54,7 +56,7 @@ struct Site {
 class Plan {
  public:
   /// Null if there are none. What `previous` knows of lines under way is carried over.
-  static std::shared_ptr<Plan> make(PyCodeObject* code, const engine::SourceFile& file,
+  static std::shared_ptr<Plan> make(PyCodeObject* code, const CodeInfo& info,
                                     std::shared_ptr<const engine::BreakpointTable> table,
                                     const std::shared_ptr<Plan>& previous);
 

@@ -98,7 +98,7 @@ bool looks_at_frames(PyCodeObject* code) {
 bool take_over(PyThreadState* state, DAPDBG_EVAL_FRAME* frame, PyCodeObject* code,
                const CodeInfo& info) {
   // Other tracers and profilers must see the code that they know.
-  if (!info.plan || info.stepped || summary.on_raise || summary.has_greenlets ||
+  if (!info.plan || info.stepped || info.moves || summary.on_raise || summary.has_greenlets ||
       state->c_profilefunc != nullptr || trace_slot::has_own_tracer(state)) {
     return false;
   }

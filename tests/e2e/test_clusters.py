@@ -107,16 +107,29 @@ def check_tasks(job, program):
     return [each[3] for each in seen]
 
 
+def failing_at_last(debug, example, line):
+    return debug.write(example, f"{(EXAMPLES / example).read_text()}{line}\n")
+
+
+def check_last_failure(job, driver):
+    """It stops in the task, and not again when it ends the driver."""
+    for reason in ("breakpoint", "exception"):
+        stop = job.next_stop()
+        assert (stop.reason, stop.function) == (reason, "load")
+        stop.resume()
+    assert driver.finish() == 1 and "TypeError" in driver.err
+
+
 def test_a_running_dask_cluster_joins_by_a_plugin(debug):
     host = Host(debug, "localhost")
     cluster = debug.start(*host.prefix, debug.python, CLUSTER, "dask", env=debug.installed)
     scheduler = cluster.read_until(r"tcp://\S+")[0]
-    program = EXAMPLES / "dask_tasks.py"
+    program = failing_at_last(debug, "dask_tasks.py", '    client.submit(load, "").result()')
     driver = listen_on(host, debug, "127.0.0.1", program, scheduler, env={})
     job = attach_on(host, debug, "127.0.0.1", program, "load")
     names = check_tasks(job, program)
     assert names == [f"Dask worker 0 · task load-{number}" for number in (15, 17, 17)]
-    assert driver.finish() == 0
+    check_last_failure(job, driver)
     assert driver.out.startswith("17\nZeroDivisionError")
     assert "heartbeat" not in job.console
     job.request("pause", threadId=0)
@@ -142,7 +155,7 @@ def test_a_running_ray_cluster_joins_by_its_runtime_environment(debug):
         command = [*host.prefix, debug.python, CLUSTER, "ray", short_folder]
         cluster = debug.start(*command, env={**debug.installed, **offline})
         address = cluster.read_until(r"address (\S+)")[1]
-        program = EXAMPLES / "ray_tasks.py"
+        program = failing_at_last(debug, "ray_tasks.py", 'ray.get(load.remote(""))')
         env = {**debug.installed, **offline, "RAY_ADDRESS": address}
         driver = listen_on(host, debug, "127.0.0.1", program, env=env)
         job = attach_on(host, debug, "127.0.0.1", program, "load")
@@ -152,7 +165,7 @@ def test_a_running_ray_cluster_joins_by_its_runtime_environment(debug):
         assert (stop.reason, stop.function, stop.locals["key"]) == ("exception", "get", "'size'")
         assert re.fullmatch(r"Ray worker \d+ · task (Settings\.)?get", stop.thread_name)
         stop.resume()
-        assert driver.finish() == 0
+        check_last_failure(job, driver)
         assert driver.out.endswith("17\nload 17 failed\nno size\n")
         cluster.stdin.close()
         assert cluster.wait(60) == 0

@@ -85,3 +85,17 @@ def test_exception_info_needs_an_exception(debug):
     job = debug.launch("counting.py", break_at="square")
     with pytest.raises(RequestError, match="not stopped for an exception"):
         job.request("exceptionInfo", threadId=job.next_stop().thread)
+
+
+@both_backends
+def test_a_groups_stop_names_its_first_member(debug):
+    path = debug.write(
+        "group.py",
+        "import asyncio\n"
+        "async def load(): raise KeyError('shard')\n"
+        "async def main():\n"
+        "    async with asyncio.TaskGroup() as group: group.create_task(load())\n"
+        "asyncio.run(main())\n",
+    )
+    (text,) = [stop.event["text"] for stop in debug.launch(path).stops()]
+    assert text.endswith(f"The first in it is KeyError: 'shard', raised at {path}:2.")

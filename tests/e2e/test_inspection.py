@@ -242,3 +242,22 @@ def test_a_stop_needs_no_module_that_the_programs_folder_shadows(debug):
         "1",
         "MainThread",
     )
+
+
+@every_python
+def test_private_names_are_spelled_as_in_the_source(debug):
+    path = debug.write(
+        "private.py",
+        "class Base:\n"
+        "    def grow(self):\n"
+        "        self.__size = 3\n"
+        "        print(self.__size)\n"
+        "class Box(Base): pass\n"
+        "Box().grow()\n",
+    )
+    job = debug.launch(path, break_at={"at": 4, "condition": "self.__size == 3"})
+    stop = job.next_stop()
+    assert stop.evaluate("self.__size", "hover") == "3"
+    stop.evaluate("self.__size += 1")
+    stop.resume()
+    assert (job.finish(), job.stdout) == (0, "4\n")

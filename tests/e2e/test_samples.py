@@ -1,71 +1,10 @@
-"""Stopping where a worker fails, knowing its sample, and replaying it."""
+"""Stopping where a worker fails or makes bad data, and knowing its sample."""
 
 import re
 
 import pytest
-from harness import EXAMPLES, PROGRAMS, RequestError, both_backends, every_python, line_of
-
-
-def copy(debug, path):
-    return debug.write(path.name, path.read_bytes())
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
-def restart(stop, depth=0):
-    stop.job.request("restartFrame", frameId=stop.frames[depth]["id"])
-    return stop.job.next_stop()
-
-
-def position(stop):
-    return {name: each["value"] for name, each in stop.variables("Pipeline").items()}
-
-
-def below(stop, heading):
-    """The row of the stack that follows a heading."""
-    return stop.frames[[each["name"] for each in stop.frames].index(heading) + 1]
-
-
-@both_backends
-def test_a_bad_sample_is_fixed_without_restarting_the_job(debug):
-    program = copy(debug, EXAMPLES / "bad_sample.py")
-    job = debug.launch(program)
-    stop = job.next_stop()
-    assert (stop.mark, stop.locals["index"], stop.locals["distance"]) == ("divide", "23", "0")
-    assert stop.thread_name == "DataLoader worker 1"
-    assert stop.event["text"] == "ZeroDivisionError: division by zero\n(fetch, sample 23)"
-    assert stop.event["description"] == "The job's first failure"
-    known = position(stop)
-    assert (known["batch"], known["samples"], known["epoch"]) == ("5", "[20, 21, 22, 23]", "0")
-    assert known["seed"] == stop.evaluate("torch.initial_seed()")
-    assert below(stop, "DataLoader built at")["line"] == line_of(program, "loader")
-
-    edit(program, "1 / distance)", "1 / distance")
-    with pytest.raises(RequestError, match=r"bad_sample.py:\d+ does not compile"):
-        restart(stop)
-    edit(program, "1 / distance", "1 / max(distance, math.e))")
-    edit(program, "import torch", "import math, torch")
-    stop = restart(stop)
-    assert (stop.reason, stop.mark, stop.locals["index"]) == ("restart", "entry", "23")
-    stop.resume()
-    assert (job.finish(), job.stdout) == (0, "epoch 0 saw 32 samples\nepoch 1 saw 32 samples\n")
-
-
-@both_backends
-def test_a_replayed_sample_draws_the_same_random_numbers(debug):
-    job = debug.launch("random_samples.py", break_at="drawn")
-    for _ in range(9):
-        stop = job.next_stop()
-        drawn = stop.locals["value"]
-        restart(stop).resume()
-        stop = job.next_stop()
-        assert stop.locals["value"] == drawn
-        stop.resume()
-    plain = debug.plain("random_samples.py")
-    assert (job.finish(), job.stdout) == (plain.finish(), plain.out)
+from harness import EXAMPLES, PROGRAMS, RequestError, both_backends, line_of
+from harness.stages import copy, edit, position, restart
 
 
 def test_a_ragged_sample_is_named_under_lightning(debug):
@@ -195,35 +134,6 @@ def test_a_task_stops_once_and_not_again_in_the_parent(debug, pool):
     assert job.finish() == 1
 
 
-@every_python
-@pytest.mark.parametrize("pool", ["threads", "pool"])
-def test_a_task_is_replayed_with_its_first_arguments_and_new_code(debug, pool):
-    program = copy(debug, PROGRAMS / "pool_cases.py")
-    job = debug.launch(program, args=[pool, "invert"])
-    stop = job.next_stop()
-    edit(program, "12 // number", "12 // (number or 1)")
-    stop = restart(stop)
-    assert (stop.reason, stop.step().locals["number"]) == ("restart", "2")
-    stop.resume()
-    assert (job.finish(), job.stdout) == (0, "[-6, -12, 12, 12]\n")
-
-
-@both_backends
-def test_a_replay_from_a_breakpoint_survives_a_bare_except(debug):
-    at = {"at": "swallowed", "condition": "number == 2"}
-    job = debug.launch("pool_cases.py", args=["processes", "swallows"], break_at=[at, "map"])
-    stop = job.next_stop()
-    with pytest.raises(RequestError, match="only a pipeline stage"):
-        restart(stop)
-    job.break_at(at)
-    stop.resume()
-    stop = restart(job.next_stop())
-    assert (stop.reason, stop.locals["number"]) == ("restart", "1")
-    job.break_at()
-    stop.resume()
-    assert (job.finish(), job.stdout) == (0, "[1, 2, 3, 4]\n")
-
-
 def test_a_pool_worker_that_crashes_is_reported(debug):
     job = debug.launch("pool_cases.py", args=["processes", "die"], filters=[])
     assert job.finish() == 1
@@ -240,72 +150,6 @@ def test_datasets_map_stops_on_its_row(debug):
     assert (job.finish(), job.stdout) == (0, "[-2, -3, -3, -4, -6, -12, 12, 12]\n")
 
 
-def test_tf_data_failures(debug):
-    program = copy(debug, PROGRAMS / "tf_failures.py")
-    job = debug.launch(program, break_at="parse", filters=["uncaught", "worker", "nonFinite"])
-    stop = job.next_stop()
-    assert (stop.mark, stop.evaluate("int(x)")) == ("invert", "1")
-    assert re.fullmatch(r"tf\.data \d+", stop.thread_name)
-    assert below(stop, "Dataset built at")["line"] == line_of(program, "built")
-    edit(program, "- 1)", "- 1 or 1)")
-    restart(stop).resume()
-
-    stop = job.next_stop()
-    assert stop.mark == "generate"
-    with pytest.raises(RequestError, match="a generator cannot be replayed"):
-        restart(stop)
-    stop.resume()
-
-    stop = job.next_stop()
-    assert (stop.mark, position(stop)["stage"]) == ("parse", "'trace'")
-    assert job.console.count("symbolic") == 1
-    stop.resume()
-
-    stop = job.next_stop()
-    assert (
-        f"StringToNumber was made at {program}:{line_of(program, 'parse')}." in stop.event["text"]
-    )
-    stop.resume()
-
-    for kind, mark in (("Batch", "batch"), ("PaddedBatch", "padded"), ("TFRecord", "records")):
-        stop = job.next_stop()
-        place = f"{program}:{line_of(program, mark)}"
-        assert f"The {kind}Dataset was made at {place}." in stop.event["text"]
-        stop.resume()
-
-    stop = job.next_stop()
-    assert "result holds inf" in stop.event["text"]
-    assert stop.evaluate("float(__exception__.value)") == "inf"
-    stop.resume()
-    assert (job.finish(), job.stdout) == (0, "[-12.0, 12.0, 12.0]\n[-0.5, -1.0, inf]\n")
-
-
-@pytest.mark.parametrize("way", ["attribute", "flag"])
-def test_eager_tf_data_stops_for_each_element(debug, way):
-    program, marks = EXAMPLES / "tf_data_graph.py", ["filter", "interleave", "map"]
-    if way == "flag":
-        job = debug.attach(debug.listen(program, flags=["--eager-tf-data"]), break_at=marks)
-    else:
-        job = debug.launch(program, break_at=marks, eagerTfData=True)
-    seen = dict.fromkeys(marks, "")
-    for stop in job.stops():
-        seen[stop.mark] += stop.evaluate("int(x)")
-    assert seen == {"filter": "0123", "interleave": "13", "map": "1133"}
-    assert job.finish() == 0
-    assert job.console.count("turns off its parallelism") == 1
-
-
-@pytest.mark.parametrize(
-    ("mode", "marks"), [("eager", ["inner", "outer", "outer"]), ("debug-mode", ["outer", "inner"])]
-)
-def test_a_tf_function_in_an_eager_dataset_is_not_passed_over(debug, mode, marks):
-    attributes = {"args": [mode], "eagerTfData": mode == "eager"}
-    job = debug.launch("tf_function_map.py", break_at=["inner", "outer"], **attributes)
-    assert [stop.mark for stop in job.stops() if stop.frames] == marks
-    assert (job.finish(), job.stdout) == (0, "[2, 4]\n")
-    assert job.console.count("run_functions_eagerly") == 1
-
-
 def test_failures_that_are_only_logged_or_handed_on_stop(debug):
     job = debug.launch("swallowed.py")
     seen = [(stop.mark, stop.locals["where"].strip("'")) for stop in job.stops()]
@@ -313,7 +157,32 @@ def test_failures_that_are_only_logged_or_handed_on_stop(debug):
     assert job.finish() == 0
 
 
-def test_the_terminal_replays_a_task(debug):
-    process = debug.start(*debug.command, EXAMPLES / "pool_failure.py")
-    output, _ = process.communicate("c\nreplay\n!text = '2'\nc\n")
-    assert re.findall(r"parsed (\d)", output) == ["1", "2", "3"]
+def test_a_collate_fn_that_pads_is_not_blamed_for_ragged_samples(debug):
+    job = debug.launch("odd_batches.py", args=["padded"])
+    assert [stop.event["text"].split("\n")[-1] for stop in job.stops()] == [
+        "(collate, sample 3) At ['y'], sample 3 has shape (1,), but sample 0 has shape (2,).",
+        "(collate, sample 4) At ['y'], sample 4 has shape (1,), but sample 0 has shape (2,).",
+        "(collate, sample 2) At ['y'], sample 2 has nothing, but sample 0 has shape (2,).",
+        "(collate, batch 0)",
+    ]
+
+
+def test_bad_data_is_found_in_dataclasses_and_images(debug):
+    job = debug.launch("odd_batches.py", args=["records"], filters=["nonFinite", "shapeChange"])
+    assert [stop.event["text"].split("\n")[0] for stop in job.stops()] == [
+        "BadData: result.value holds NaN",
+        "BadData: result.value has mode L, but the first had mode RGB",
+    ]
+
+
+def test_a_datasets_own_getattr_is_not_asked_for_our_names(debug):
+    job = debug.launch("odd_batches.py", args=["columns"])
+    assert [position(stop)["sample"] for stop in job.stops()] == ["1"]
+    assert job.console == ""
+
+
+@pytest.mark.parametrize("pool", ["threads", "processes", "pool"])
+def test_a_stop_leaves_no_mark_on_the_exception(debug, pool):
+    job = debug.launch("pool_cases.py", args=[pool, "invert", "inspect"])
+    assert [stop.mark for stop in job.stops()] == ["invert"]
+    assert (job.finish(), job.stdout) == (1, "{}\n")

@@ -35,6 +35,8 @@ POOLS = {
 }
 
 if __name__ == "__main__":
-    kind, function = sys.argv[1:]
+    kind, function = sys.argv[1:3]
+    if sys.argv[3:]:
+        sys.excepthook = lambda _kind, error, _traceback: print(vars(error))
     with POOLS[kind](2) as pool:
         print(list(pool.map(globals()[function], range(4))))  # @map

@@ -1,7 +1,7 @@
 """The native half of the runtime."""
 
 from collections.abc import Callable
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, Literal, TypedDict, final
 
 class Filter(TypedDict):
@@ -129,6 +129,9 @@ def interrupt_thread(identifier: int, exception: type[BaseException], /) -> None
 def owner_of(filename: str, /) -> Literal["user", "library", "debugger"]: ...
 def map_source(generated: str, origins: dict[int, tuple[str, int, bool]], /) -> None:
     """Gives lines of a generated file their original file and line, and says which can stop."""
+
+def move_lines(codes: list[tuple[CodeType, dict[int, int]]], /) -> None:
+    """For code that is older than its file: from a breakpoint's line to the code's own."""
 
 def bytes_of(instance: object, /) -> bytes:
     """The fields of an object of a fixed size, as they lie in memory."""

@@ -95,6 +95,7 @@ def _closing_brace(text: str) -> int:
 
 
 def _compile(tree: Any, frame: FrameType) -> Compiled:
+    syntax.mangle(tree, frame)
     function = syntax.parse("lambda: 0", "eval")
     function.body.body = tree
     syntax.build(function, "eval")  # Rejects `await`, which the next line would let through.

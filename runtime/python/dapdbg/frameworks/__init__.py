@@ -14,6 +14,7 @@ _ADAPTERS = [
     ("cloudpickle.cloudpickle", "cloudpickle", "adapt"),
     ("distributed.worker", "dask", "adapt"),
     ("dask.local", "dask_local", "adapt"),
+    ("tblib", "tblib", "adapt"),
     ("lightning.fabric.strategies.launchers.subprocess_script", "lightning", "adapt"),
     ("lightning_fabric.strategies.launchers.subprocess_script", "lightning", "adapt"),
     ("ray._private.function_manager", "ray", "adapt"),

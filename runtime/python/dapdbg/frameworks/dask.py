@@ -10,7 +10,7 @@ from typing import Any
 from dapdbg import _runtime, pipeline, session
 from dapdbg.frames import read_locals
 from dapdbg.frameworks import pauses
-from dapdbg.stages import boundary
+from dapdbg.stages import boundary, reported
 
 
 def adapt(module: Any) -> None:
@@ -39,7 +39,10 @@ def _guarding(run: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(run)  # A process pool pickles it by name.
     def run_guarded(task: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        return run(boundary.guard(task), *arguments, **keywords)
+        guarded = _runtime.Intercept(
+            boundary.guard(task), failed=lambda _arguments, _keywords, error: reported.pack(error)
+        )
+        return run(guarded, *arguments, **keywords)
 
     return run_guarded
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from dapdbg import _runtime, pipeline
+from dapdbg.stages import reported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +22,11 @@ def _watch_packing(arguments: Arguments, _keywords: object) -> Arguments | None:
     """The last argument is what packs an exception for its journey."""
     if not _runtime.has_client():
         return None
-    return (*arguments[:-1], _runtime.Intercept(arguments[-1], before=_on_packing))
+    packer = arguments[-1]
 
+    def on_packing(given: Arguments, _keywords: object) -> None:
+        pipeline.report_failure(given[0], sys._getframe().f_back)
+        if packer.__module__ == "dask.multiprocessing":
+            reported.pack(given[0])
 
-def _on_packing(arguments: Arguments, _keywords: object) -> None:
-    pipeline.report_failure(arguments[0], sys._getframe().f_back)
+    return (*arguments[:-1], _runtime.Intercept(packer, before=on_packing))

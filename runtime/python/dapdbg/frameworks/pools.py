@@ -6,6 +6,7 @@ import sys
 
 from dapdbg import _runtime, pipeline
 from dapdbg.pipeline import local
+from dapdbg.stages import reported
 from dapdbg.stages.boundary import TASK, guard
 
 TYPE_CHECKING = False
@@ -69,6 +70,7 @@ def adapt_process_executor(module: Any) -> None:
 
     module._process_worker = _with_guarded_tasks(module._process_worker, guard_item)
     pipeline.add_reader(module._process_worker, read)
+    _follow_shipping(module, module._ExceptionWithTraceback, "_rebuild_exc")
 
 
 def adapt_pool(module: Any) -> None:
@@ -94,6 +96,18 @@ def adapt_pool(module: Any) -> None:
 
     module.worker = _with_guarded_tasks(module.worker, guard_task)
     pipeline.add_reader(module.worker, read)
+    _follow_shipping(module, module.ExceptionWithTraceback, "rebuild_exc")
+
+
+def _follow_shipping(module: Any, parcel: Any, rebuilder: str) -> None:
+    """Keeps the parent from stopping again for what its worker has stopped for."""
+    parcel.__init__ = _runtime.Intercept(
+        parcel.__init__, before=lambda arguments, _: reported.pack(arguments[1])
+    )
+    rebuild = _runtime.Intercept(
+        getattr(module, rebuilder), before=lambda arguments, _: reported.unpack(arguments[0])
+    )
+    setattr(module, rebuilder, rebuild)
 
 
 class _Inbox:

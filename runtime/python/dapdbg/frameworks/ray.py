@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from dapdbg import _runtime, pipeline
-from dapdbg.stages import boundary
+from dapdbg.stages import boundary, reported
 
 #: The task or the actor's method that each thread is running, by native id.
 _tasks: dict[int, str] = {}
@@ -27,6 +27,7 @@ def adapt(function_manager: Any) -> None:
     manager.get_execution_info = get_execution_info
     pipeline.process_namers.append(_name_process)
     pipeline.thread_namers.append(_name_thread)
+    reported.echo_tests.append(_is_echo)
 
 
 def _guard(function: Any, name: str) -> Any:
@@ -45,7 +46,18 @@ def _guard(function: Any, name: str) -> Any:
     def leave(*_call: object) -> None:
         _tasks.pop(get_native_id(), None)
 
-    return _runtime.Intercept(boundary.guard(function), before=enter, after=leave, failed=leave)
+    def fail(_arguments: object, _keywords: object, error: BaseException) -> None:
+        leave()
+        reported.pack(error)
+
+    return _runtime.Intercept(boundary.guard(function), before=enter, after=leave, failed=fail)
+
+
+def _is_echo(exception: BaseException) -> bool:
+    """`ray.get` raises a `RayTaskError` around what the task raised."""
+    cause = vars(exception).get("cause")
+    is_wrapper = type(exception).__name__.startswith("RayTaskError")
+    return is_wrapper and isinstance(cause, BaseException) and reported.has(cause)
 
 
 def _name_process() -> str:

@@ -15,7 +15,7 @@ from typing import Any
 
 from dapdbg import _runtime, pipeline, session
 from dapdbg.pipeline import local
-from dapdbg.stages import bad_data, failures
+from dapdbg.stages import bad_data, failures, reported
 from dapdbg.stages.boundary import Boundary
 
 #: Where the user made each callback.
@@ -36,8 +36,11 @@ class _Callback(Boundary, threading.local):
         bad_data.stop_clock()
         caller = sys._getframe().f_back
         _claim_thread(caller)
-        is_end_of_data = type(error).__name__ == "OutOfRangeError"
-        if not is_end_of_data and failures.report(error, caller, self, needs_user_code=False):
+        registry, token = arguments[:2]
+        # An iterator that outlives its dataset finds its callbacks gone, which TensorFlow ignores.
+        if type(error).__name__ == "OutOfRangeError" or registry.get(token) is None:
+            return
+        if failures.report(error, caller, self, needs_user_code=False):
             _reported.append((type(error).__name__, str(error)[:200]))
 
     def caveat(self) -> str:
@@ -67,7 +70,7 @@ def adapt(script_ops: Any) -> None:
     registry.insert = _runtime.Intercept(registry.insert, before=_on_made)
     pipeline.add_reader(call, _read)
     pipeline.thread_namers.append(_thread_name)
-    failures.echo_tests.append(_is_echo)
+    reported.echo_tests.append(_is_echo)
 
 
 def _on_made(arguments: _runtime.Arguments, _keywords: object) -> None:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+
 from dapdbg import pipeline
 from dapdbg.frameworks import torch_datasets
 from dapdbg.frameworks.torch_fetch import NOT_REPEATABLE, WHOLE_BATCH, StandIn
+from dapdbg.inspector.errors import summarize
 from dapdbg.pipeline import local
 from dapdbg.stages import failures
 from dapdbg.stages.boundary import Batch, Replay
@@ -129,7 +132,8 @@ def _read_batch(frame: FrameType, position: pipeline.Position) -> None:
     if wrapping:
         position.boundary = wrapping.collate if batch.is_collating else wrapping.sample
     if batch.is_collating:
-        if wrapping and wrapping.collate.failed and (odd := _odd_sample(batch)):
+        collate = wrapping.collate if wrapping else None
+        if collate and collate.failed and (odd := _odd_sample(batch, collate.complaint)):
             _, position.dataset, number = batch.entries()[odd[0]]
             setattr(position, "item" if batch.is_iterable else "sample", number)
     elif batch.is_iterable:
@@ -148,16 +152,21 @@ def _read_subset(frame: FrameType, position: pipeline.Position) -> None:
         position.dataset, position.sample = torch_datasets.resolve(local(frame, "self"), index)
 
 
-def _odd_sample(batch: _Contents) -> tuple[int, int, list[str]] | None:
-    from dapdbg.stages import outline
+def _odd_sample(batch: _Contents, complaint: str) -> tuple[int, int, list[str]] | None:
+    from dapdbg.stages import blame
 
-    is_list_of_samples = batch.fetcher.auto_collation and type(batch.data) is list
-    return outline.odd_one_out(batch.data) if is_list_of_samples else None
+    if not (batch.fetcher.auto_collation and type(batch.data) is list):
+        return None
+    collate = sys.modules["torch.utils.data._utils.collate"]
+    is_strict = batch.fetcher.collate_fn is collate.default_collate
+    return blame.odd_one_out(batch.data, complaint, is_strict=is_strict)
 
 
-def _explain_collate(_exception: BaseException, position: pipeline.Position) -> str:
+def _explain_collate(exception: BaseException, position: pipeline.Position) -> str:
     batch = position.contents
-    if not (isinstance(batch, _Contents) and batch.is_collating and (odd := _odd_sample(batch))):
+    if not (isinstance(batch, _Contents) and batch.is_collating):
+        return ""
+    if (odd := _odd_sample(batch, summarize(exception))) is None:
         return ""
     place, usual, (path, its, theirs) = odd
     names = [entry[2] for entry in batch.entries()]

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import sys
 import time
+from functools import partial
 from operator import getitem
-from types import MethodType
+from types import FunctionType, GeneratorType, MethodType, MethodWrapperType
 
 from dapdbg import _runtime, pipeline, session
 from dapdbg.frameworks import deaths, torch_datasets, torch_loader
+from dapdbg.inspector.errors import summarize
 from dapdbg.pipeline import local
 from dapdbg.stages import bad_data, random_state
 from dapdbg.stages.boundary import Boundary
@@ -59,10 +61,14 @@ class _Stage(Boundary):
         self.runs_user_code = bool(self.site and _runtime.owner_of(self.site[1]) == "user")
         #: The arguments of a call that has failed, since the frames no longer have them.
         self.failed: Arguments = ()
+        #: For `collate`, the words that it failed with.
+        self.complaint = ""
         self.random: random_state.State = []
 
-    def note_failure(self, arguments: Arguments) -> None:
+    def note_failure(self, arguments: Arguments, error: BaseException) -> None:
         self.failed = arguments
+        if self.name == "collate":
+            self.complaint = summarize(error)
         bad_data.stop_clock()
 
     def rewind(self) -> None:
@@ -218,10 +224,15 @@ def _show_progress(kind: int, number: object) -> None:
 
 def _site_of(function: Any) -> pipeline.Site | None:
     """Where a function, a `partial`, a callable object or a generator's body is defined."""
-    function = getattr(function, "func", function)
-    code = (
-        getattr(getattr(function, "__self__", None), "gi_code", None)
-        or getattr(function, "__code__", None)
-        or getattr(type(function).__call__, "__code__", None)
-    )
-    return code and (code.co_name, code.co_filename, code.co_firstlineno)
+    # By their types, since any other object may have a `__getattr__` of the user's.
+    while type(function) is partial:
+        function = function.func
+    if type(function) is MethodWrapperType and type(function.__self__) is GeneratorType:
+        code = function.__self__.gi_code
+    else:
+        function = function.__func__ if type(function) is MethodType else function
+        function = function if type(function) is FunctionType else type(function).__call__
+        if type(function) is not FunctionType:
+            return None
+        code = function.__code__
+    return code.co_name, code.co_filename, code.co_firstlineno

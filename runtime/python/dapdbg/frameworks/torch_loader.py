@@ -8,7 +8,7 @@ import sys
 from dapdbg import _runtime, pipeline
 from dapdbg.frameworks import deaths
 from dapdbg.pipeline import local
-from dapdbg.stages import failures
+from dapdbg.stages import failures, reported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,8 +112,8 @@ def _on_started(arguments: Arguments, _keywords: object, _result: object) -> Non
 
 
 def _on_reraised(arguments: Arguments, _keywords: object, exception: BaseException) -> None:
-    if failures.REPORTED in vars(arguments[0]):
-        failures.mark_reported(exception)
+    if reported.IN_TRANSIT in vars(arguments[0]):
+        reported.add(exception)
 
 
 # In a worker.
@@ -139,8 +139,8 @@ def _on_wrapped(arguments: Arguments, _keywords: object, _result: object) -> Non
     if exception is not None and len(failures.frames_of(exception)) > 1:
         caller = sys._getframe().f_back
         failures.report(exception, caller, needs_user_code=False)
-        if failures.was_reported(exception):
-            arguments[0].__dict__[failures.REPORTED] = True
+        if reported.has(exception):
+            arguments[0].__dict__[reported.IN_TRANSIT] = True
 
 
 # What a stop shows.

@@ -26,9 +26,9 @@ def install() -> None:
 def report(exception: object, caller: FrameType | None) -> None:
     """Stops for an exception, unless it has been stopped for."""
     if isinstance(exception, BaseException) and _runtime.filter_matches("uncaught", exception):
-        from dapdbg.stages import failures
+        from dapdbg.stages import failures, reported
 
-        if not failures.was_reported(exception):
+        if not reported.has(exception):
             failures.stop("uncaught", exception, caller)
 
 

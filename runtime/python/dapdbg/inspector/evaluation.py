@@ -54,11 +54,11 @@ class Console:
         return names
 
     def evaluate(self, expression: str) -> object:
-        return self._execute([], syntax.parse(expression.strip(), "eval").body)
+        return self._execute([], self._parse(expression.strip(), "eval").body)
 
     def run(self, source: str) -> object:
         """Runs statements. If the last is an expression, returns its value."""
-        statements = syntax.parse(_dedent(source), "exec").body
+        statements = self._parse(_dedent(source), "exec").body
         if not statements or not isinstance(statements[-1], _ast.Expr):
             return self._execute(statements, None)
         return self._execute(statements[:-1], statements[-1].value)
@@ -67,12 +67,18 @@ class Console:
         """Sets a variable wherever it lives, or an attribute or an item."""
         target = target.strip()
         if not target.isidentifier():
-            statement = syntax.parse(f"{target} = __new_value__", "exec")
+            statement = self._parse(f"{target} = __new_value__", "exec")
             exec(syntax.build(statement, "exec"), {**self.namespace(), "__new_value__": value})
         elif self.frame is None or (target in self._globals and not self._is_local(target)):
             self._globals[target] = value
         else:
             frames.write_local(self.frame, target, value)
+
+    def _parse(self, source: str, mode: str) -> Any:
+        tree = syntax.parse(source, mode)
+        if self.frame is not None:
+            syntax.mangle(tree, self.frame)
+        return tree
 
     def _introspection(self) -> dict[str, Any]:
         """The builtins that would otherwise show the one dict in place of the frame's own."""

@@ -10,8 +10,6 @@ from dapdbg.inspector.errors import QueryError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from types import CodeType
     from typing import Any
 
     from dapdbg.inspector.queries import Reply
@@ -48,7 +46,7 @@ def lines(_thread: int, path: str) -> Reply:
         module = syntax.build(_text_of(path), "exec", path)
     except (SyntaxError, ValueError) as error:
         raise QueryError(f"This Python cannot compile the file: {error}.") from None
-    found = {line for code in _with_nested(module) for _, _, line in code.co_lines() if line}
+    found = {line for code in syntax.with_nested(module) for _, _, line in code.co_lines() if line}
     return {"real_path": os.path.realpath(path), "lines": sorted(found)}
 
 
@@ -66,13 +64,6 @@ def modules(_thread: int) -> Reply:
         is_users = bool(path) and _runtime.owner_of(path) == "user"
         items.append({"name": name, "path": path, "version": version, "user_code": is_users})
     return {"items": items}
-
-
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, type(code)):
-            yield from _with_nested(constant)
 
 
 def _text_of(path: str) -> str | bytes:

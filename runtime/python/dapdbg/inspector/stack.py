@@ -6,7 +6,7 @@ import _thread
 import os
 import sys
 
-from dapdbg import _runtime, generated
+from dapdbg import _runtime, generated, moved_lines
 from dapdbg.inspector import sources, stops
 from dapdbg.inspector.errors import QueryError
 from dapdbg.quiet import Ignoring
@@ -28,7 +28,7 @@ def _describe(entry: stops.Entry) -> Reply:
     if entry.frame is None:
         return {"name": entry.label, "label": True}
     code = entry.frame.f_code
-    name, filename, line = code.co_name, code.co_filename, entry.line
+    name, filename, line = code.co_name, code.co_filename, moved_lines.in_file(code, entry.line)
     if (rewrite := generated.rewrites.get(filename)) is not None:
         name = rewrite.original_name(name, line)
         filename, line = rewrite.origin_of(line)
@@ -54,12 +54,14 @@ def jump(thread: int, path: str, line: int) -> Reply:
     frame = stop.frame
     if os.path.realpath(path) != os.path.realpath(frame.f_code.co_filename):
         raise QueryError(f"a jump must stay in the function {frame.f_code.co_name}")
+    if (target := moved_lines.in_code(frame.f_code, line)) is None:
+        raise QueryError(f"this call began before the file was edited, and has no line {line}")
     tracer = frame.f_trace
     try:
         if sys.version_info < (3, 12) and tracer is None:
             frame.f_trace = lambda *_event: None  # Only a frame that has one may jump.
         with Ignoring():
-            frame.f_lineno = line  # type: ignore[misc]
+            frame.f_lineno = target  # type: ignore[misc]
     except ValueError as error:
         raise QueryError(f"cannot jump to line {line}: {error}") from None
     finally:

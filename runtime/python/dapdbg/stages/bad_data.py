@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from dapdbg._runtime import Arguments, Keywords
     from dapdbg.stages.boundary import Boundary
+    from dapdbg.stages.outline import Outline
 
 #: The filters that are on, each with its condition. A change replaces the dict.
 enabled: dict[str, str] = {}
@@ -44,7 +45,7 @@ class Checks:
         self._boundary = boundary
         self._yields_samples = yields_samples
         self._key = key
-        self._usual: dict[object, dict[str, tuple[str, str]]] = {}
+        self._usual: dict[object, Outline] = {}
 
     def before(self, *_call: object) -> None:
         if self._yields_samples and (limit := enabled.get("slowSample")) is not None:

@@ -48,12 +48,12 @@ class Boundary:
         return _runtime.Intercept(function, failed=self.on_failure, retry=self._on_replay, **hooks)
 
     def on_failure(self, arguments: Arguments, _keywords: Keywords, error: BaseException) -> None:
-        self.note_failure(arguments)
+        self.note_failure(arguments, error)
         if self.hides_failures:
             caller = sys._getframe().f_back
             failures.report(error, caller, self, needs_user_code=self.needs_user_code)
 
-    def note_failure(self, arguments: Arguments) -> None:
+    def note_failure(self, arguments: Arguments, error: BaseException) -> None:
         """Called first when a call fails or is unwound."""
 
     def rewind(self) -> None:

@@ -10,11 +10,12 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
-from dapdbg import _runtime, session, syntax
+from dapdbg import _runtime, pipeline, session, syntax
 from dapdbg.inspector.errors import QueryError, summarize
+from dapdbg.stages import old_code
 
 _CO_VARARGS, _CO_VARKEYWORDS, _CO_NEWLOCALS = 0x4, 0x8, 0x2
 
@@ -27,14 +28,30 @@ def apply() -> None:
     edited = {path: _parse(path) for path in _user_files() if _is_edited(path)}
     if not edited:
         return
-    functions = [each for each in _all_functions() if each.__code__.co_filename in edited]
+    functions, generators = _functions_and_generators()
+    frames = [frame for thread, _ in _runtime.threads() for frame in _runtime.frames(thread)]
+    frames += filter(None, (each.gi_frame for each in generators))
     for path, (tree, code, time) in edited.items():
         own = [each for each in functions if each.__code__.co_filename == path]
+        running = [each for each in frames if each.f_code.co_filename == path]
+        known = [*(each.f_code for each in running), *(each.__code__ for each in own)]
         for namespace in {id(each.__globals__): each.__globals__ for each in own}.values():
             _define_new_names(tree, path, namespace)
-        _replace_bodies(own, code)
+        _replace_bodies(own, code, _namesakes(known))
         _applied[path] = time
         _runtime.output("console", f"Took the edits to {path}.\n", f"edits {path} {time}")
+        changes = old_code.renumber(known, code)
+        for frame in running:
+            if line := changes.get(id(frame.f_code)):
+                _warn_of_old_call(frame, f"{path}:{line}")
+
+
+def _warn_of_old_call(frame: FrameType, place: str) -> None:
+    name = frame.f_code.co_name
+    if name == "<module>":
+        _warn(f"The change at {place} is not taken: a file's top level is not run again")
+    elif pipeline.locate(pipeline.callers(frame.f_back)).boundary is None:
+        _warn(f"The change at {place} is not taken by the call of {name} that is under way")
 
 
 def _user_files() -> set[str]:
@@ -66,15 +83,17 @@ def _parse(path: str) -> tuple[ast.Module, CodeType, float]:
         raise QueryError(f"cannot take the edits to {path}: {error}") from None
 
 
-def _all_functions() -> list[FunctionType]:
+def _functions_and_generators() -> tuple[list[FunctionType], list[Any]]:
     # A job that forks workers often calls `gc.freeze`, which hides objects from `get_objects`.
     is_frozen = gc.get_freeze_count() > 0
     gc.unfreeze()
     try:
-        return [each for each in gc.get_objects() if type(each) is FunctionType]
+        everything = gc.get_objects()
     finally:
         if is_frozen:
             gc.freeze()
+    functions = [each for each in everything if type(each) is FunctionType]
+    return functions, [each for each in everything if type(each) is GeneratorType]
 
 
 def _define_new_names(tree: ast.Module, path: str, namespace: dict[str, Any]) -> None:
@@ -101,7 +120,21 @@ def _names_bound_by(statement: ast.stmt) -> list[str]:
     return []
 
 
-def _replace_bodies(functions: list[FunctionType], module: CodeType) -> None:
+def _namesakes(known: list[CodeType]) -> dict[int, list[CodeType]]:
+    """By a code's id: it and those of its name that its parent defines, live or not."""
+    found: dict[int, list[CodeType]] = {}
+    for parent in (each for root in known for each in syntax.with_nested(root)):
+        families: dict[str, list[CodeType]] = {}
+        for code in parent.co_consts:
+            if isinstance(code, CodeType):
+                found[id(code)] = families.setdefault(code.co_name, [])
+                found[id(code)].append(code)
+    return found
+
+
+def _replace_bodies(
+    functions: list[FunctionType], module: CodeType, namesakes: dict[int, list[CodeType]]
+) -> None:
     new: dict[str, list[CodeType]] = {}
     for name, code in _functions_in(module, ""):
         new.setdefault(name, []).append(code)
@@ -117,13 +150,19 @@ def _replace_bodies(functions: list[FunctionType], module: CodeType) -> None:
             code = function.__code__
             if code in new[name]:
                 continue
-            if len(lines) != len(new[name]):
+            family = namesakes.get(id(code), [])
+            if len(family) == len(new[name]):
+                successor = new[name][family.index(code)]
+            elif len(lines) == len(new[name]):
+                successor = new[name][lines.index(code.co_firstlineno)]
+            else:
                 if not any(_does_the_same(code, each) for each in new[name]):
                     _warn(f"{name} keeps its old code: several functions have that name")
-            elif _interface(code) != _interface(new[name][lines.index(code.co_firstlineno)]):
-                _warn(f"{name} keeps its old code: its parameters or captured variables changed")
+                continue
+            if _interface(code) == _interface(successor):
+                function.__code__ = successor
             else:
-                function.__code__ = new[name][lines.index(code.co_firstlineno)]
+                _warn(f"{name} keeps its old code: its parameters or captured variables changed")
 
 
 def _functions_in(code: CodeType, prefix: str) -> Iterator[tuple[str, CodeType]]:

@@ -6,22 +6,22 @@ By then nothing of the user's can handle it, and its traceback still holds every
 from __future__ import annotations
 
 import _thread
+import builtins
 
 from dapdbg import _runtime, pipeline
+from dapdbg.stages import reported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
-    from typing import TypeAlias
+    from typing import Any, TypeAlias
 
     from dapdbg.stages.boundary import Boundary
 
     Explainer: TypeAlias = Callable[[BaseException, pipeline.Position], str]
 
 FILTER = "worker"
-#: In an exception's `__dict__`, so it survives the pickling that takes it to another process.
-REPORTED = "__dapdbg_reported__"
 
 
 class Incident:
@@ -41,8 +41,6 @@ class Incident:
 incidents: dict[int, Incident] = {}
 #: Each says what it knows of an exception's cause, or "".
 explainers: list[Explainer] = []
-#: Each says whether an exception is a framework's copy of one that has been stopped for.
-echo_tests: list[Callable[[BaseException], bool]] = []
 
 
 def report(
@@ -56,7 +54,7 @@ def report(
     if not (isinstance(exception, Exception) and _runtime.filter_matches(FILTER, exception)):
         return False
     owners = (_runtime.owner_of(frame.f_code.co_filename) for frame in frames_of(exception))
-    if was_reported(exception) or (needs_user_code and "user" not in owners):
+    if reported.has(exception) or (needs_user_code and "user" not in owners):
         return False
     stop(FILTER, exception, caller, boundary)
     return True
@@ -71,7 +69,7 @@ def stop(
     """Stops with all that is known of where the exception was raised, and why."""
     from dapdbg.inspector.errors import summarize
 
-    mark_reported(exception)
+    reported.add(exception)
     position = pipeline.locate(frames_of(exception) + pipeline.callers(caller))
     notes = [_try(explain, exception, position) for explain in explainers]
     stage = None if position.stage == "task" else position.stage  # The summary says so.
@@ -94,12 +92,21 @@ def _try(explain: Explainer, exception: BaseException, position: pipeline.Positi
         return ""
 
 
-def mark_reported(exception: BaseException) -> None:
-    vars(exception)[REPORTED] = True
+def _explain_group(exception: BaseException, _position: pipeline.Position) -> str:
+    """A group's own message only counts its members."""
+    from dapdbg.inspector.errors import summarize
+
+    first: Any = exception
+    while isinstance(first, getattr(builtins, "BaseExceptionGroup", ())):
+        first = first.exceptions[0]
+    if first is exception:
+        return ""
+    sites = pipeline.user_sites(next(iter(frames_of(first)), None), most=1)
+    place = "".join(f", raised at {path}:{line}" for _, path, line in sites)
+    return f"The first in it is {summarize(first)}{place}."
 
 
-def was_reported(exception: BaseException) -> bool:
-    return REPORTED in vars(exception) or any(test(exception) for test in echo_tests)
+explainers.append(_explain_group)
 
 
 def frames_of(exception: BaseException) -> list[FrameType]:

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any
+
+#: For each part, its shape or length, and its dtype, in words.
+Outline = dict[str, tuple[str, str]]
+
+MISSING = ("nothing", "")
 
 _MOST_PARTS = 1000
 _DEEPEST = 6
-_ARRAY_PACKAGES = {"numpy", "torch", "tensorflow"}
+_ARRAY_PACKAGES = {"numpy", "torch", "tensorflow", "pandas"}
 
 
 def parts(sample: object) -> list[tuple[str, Any]]:
@@ -23,43 +29,47 @@ def array_package(value: object) -> str:
     return package if package and hasattr(value, "shape") and hasattr(value, "dtype") else ""
 
 
-def outline(sample: object) -> dict[str, tuple[str, str]]:
-    """For each part, its shape or length, and its dtype, in words."""
+def outline(sample: object) -> Outline:
     return {path: _form(value) for path, value in parts(sample)}
 
 
-def difference(one: dict[str, tuple[str, str]], other: dict[str, tuple[str, str]]) -> list[str]:
+def difference(one: Outline, other: Outline) -> list[str]:
     """The first part in which two outlines differ, and what each has there. Empty if none does."""
-    missing = ("nothing", "")
     for aspect in (0, 1):
         for path in one | other:
-            mine, theirs = one.get(path, missing)[aspect], other.get(path, missing)[aspect]
+            mine, theirs = one.get(path, MISSING)[aspect], other.get(path, MISSING)[aspect]
             if mine != theirs:
                 return [path, mine, theirs]
     return []
 
 
-def odd_one_out(samples: Sequence[object]) -> tuple[int, int, list[str]] | None:
-    """The place of a sample that is unlike most, that of a usual one, and their difference."""
-    outlines = [outline(sample) for sample in samples]
-    keys = [frozenset(each.items()) for each in outlines]
-    usual = keys.index(Counter(keys).most_common(1)[0][0]) if keys else 0
-    for place, each in enumerate(outlines):
-        if found := difference(each, outlines[usual]):
-            return place, usual, found
-    return None
-
-
 def _walk(value: object, path: str, depth: int) -> Iterator[tuple[str, Any]]:
     yield path, value
-    if depth < _DEEPEST and isinstance(value, Mapping | list | tuple):
+    if depth < _DEEPEST:
+        for step, member in _members(value):
+            yield from _walk(member, path + step, depth + 1)
+
+
+def _members(value: Any) -> Iterator[tuple[str, object]]:
+    if isinstance(value, Mapping | list | tuple):
         for key, member in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _walk(member, f"{path}[{key!r}]", depth + 1)
+            yield f"[{key!r}]", member
+    elif fields := getattr(type(value), "__dataclass_fields__", None):
+        for name in fields:
+            yield f".{name}", getattr(value, name, None)
+    elif type(value) is SimpleNamespace:
+        for name, member in vars(value).items():
+            yield f".{name}", member
 
 
 def _form(value: Any) -> tuple[str, str]:
     if array_package(value) and not getattr(value, "is_nested", False):
-        return f"shape {tuple(value.shape)}", f"dtype {getattr(value.dtype, 'name', value.dtype)}"
+        # The dtype of a NumPy string holds its length.
+        is_text = getattr(value.dtype, "kind", "") in ("S", "U")
+        dtype = "text" if is_text else getattr(value.dtype, "name", value.dtype)
+        return f"shape {tuple(value.shape)}", f"dtype {dtype}"
+    if isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ())):
+        return "size {}x{}".format(*value.size), f"mode {value.mode}"
     if isinstance(value, list | tuple):
         return f"length {len(value)}", ""
     if isinstance(value, int | float):
