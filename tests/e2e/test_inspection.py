@@ -252,12 +252,15 @@ def test_private_names_are_spelled_as_in_the_source(debug):
         "    def grow(self):\n"
         "        self.__size = 3\n"
         "        print(self.__size)\n"
-        "class Box(Base): pass\n"
+        "class Box(Base):\n"
+        "    def grow(self): self.__size = 9; super().grow()\n"
         "Box().grow()\n",
     )
     job = debug.launch(path, break_at={"at": 4, "condition": "self.__size == 3"})
     stop = job.next_stop()
     assert stop.evaluate("self.__size", "hover") == "3"
-    stop.evaluate("self.__size += 1")
+    stop.evaluate("__own = (lambda __x: __x)(1)")
+    assert "__own" in stop.locals
+    stop.evaluate("self.__size += __own")
     stop.resume()
     assert (job.finish(), job.stdout) == (0, "4\n")

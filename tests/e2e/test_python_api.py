@@ -74,6 +74,15 @@ def test_it_logs_to_a_stream_even_if_that_is_a_socket(debug):
         assert process.read_until("initialize", log)
 
 
+def test_it_keeps_the_stream_that_it_logs_to_open(debug):
+    code = (
+        "import dapdbg; dapdbg.log_to(open('log', 'w')); out = open('out', 'w'); dapdbg.listen(0)"
+    )
+    assert debug.start(debug.python, "-c", code, env=debug.installed).finish() == 0
+    assert "joined" in (debug.folder / "log").read_text()
+    assert (debug.folder / "out").read_text() == ""
+
+
 @both_backends
 @every_place
 def test_a_thread_can_pass_breakpoints_for_a_while(debug, place):

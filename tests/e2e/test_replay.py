@@ -101,3 +101,44 @@ def test_breakpoints_follow_an_edit_in_the_calls_that_are_under_way(debug):
         ("22", " by the call of main"),
         ("3", ":"),
     ]
+
+
+def not_taken(job):
+    return [line for line in job.console.splitlines() if re.search("not taken|keeps its", line)]
+
+
+@every_python
+def test_lines_may_be_added_around_a_breakpoint_and_lambdas_edited_twice(debug):
+    program = copy(debug, PROGRAMS / "edited.py")
+    job = debug.launch(program)
+    stop = job.next_stop()
+    edit(program, "# @over\n", "# @over\ndef unused(): pass\n")
+    edit(program, "12 // number]", "12 // (number or 0)]")
+    restart(stop).resume()
+    stop = job.next_stop()
+    assert not_taken(job) == []
+    edit(program, "or 0)]", "or 1)]")
+    edit(
+        program,
+        "print(result)  # @print",
+        "pass; id(1)\n        print(result)  # @print\n        id(2)",
+    )
+    job.break_at("print")
+    restart(stop).resume()
+    assert [stop.mark for stop in job.stops()] == ["print"] * 3
+    assert (job.finish(), job.stdout) == (0, "12\n12\n6\nend\nover\n")
+
+
+@every_python
+def test_a_lambda_that_has_moved_keeps_its_own_body(debug):
+    program = copy(debug, PROGRAMS / "edited.py")
+    job = debug.launch(program)
+    stop = job.next_stop()
+    edit(program, ", key=lambda name: name.lower())", ")")
+    edit(program, "def task(", "safe = lambda number: number or 1\ndef task(")
+    edit(program, "steps[0](number)", "steps[0](safe(number))")
+    restart(stop).resume()
+    assert (job.finish(), job.stdout) == (0, "12\n12\n6\nend\nover\n")
+    assert [line.partition(" is not")[0] for line in not_taken(job)] == [
+        f"The change at {program}:4"
+    ]

@@ -164,6 +164,7 @@ def test_a_collate_fn_that_pads_is_not_blamed_for_ragged_samples(debug):
         "(collate, sample 4) At ['y'], sample 4 has shape (1,), but sample 0 has shape (2,).",
         "(collate, sample 2) At ['y'], sample 2 has nothing, but sample 0 has shape (2,).",
         "(collate, batch 0)",
+        "(collate, sample 0) At ['debug'], sample 0 has a number, but sample 1 has nothing.",
     ]
 
 

@@ -32,6 +32,7 @@ def padded():
     for each in (wrong, filtered, lacking):
         load(each, collate_fn=pad)
     load(samples(), collate_fn=lambda batch: batch[0]["label"])
+    load([{"y": 0, "debug": 0}, {"y": 0}, {"y": 0}])
 
 
 @dataclasses.dataclass

@@ -22,8 +22,7 @@ _ATTEMPTS = 5
 _PROPERTIES = {"subProcess": bool, "python": str, "pythonEnv": dict, "qt": str}
 
 _lock = _thread.allocate_lock()
-#: A path, or a descriptor.
-_log: str | int | None = None
+_log: str | TextIO | None = None
 
 
 def configure(properties: Mapping[str, object] | None = None, /, **more: object) -> None:
@@ -41,7 +40,7 @@ def configure(properties: Mapping[str, object] | None = None, /, **more: object)
 def log_to(place: str | os.PathLike[str] | TextIO, /) -> None:
     """Has the adapter that `listen` or `connect` starts log to a file, a folder or a stream."""
     global _log
-    _log = os.path.abspath(place) if isinstance(place, str | os.PathLike) else place.fileno()
+    _log = os.path.abspath(place) if isinstance(place, str | os.PathLike) else place
     if _runtime.is_joined():
         notice = "dapdbg: log_to() has no effect on an adapter that is running. Use --log-to.\n"
         _runtime.output("console", notice, "log_to")
@@ -192,7 +191,7 @@ def _run(command: list[str], environment: dict[str, str]) -> CompletedProcess[st
     import subprocess
 
     # A copy, since the adapter's own standard error is our pipe.
-    passed = [os.dup(_log)] if isinstance(_log, int) else []
+    passed = [] if _log is None or isinstance(_log, str) else [os.dup(_log.fileno())]
     log = f"/dev/fd/{passed[0]}" if passed else _log
     try:
         return subprocess.run(

@@ -14,6 +14,10 @@ def register(code: CodeType, numbers: dict[int, int]) -> None:
     _numbers[id(code)] = code, numbers
 
 
+def codes_of(filename: str) -> list[CodeType]:
+    return [code for code, _ in list(_numbers.values()) if code.co_filename == filename]
+
+
 def in_file(code: CodeType, line: int) -> int:
     """A line that the edit has removed takes the nearest one above."""
     numbers = _numbers.get(id(code), (code, {}))[1]

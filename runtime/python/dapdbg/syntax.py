@@ -5,7 +5,6 @@ from __future__ import annotations
 import _ast
 import sys
 
-from dapdbg import frames
 from dapdbg.quiet import Ignoring
 
 TYPE_CHECKING = False
@@ -56,25 +55,29 @@ def with_nested(code: CodeType) -> Iterator[CodeType]:
 
 def mangle(tree: Any, frame: FrameType) -> None:
     """Spells private names, as in `self.__size`, as the compiler did in that frame's class."""
-    named = [
-        (node, field, name)
-        for node in walk(tree)
-        for kind, field in ((_ast.Attribute, "attr"), (_ast.Name, "id"))
-        if isinstance(node, kind)
-        if (name := getattr(node, field)).startswith("__") and not name.endswith("__")
-    ]
-    for node, field, name in named:
-        if owner := _class_around(frame).lstrip("_"):
-            setattr(node, field, f"_{owner}{name}")
-
-
-def _class_around(frame: FrameType) -> str:
     code = frame.f_code
-    if sys.version_info < (3, 11):
-        first = frames.read_locals(frame).get(code.co_varnames[0]) if code.co_argcount else None
-        kinds = (first if isinstance(first, type) else type(first)).__mro__
-        return next((kind.__name__ for kind in kinds if code.co_name in vars(kind)), "")
+    for node in walk(tree):
+        if isinstance(node, _ast.Attribute) and _is_private(node.attr):
+            node.attr = _prefix_in(code) + node.attr
+        # A name that the code does not have may be the client's own, as PyCharm's are.
+        elif isinstance(node, _ast.Name) and _is_private(node.id):
+            if (name := _prefix_in(code) + node.id) in _names_in(code):
+                node.id = name
+
+
+def _is_private(name: str) -> bool:
+    return name.startswith("__") and not name.endswith("__")
+
+
+def _names_in(code: CodeType) -> tuple[str, ...]:
+    return code.co_names + code.co_varnames + code.co_cellvars + code.co_freevars
+
+
+def _prefix_in(code: CodeType) -> str:
+    if sys.version_info < (3, 11):  # Only the private names that it uses tell its class.
+        parts = (name.partition("__") for name in _names_in(code) if name.startswith("_"))
+        return next((head for head, mark, rest in parts if head and _is_private(mark + rest)), "")
     # In a qualified name, a function that holds others is followed by `<locals>`.
     parts = code.co_qualname.split(".")
     classes = [name for name, after in zip(parts, parts[1:], strict=False) if after != "<locals>"]
-    return next((name for name in reversed(classes) if name.isidentifier()), "")
+    return next((f"_{name.lstrip('_')}" for name in reversed(classes) if name.isidentifier()), "")

@@ -43,9 +43,8 @@ def _cited(path: str, column: list[str], complaint: str) -> set[str]:
     if len(shapes) > 1:
         return shapes
     lacks_key = complaint.startswith("KeyError: ") and path.endswith(f"[{complaint[10:]}]")
-    if lacks_key and outline.MISSING[0] in kinds:
-        return kinds
-    return kinds if "type NoneType" in kinds and "NoneType" in complaint else set()
+    gap = outline.MISSING[0] if lacks_key else "type NoneType" if "NoneType" in complaint else ""
+    return kinds if 0 < 2 * column.count(gap) <= len(column) else set()
 
 
 def _spelled(shape: str) -> str:

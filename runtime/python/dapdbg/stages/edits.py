@@ -9,18 +9,17 @@ import ast
 import gc
 import os
 import sys
-from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
 from dapdbg import _runtime, pipeline, session, syntax
 from dapdbg.inspector.errors import QueryError, summarize
-from dapdbg.stages import old_code
-
-_CO_VARARGS, _CO_VARKEYWORDS, _CO_NEWLOCALS = 0x4, 0x8, 0x2
+from dapdbg.stages import bodies, old_code
 
 #: The modification time of each file when it was last applied.
 _applied: dict[str, float] = {}
+#: The code of each version that was applied.
+_modules: dict[str, list[CodeType]] = {}
 
 
 def apply() -> None:
@@ -37,21 +36,33 @@ def apply() -> None:
         known = [*(each.f_code for each in running), *(each.__code__ for each in own)]
         for namespace in {id(each.__globals__): each.__globals__ for each in own}.values():
             _define_new_names(tree, path, namespace)
-        _replace_bodies(own, code, _namesakes(known))
+        bodies.replace(own, code, [*known, *_modules.get(path, [])], _warn)
         _applied[path] = time
+        _modules.setdefault(path, []).append(code)
         _runtime.output("console", f"Took the edits to {path}.\n", f"edits {path} {time}")
         changes = old_code.renumber(known, code)
         for frame in running:
-            if line := changes.get(id(frame.f_code)):
-                _warn_of_old_call(frame, f"{path}:{line}")
+            _warn_of_old_call(frame, changes.get(id(frame.f_code), []), tree)
 
 
-def _warn_of_old_call(frame: FrameType, place: str) -> None:
+def _warn_of_old_call(frame: FrameType, changes: list[old_code.Change], tree: ast.Module) -> None:
     name = frame.f_code.co_name
     if name == "<module>":
-        _warn(f"The change at {place} is not taken: a file's top level is not run again")
+        changes = [change for change in changes if not _is_taken(change, tree)]
+        why = ": a file's top level is not run again"
     elif pipeline.locate(pipeline.callers(frame.f_back)).boundary is None:
-        _warn(f"The change at {place} is not taken by the call of {name} that is under way")
+        why = f" by the call of {name} that is under way"
+    else:
+        return  # The stage's next call has the new code.
+    if changes:
+        _warn(f"The change at {frame.f_code.co_filename}:{changes[0].line} is not taken{why}")
+
+
+def _is_taken(change: old_code.Change, tree: ast.Module) -> bool:
+    """Whether `_define_new_names` covers it. A decorator's line comes before its statement's."""
+    statement = next((each for each in tree.body if change.line <= (each.end_lineno or 0)), None)
+    is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+    return is_import or bool(statement and change.is_added and _names_bound_by(statement))
 
 
 def _user_files() -> set[str]:
@@ -112,77 +123,14 @@ def _names_bound_by(statement: ast.stmt) -> list[str]:
             return [name for name in bound if name != "*"]
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             return [name]
+        case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda()):
+            return [name]
         # Any other assignment may be one that the program has yet to reach, and that starts work.
         case ast.Assign(targets=[ast.Name(id=name)], value=value) if not any(
             isinstance(node, ast.Call | ast.Name) for node in ast.walk(value)
         ):
             return [name]
     return []
-
-
-def _namesakes(known: list[CodeType]) -> dict[int, list[CodeType]]:
-    """By a code's id: it and those of its name that its parent defines, live or not."""
-    found: dict[int, list[CodeType]] = {}
-    for parent in (each for root in known for each in syntax.with_nested(root)):
-        families: dict[str, list[CodeType]] = {}
-        for code in parent.co_consts:
-            if isinstance(code, CodeType):
-                found[id(code)] = families.setdefault(code.co_name, [])
-                found[id(code)].append(code)
-    return found
-
-
-def _replace_bodies(
-    functions: list[FunctionType], module: CodeType, namesakes: dict[int, list[CodeType]]
-) -> None:
-    new: dict[str, list[CodeType]] = {}
-    for name, code in _functions_in(module, ""):
-        new.setdefault(name, []).append(code)
-    old: dict[str, list[FunctionType]] = {}
-    for function in functions:
-        name = getattr(function.__code__, "co_qualname", function.__qualname__)
-        old.setdefault(name, []).append(function)
-
-    for name in old.keys() & new.keys():
-        # Lambdas, and a property's getter and setter, share a name and are told apart by order.
-        lines = sorted({each.__code__.co_firstlineno for each in old[name]})
-        for function in old[name]:
-            code = function.__code__
-            if code in new[name]:
-                continue
-            family = namesakes.get(id(code), [])
-            if len(family) == len(new[name]):
-                successor = new[name][family.index(code)]
-            elif len(lines) == len(new[name]):
-                successor = new[name][lines.index(code.co_firstlineno)]
-            else:
-                if not any(_does_the_same(code, each) for each in new[name]):
-                    _warn(f"{name} keeps its old code: several functions have that name")
-                continue
-            if _interface(code) == _interface(successor):
-                function.__code__ = successor
-            else:
-                _warn(f"{name} keeps its old code: its parameters or captured variables changed")
-
-
-def _functions_in(code: CodeType, prefix: str) -> Iterator[tuple[str, CodeType]]:
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            name = prefix + inner.co_name
-            is_function = inner.co_flags & _CO_NEWLOCALS
-            if is_function:
-                yield getattr(inner, "co_qualname", name), inner
-            yield from _functions_in(inner, name + (".<locals>." if is_function else "."))
-
-
-def _interface(code: CodeType) -> tuple[object, ...]:
-    stars = code.co_flags & (_CO_VARARGS | _CO_VARKEYWORDS)
-    return code.co_argcount, code.co_kwonlyargcount, stars, code.co_freevars
-
-
-def _does_the_same(one: CodeType, other: CodeType) -> bool:
-    parts = ("co_code", "co_consts", "co_names")
-    return all(getattr(one, part) == getattr(other, part) for part in parts)
 
 
 def _warn(text: str) -> None:

@@ -9,8 +9,9 @@ from __future__ import annotations
 import dis
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import product
 from types import CodeType
+from typing import NamedTuple
 
 from dapdbg import _runtime, moved_lines, syntax
 
@@ -18,25 +19,43 @@ from dapdbg import _runtime, moved_lines, syntax
 Lines = dict[int, tuple[str, ...]]
 
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
+_FILLERS = {"EXTENDED_ARG", "JUMP_ABSOLUTE", "JUMP_BACKWARD", "JUMP_FORWARD", "NOP", "NOT_TAKEN"}
 
 
-def renumber(olds: Iterable[CodeType], module: CodeType) -> dict[int, int]:
-    """Returns, by the id of each code that the edit has changed, the first line that differs."""
+class Change(NamedTuple):
+    """A line of the new file that old code does not do."""
+
+    line: int
+    is_added: bool
+
+
+def work_of(code: CodeType) -> object:
+    """Equal for code that does the same, wherever it stands in its file."""
+    return [list(_lines_of(each).values()) for each in syntax.with_nested(code)]
+
+
+def renumber(olds: Iterable[CodeType], module: CodeType) -> dict[int, list[Change]]:
+    """Returns the changes to each code, by its id."""
     news: dict[str, list[tuple[CodeType, Lines]]] = {}
     for code in syntax.with_nested(module):
         news.setdefault(_name_of(code), []).append((code, _lines_of(code)))
 
     changes, moves = {}, []
-    for old in {id(each): each for root in olds for each in syntax.with_nested(root)}.values():
+    roots = [*olds, *moved_lines.codes_of(module.co_filename)]
+    for old in {id(each): each for root in roots for each in syntax.with_nested(root)}.values():
         if (name := _name_of(old)) not in news:
             continue
         before = _lines_of(old)
         after = max(news[name], key=lambda new: _likeness(old, before, *new))[1]
-        numbers, changed = _match(before, after)
+        numbers = _match(before, after)
         moved_lines.register(old, numbers)
-        moves.append((old, {now: was for was, now in numbers.items()}))
-        if changed:
-            changes[id(old)] = changed[0]
+        sources = {now: was for was, now in numbers.items()}
+        moves.append((old, sources))
+        changes[id(old)] = [
+            Change(line, line not in sources)
+            for line, work in after.items()
+            if work != before.get(sources.get(line, 0))
+        ]
     _runtime.move_lines(moves)
     return changes
 
@@ -46,13 +65,19 @@ def _name_of(code: CodeType) -> str:
 
 
 def _lines_of(code: CodeType) -> Lines:
+    """Leaves out what a line does only because it is the last of its block."""
     line_at = {at: line for begin, end, line in code.co_lines() for at in range(begin, end, 2)}
     work: dict[int, list[str]] = {}
     for each in dis.get_instructions(code):
-        if (line := line_at.get(each.offset)) and each.opname != "EXTENDED_ARG":
-            is_place = each.opcode in _JUMPS or isinstance(each.argval, CodeType)
-            operand = "" if is_place else each.argrepr or each.arg
-            work.setdefault(line, []).append(f"{each.opname} {operand}")
+        if not (line := line_at.get(each.offset)):
+            continue
+        steps = work.setdefault(line, [])
+        is_place = each.opcode in _JUMPS or isinstance(each.argval, CodeType)
+        step = f"{each.opname} {'' if is_place or each.arg is None else each.argrepr or each.arg}"
+        if each.opname == "RETURN_VALUE" and steps and steps[-1].endswith(" None"):
+            steps.pop()
+        elif step != "RETURN_CONST None" and each.opname not in _FILLERS:
+            steps.append(step)
     return {line: tuple(work[line]) for line in sorted(work)}
 
 
@@ -64,20 +89,23 @@ def _likeness(old: CodeType, before: Lines, new: CodeType, after: Lines) -> tupl
     return _compare(before, after).ratio(), -abs(old.co_firstlineno - new.co_firstlineno)
 
 
-def _match(before: Lines, after: Lines) -> tuple[dict[int, int], list[int]]:
-    """From each old line to its new one; and the new lines that the old code does not do."""
+def _match(before: Lines, after: Lines) -> dict[int, int]:
+    """From each old line to its new one."""
+
+    def overlap(pair: tuple[int, int]) -> float:
+        old, new = set(before[pair[0]]), set(after[pair[1]])
+        return len(old & new) / (len(old | new) or 1)
+
     was, now = list(before), list(after)
-    numbers, changed = {}, []
+    numbers: dict[int, int] = {}
     for verb, was_begin, was_end, now_begin, now_end in _compare(before, after).get_opcodes():
-        for old, new in zip_longest(was[was_begin:was_end], now[now_begin:now_end]):
-            if old and new:
+        olds, news = was[was_begin:was_end], now[now_begin:now_end]
+        if verb == "equal":
+            numbers.update(zip(olds, news, strict=True))
+            continue
+        free = set(news)
+        for old, new in sorted(product(olds, news), key=overlap, reverse=True):
+            if old not in numbers and new in free:
                 numbers[old] = new
-            if verb != "equal" and new and not _only_binds(after[new], is_added=not old):
-                changed.append(new)
-    return numbers, changed
-
-
-def _only_binds(work: tuple[str, ...], *, is_added: bool) -> bool:
-    """Whether a line is a top-level import or new name, which edits.py takes."""
-    names = {each.partition(" ")[0] for each in work}
-    return "STORE_NAME" in names and (is_added or "IMPORT_NAME" in names)
+                free.remove(new)
+    return numbers
