@@ -320,3 +320,9 @@ def test_what_cannot_start_says_why(debug):
         assert "it is not PyCharm's Python Debug Server" in process.err
     assert "needs a program" in complaint(*debug.command, "--pydevd", "1")
     assert "--port" in complaint(*debug.command, "--client", "localhost", "--file", "x.py")
+
+
+def test_a_watch_expands_in_a_method(debug, ide):
+    source = "class Box:\n    def put(self, x):\n        pass  # @here\nBox().put(2)\n"
+    _, stop = stop_in(debug, ide, source)
+    assert named(stop.children(stop.keep("[x, 3]")), "0").value == "2"
