@@ -1,6 +1,7 @@
 // The module `dapdbg._runtime`. python/dapdbg/_runtime.pyi documents it.
 
 #include <pybind11/pybind11.h>
+#include <unistd.h>
 
 #include "runtime/cpython/blocking.hpp"
 #include "runtime/cpython/errands.hpp"
@@ -19,7 +20,21 @@ namespace {
 
 constexpr const char* kOnlyMain = "dapdbg debugs only the main interpreter";
 
-using Locked = py::call_guard<Exclusive>;
+/// CPython ends a thread that wants the GIL back during finalization by unwinding it, and
+/// pybind11's frames would release objects on the way. Such a thread sleeps here instead.
+class Backstop : Scoped {
+ public:
+  ~Backstop() {
+    while (was_running_ && Py_IsInitialized() == 0) pause();
+  }
+
+ private:
+  bool was_running_ = Py_IsInitialized() != 0;
+};
+
+/// One of these guards every function that lets go of the GIL, or can run Python code.
+using Guarded = py::call_guard<Backstop>;
+using Locked = py::call_guard<Exclusive, Backstop>;
 
 std::string text(const py::str& string) { return to_text(string.ptr()); }
 
@@ -42,7 +57,7 @@ void join(const py::str& address, const py::str& token, const py::str& host, con
 
 void bind_session(py::module_& module) {
   module.def("set_layout", set_layout, Locked());
-  module.def("join", join);
+  module.def("join", join, Guarded());
   module.def("is_joined", [] {
     const runtime::Connection* connection = session::connection();
     return connection != nullptr && connection->is_up();
@@ -57,7 +72,7 @@ void bind_session(py::module_& module) {
   });
   module.def("before_fork", errands::before_fork);
   module.def("after_fork_in_parent", errands::after_fork_in_parent);
-  module.def("after_fork_in_child", session::after_fork_in_child);
+  module.def("after_fork_in_child", session::after_fork_in_child, Guarded());
   module.def("finish", session::finish);
 }
 
@@ -100,10 +115,13 @@ void bind_threads(py::module_& module) {
     mark_own_thread();
   });
   module.def("limit_recursion", limit_recursion);
-  module.def("expect_greenlets", [] {
-    summary.has_greenlets = true;
-    rearm();
-  });
+  module.def(
+      "expect_greenlets",
+      [] {
+        summary.has_greenlets = true;
+        rearm();
+      },
+      Guarded());
   module.def("mute_thread", events::mute_thread);
   module.def("trace_this_thread", events::trace_this_thread);
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
@@ -172,9 +190,12 @@ void bind_code(py::module_& module) {
     PyObject* value = slot_of(frame, index);
     return value != nullptr ? py::reinterpret_borrow<py::object>(value) : unbound;
   });
-  module.def("write_slot", [=](const py::object& frame, int index, const py::object& value) {
-    Py_XDECREF(std::exchange(slot_of(frame, index), Py_NewRef(value.ptr())));
-  });
+  module.def(
+      "write_slot",
+      [=](const py::object& frame, int index, const py::object& value) {
+        Py_XDECREF(std::exchange(slot_of(frame, index), Py_NewRef(value.ptr())));
+      },
+      Guarded());
 #endif
 }
 

@@ -4,9 +4,9 @@
 
 namespace dapdbg::cpython {
 
-/// The functions of `dapdbg._runtime` that may let go of the GIL for long, ending with a null
-/// entry. They bypass pybind11: CPython ends a daemon thread that wants the GIL back during
-/// finalization by unwinding it, and pybind11's frames would release objects on the way.
+/// The functions of `dapdbg._runtime` that stop or wait for the client, ending with a null entry.
+/// They bypass pybind11, so that CPython can end a daemon thread in one by unwinding it. See
+/// `Backstop` in module.cpp.
 PyMethodDef* blocking_functions();
 
 }  // namespace dapdbg::cpython

@@ -151,3 +151,9 @@ def test_what_a_signal_handler_raises_inside_our_code_reaches_the_program(debug,
             stop.evaluate(text)
         stop.resume()
     assert (job.finish(), job.stdout) == (0, "timed out\ncleaned up\n")
+
+
+@every_python
+def test_the_program_exits_while_a_thread_is_joining(debug):
+    process = debug.plain("joining_at_exit.py", env=debug.installed)
+    assert (process.finish(), process.err) == (7, "")
