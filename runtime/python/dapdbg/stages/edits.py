@@ -29,7 +29,9 @@ def apply() -> None:
         return
     functions, generators = _functions_and_generators()
     frames = [frame for thread, _ in _runtime.threads() for frame in _runtime.frames(thread)]
-    frames += filter(None, (each.gi_frame for each in generators))
+    frames += filter(
+        None, (each.gi_frame for each in generators if each.gi_code.co_filename in edited)
+    )
     for path, (tree, code, time) in edited.items():
         own = [each for each in functions if each.__code__.co_filename == path]
         running = [each for each in frames if each.f_code.co_filename == path]
