@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _ast
 import sys
+from itertools import pairwise
 
 from dapdbg.quiet import Ignoring
 
@@ -61,8 +62,8 @@ def mangle(tree: Any, frame: FrameType) -> None:
             node.attr = _prefix_in(code) + node.attr
         # A name that the code does not have may be the client's own, as PyCharm's are.
         elif isinstance(node, _ast.Name) and _is_private(node.id):
-            if (name := _prefix_in(code) + node.id) in _names_in(code):
-                node.id = name
+            name = _prefix_in(code) + node.id
+            node.id = name if name in _names_in(code) else node.id
 
 
 def _is_private(name: str) -> bool:
@@ -79,5 +80,5 @@ def _prefix_in(code: CodeType) -> str:
         return next((head for head, mark, rest in parts if head and _is_private(mark + rest)), "")
     # In a qualified name, a function that holds others is followed by `<locals>`.
     parts = code.co_qualname.split(".")
-    classes = [name for name, after in zip(parts, parts[1:], strict=False) if after != "<locals>"]
+    classes = [name for name, after in pairwise(parts) if after != "<locals>"]
     return next((f"_{name.lstrip('_')}" for name in reversed(classes) if name.isidentifier()), "")

@@ -97,7 +97,7 @@ def _explain_group(exception: BaseException, _position: pipeline.Position) -> st
     from dapdbg.inspector.errors import summarize
 
     first: Any = exception
-    while isinstance(first, getattr(builtins, "BaseExceptionGroup", ())):
+    while getattr(builtins, "BaseExceptionGroup", None) in type(first).__mro__:
         first = first.exceptions[0]
     if first is exception:
         return ""

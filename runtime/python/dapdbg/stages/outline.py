@@ -68,7 +68,7 @@ def _form(value: Any) -> tuple[str, str]:
         is_text = getattr(value.dtype, "kind", "") in ("S", "U")
         dtype = "text" if is_text else getattr(value.dtype, "name", value.dtype)
         return f"shape {tuple(value.shape)}", f"dtype {dtype}"
-    if isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ())):
+    if getattr(sys.modules.get("PIL.Image"), "Image", None) in type(value).__mro__:
         return "size {}x{}".format(*value.size), f"mode {value.mode}"
     if isinstance(value, list | tuple):
         return f"length {len(value)}", ""
