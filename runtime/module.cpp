@@ -32,7 +32,7 @@ class Backstop : Scoped {
   bool was_running_ = Py_IsInitialized() != 0;
 };
 
-/// One of these guards every function that lets go of the GIL, or can run Python code.
+/// One of these guards every function that can run Python code, and so let go of the GIL.
 using Guarded = py::call_guard<Backstop>;
 using Locked = py::call_guard<Exclusive, Backstop>;
 
@@ -44,20 +44,8 @@ void set_layout(const py::str& package, const py::list& libraries, bool runs_com
   watch().files.set_layout(std::move(layout));
 }
 
-void join(const py::str& address, const py::str& token, const py::str& host, const py::str& program,
-          const py::str& folder, const py::object& on_config) {
-  const link::Hello hello{
-      .token = text(token), .host = text(host), .program = text(program), .folder = text(folder)};
-  const std::string error = session::join(text(address), hello, Ref::borrow(on_config.ptr()));
-  if (!error.empty() && PyErr_Occurred() == nullptr) {
-    PyErr_SetObject(PyExc_ConnectionError, from_text(error).get());
-  }
-  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
-}
-
 void bind_session(py::module_& module) {
   module.def("set_layout", set_layout, Locked());
-  module.def("join", join, Guarded());
   module.def("is_joined", [] {
     const runtime::Connection* connection = session::connection();
     return connection != nullptr && connection->is_up();

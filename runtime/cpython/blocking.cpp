@@ -66,6 +66,28 @@ PyObject* count_stops(PyObject* /*module*/, PyObject* /*nothing*/) {
   return PyLong_FromLongLong(stop_count());
 }
 
+PyObject* join_session(PyObject* /*module*/, PyObject* arguments) {
+  PyObject* address = nullptr;
+  PyObject* token = nullptr;
+  PyObject* host = nullptr;
+  PyObject* program = nullptr;
+  PyObject* folder = nullptr;
+  PyObject* on_config = nullptr;
+  if (PyArg_ParseTuple(arguments, "UUUUUO", &address, &token, &host, &program, &folder,
+                       &on_config) == 0) {
+    return nullptr;
+  }
+  const link::Hello hello{.token = to_text(token),
+                          .host = to_text(host),
+                          .program = to_text(program),
+                          .folder = to_text(folder)};
+  const std::string error = session::join(to_text(address), hello, Ref::borrow(on_config));
+  if (!error.empty() && PyErr_Occurred() == nullptr) {
+    PyErr_SetObject(PyExc_ConnectionError, from_text(error).get());
+  }
+  return none_if(PyErr_Occurred() == nullptr);
+}
+
 PyObject* wait_for_client(PyObject* /*module*/, PyObject* is_entry) {
   return none_if(session::wait_for_client(is_entry == Py_True));
 }
@@ -79,6 +101,7 @@ PyMethodDef* blocking_functions() {
       PyMethodDef{"stop_soon", stop_soon, METH_VARARGS, nullptr},
       PyMethodDef{"cancel_stop_soon", cancel_stop_soon, METH_NOARGS, nullptr},
       PyMethodDef{"stop_count", count_stops, METH_NOARGS, nullptr},
+      PyMethodDef{"join", join_session, METH_VARARGS, nullptr},
       PyMethodDef{"wait_for_client", wait_for_client, METH_O, nullptr},
       PyMethodDef{}};
   return definitions.data();

@@ -4,8 +4,8 @@
 
 namespace dapdbg::cpython {
 
-/// The functions of `dapdbg._runtime` that stop or wait for the client, ending with a null entry.
-/// They bypass pybind11, so that CPython can end a daemon thread in one by unwinding it. See
+/// The functions of `dapdbg._runtime` that wait for the adapter or the client, ending with a null
+/// entry. They bypass pybind11, so that CPython can end a daemon thread in one by unwinding it. See
 /// `Backstop` in module.cpp.
 PyMethodDef* blocking_functions();
 
