@@ -96,13 +96,13 @@ def add_reader(function: Any, reader: Reader) -> None:
     while hasattr(function, "__wrapped__"):
         function = function.__wrapped__
     code = getattr(function, "__code__", function)
-    _readers[_site_of(code)] = reader
+    _readers[site_of(code)] = reader
     for inner in code.co_consts:
         if isinstance(inner, type(code)) and inner.co_name == "<listcomp>":
-            _readers[_site_of(inner)] = reader
+            _readers[site_of(inner)] = reader
 
 
-def _site_of(code: CodeType) -> Site:
+def site_of(code: CodeType) -> Site:
     """A frame with a breakpoint may run a copy of its function's code, which has the same site."""
     return code.co_name, code.co_filename, code.co_firstlineno
 
@@ -124,7 +124,7 @@ def locate(frames: Sequence[FrameType]) -> Position:
     """The position of a stack, given innermost first, as by `_runtime.frames(native_id)`."""
     position = Position()
     for frame in reversed(frames[: own_depth(frames)]):
-        if (reader := _readers.get(_site_of(frame.f_code))) is not None:
+        if (reader := _readers.get(site_of(frame.f_code))) is not None:
             try:
                 reader(frame, position)
             except Exception:

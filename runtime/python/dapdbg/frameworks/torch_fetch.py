@@ -235,4 +235,4 @@ def _site_of(function: Any) -> pipeline.Site | None:
         if type(function) is not FunctionType:
             return None
         code = function.__code__
-    return code.co_name, code.co_filename, code.co_firstlineno
+    return pipeline.site_of(code)

@@ -23,10 +23,10 @@ def odd_one_out(samples: Sequence[object], complaint: str, *, is_strict: bool) -
     forms = {path: [each.get(path, outline.MISSING)[0] for each in outlines] for path in paths}
     uneven = {path: column for path, column in forms.items() if len(set(column)) > 1}
 
-    cited = [path for path in uneven if _cited(path, uneven[path], complaint)]
+    cited = {path: kinds for path in uneven if (kinds := _cited(path, uneven[path], complaint))}
     if cited:
         path = min(cited, key=lambda each: len(set(uneven[each])))
-        return _odd_at(path, uneven[path], _cited(path, uneven[path], complaint))
+        return _odd_at(path, uneven[path], cited[path])
     if is_strict:
         return _unlike_most(outlines)
     if len(uneven) == 1 and _ABOUT_SHAPES.search(complaint):
