@@ -1,5 +1,5 @@
 // `restartFrame`: replays the pipeline stage that a frame belongs to, with any edits to its files.
-// The work is done by runtime/python/dapdbg/stages/replay.py.
+// The work is done by runtime/python/dapdbg/_inspector/replay.py.
 
 #include "adapter/dap/handlers.hpp"
 

@@ -7,7 +7,7 @@
 namespace dapdbg::pydevd {
 
 /// Answers the IDE's questions about a frame. The IDE names a value by its path from a variable,
-/// not by a handle, so these go to handlers of their own, in dapdbg/inspector/pycharm.
+/// not by a handle, so these go to handlers of their own, in dapdbg/_inspector/pycharm.
 /// Each function throws if the frame is gone.
 class Inspection {
  public:

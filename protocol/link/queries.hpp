@@ -6,7 +6,7 @@
 #include "protocol/link/fields.hpp"
 
 /// What the adapter can ask of a process. Each query is answered by the function `kName` of
-/// runtime/python/dapdbg/inspector/queries.py, which takes the fields as keywords and returns a
+/// runtime/python/dapdbg/_inspector/queries.py, which takes the fields as keywords and returns a
 /// dict with the fields of `Reply`. A field that the dict lacks keeps its default.
 namespace dapdbg::link {
 

@@ -22,7 +22,7 @@ std::map<std::int32_t, unsigned long>& under_way() {
 /// `ask` returns the reply as a dict, or a string that says why there is none.
 template <typename Query>
 link::Reply ask_inspector(link::NativeThread thread, const Query& query, Ref& signalled) {
-  const Ref ask = import_from("dapdbg.inspector.queries", "ask");
+  const Ref ask = import_from("dapdbg._inspector.queries", "ask");
   const Ref fields = ask ? to_python(query) : Ref();
   const Ref result(fields
                        ? PyObject_CallFunction(ask.get(), "siO", Query::kName, thread, fields.get())
@@ -67,7 +67,7 @@ bool is_in_importlib(unsigned long thread) {
 void drop_pending_interruption(unsigned long thread) {
   const PyThreadState* state = PyThreadState_Get();
   if (state->async_exc == nullptr) return;
-  const Ref cancelled = import_from("dapdbg.inspector.errors", "Cancelled");
+  const Ref cancelled = import_from("dapdbg._base.errors", "Cancelled");
   if (state->async_exc == cancelled.get()) PyThreadState_SetAsyncExc(thread, nullptr);
   PyErr_Clear();
 }
@@ -96,7 +96,7 @@ Ref answer(engine::Inquiry& inquiry, const std::function<void()>& prepare) {
 void interrupt_answer(std::optional<std::int32_t> question) {
   const Exclusive exclusive;
   if (under_way().empty()) return;
-  const Ref cancelled = import_from("dapdbg.inspector.errors", "Cancelled");
+  const Ref cancelled = import_from("dapdbg._base.errors", "Cancelled");
   for (const auto& [id, thread] : std::map(under_way())) {
     if (!cancelled || id != question.value_or(id)) continue;
     while (under_way().contains(id) && is_in_importlib(thread)) {

@@ -8,7 +8,7 @@ Ref unless_none(PyObject* object) { return object == Py_None ? Ref() : Ref::borr
 }  // namespace
 
 std::optional<Expression> Expression::compile(const char* compiler, const std::string& source) {
-  const Ref function = import_from("dapdbg.expressions", compiler);
+  const Ref function = import_from("dapdbg._inspector.expressions", compiler);
   if (!function) return std::nullopt;
   const Ref compiled(PyObject_CallFunctionObjArgs(function.get(), from_text(source).get(),
                                                   PyEval_GetFrame(), nullptr));

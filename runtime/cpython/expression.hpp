@@ -9,11 +9,13 @@
 
 namespace dapdbg::cpython {
 
-/// A condition or a log message, compiled once for one code object by dapdbg/expressions.py. It is
-/// evaluated in the running frame, straight from the frame's slots: no dict of locals is built.
+/// A condition or a log message, compiled once for one code object by
+/// dapdbg/_inspector/expressions.py. It is evaluated in the running frame, straight from the
+/// frame's slots: no dict of locals is built.
 class Expression {
  public:
-  /// `compiler` names a function of dapdbg.expressions. Nothing, with an exception set, on failure.
+  /// `compiler` names a function of dapdbg._inspector.expressions. Nothing, with an exception set,
+  /// on failure.
   static std::optional<Expression> compile(const char* compiler, const std::string& source);
 
   /// Null, with an exception set, on failure.

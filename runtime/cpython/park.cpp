@@ -82,7 +82,7 @@ class Stay : Scoped {
 
   Ref tell_inspector(const char* function) {
     Ref result;
-    if (const Ref call = import_from("dapdbg.inspector.stops", function); call && scene_) {
+    if (const Ref call = import_from("dapdbg._inspector.stops", function); call && scene_) {
       result = Ref(PyObject_CallObject(call.get(), scene_.get()));
     }
     if (is_from_signal_handler()) keep(take_error());

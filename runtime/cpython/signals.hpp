@@ -9,7 +9,7 @@ namespace dapdbg::cpython {
 inline bool is_from_signal_handler() {
   const Ref exception = take_error();
   if (!exception) return false;
-  const Ref test = import_from("dapdbg.frames", "is_from_signal_handler");
+  const Ref test = import_from("dapdbg._base.frames", "is_from_signal_handler");
   const Ref verdict(test ? PyObject_CallOneArg(test.get(), exception.get()) : nullptr);
   raise_error(exception);
   return verdict.get() == Py_True;

@@ -200,7 +200,7 @@ def test_a_slow_finalizer_in_the_debuggers_own_code_does_not_change_the_stack(de
         "collected.py",
         "import gc, sys, time\n"
         "def finalize(phase, info):\n"
-        "    if 'dapdbg.inspector' in sys.modules:\n"
+        "    if 'dapdbg._inspector' in sys.modules:\n"
         "        gc.callbacks.clear(); time.sleep(2.5); print('finalized')\n"
         "gc.callbacks.append(finalize); gc.set_threshold(1)\n"
         "pass\n",

@@ -8,8 +8,8 @@ import warnings
 
 import atheris
 
-with atheris.instrument_imports(include=["dapdbg.expressions"]):
-    from dapdbg.expressions import log_message
+with atheris.instrument_imports(include=["dapdbg._inspector.expressions"]):
+    from dapdbg._inspector.expressions import log_message
 
 SAMPLES = ("", "got {x!r:>3} and {{", "{ {x: 1}[x] }", "{'}'} {x=}")
 

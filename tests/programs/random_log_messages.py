@@ -5,7 +5,7 @@ import random
 import sys
 import warnings
 
-from dapdbg.expressions import log_message
+from dapdbg._inspector.expressions import log_message
 
 #: Each with what it logs.
 PIECES = {

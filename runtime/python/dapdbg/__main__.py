@@ -3,7 +3,7 @@
 import os
 import sys
 
-ADAPTER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bin", "dapdbg-adapter")
+from dapdbg._base.process import ADAPTER
 
 
 def main() -> None:

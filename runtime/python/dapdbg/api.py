@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 import sys
 
-from dapdbg import _runtime, cluster, session
-from dapdbg.hooks import explicit_stops
+from dapdbg import _runtime
+from dapdbg._base.addresses import spell_address
+from dapdbg._integrations.stdlib import explicit_stops
+from dapdbg._startup import adapter, session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-    from subprocess import CompletedProcess
     from typing import TextIO
 
     from _typeshed import OptExcInfo
 
-_ATTEMPTS = 5
 #: The properties of debugpy's `configure`. All but the first concern its own adapter, or Qt.
 _PROPERTIES = {"subProcess": bool, "python": str, "pythonEnv": dict, "qt": str}
-
-_lock = _thread.allocate_lock()
-_log: str | TextIO | None = None
 
 
 def configure(properties: Mapping[str, object] | None = None, /, **more: object) -> None:
@@ -39,8 +35,7 @@ def configure(properties: Mapping[str, object] | None = None, /, **more: object)
 
 def log_to(place: str | os.PathLike[str] | TextIO, /) -> None:
     """Has the adapter that `listen` or `connect` starts log to a file, a folder or a stream."""
-    global _log
-    _log = os.path.abspath(place) if isinstance(place, str | os.PathLike) else place
+    adapter.log_place = os.path.abspath(place) if isinstance(place, str | os.PathLike) else place
     if _runtime.is_joined():
         notice = "dapdbg: log_to() has no effect on an adapter that is running. Use --log-to.\n"
         _runtime.output("console", notice, "log_to")
@@ -55,7 +50,7 @@ def listen(
     second port, and returns the job's, or `address` if the job has none. Ranks of one job
     that ask for the same port share it. The keyword is debugpy's, and changes nothing.
     """
-    return open_session("--listen", address)
+    return adapter.open_session("--listen", address)
 
 
 def connect(
@@ -70,7 +65,7 @@ def connect(
     """
     if access_token is not None and not _runtime.is_joined():
         os.environ["DAPDBG_TOKEN"] = access_token
-    return open_session("--connect", address)
+    return adapter.open_session("--connect", address)
 
 
 def join(address: int | str | tuple[str, int], *, token: str | None = None) -> None:
@@ -79,7 +74,7 @@ def join(address: int | str | tuple[str, int], *, token: str | None = None) -> N
     It does nothing in a process that is being debugged already. Raises ConnectionError.
     """
     link = address if isinstance(address, str) else spell_address(address)
-    with _lock:
+    with adapter.lock:
         if _runtime.is_joined():
             return
         if token is not None:
@@ -144,64 +139,3 @@ def trace_this_thread(is_wanted: bool, /) -> None:
 def debug_this_thread() -> None:
     """Undoes `trace_this_thread(False)`. Every thread is debugged without it."""
     trace_this_thread(True)
-
-
-def open_session(flag: str, address: int | tuple[str, int], *more: str) -> tuple[str, int]:
-    """Starts an adapter with these flags and joins it. For dapdbg's own modules."""
-    wanted = spell_address(address)
-    with _lock:
-        if not _runtime.is_joined():
-            started = _start_adapter(flag, wanted, *more)
-            link, os.environ["DAPDBG_ADDRESS"] = started or (wanted, wanted)
-            session.join(link, is_root=started is not None)
-    host, _, port = os.environ.get("DAPDBG_ADDRESS", wanted).rpartition(":")
-    return host.strip("[]"), int(port)
-
-
-def spell_address(address: object) -> str:
-    match address:
-        case int(port) if not isinstance(port, bool) and 0 <= port <= 65535:
-            return f"127.0.0.1:{port}"
-        case (str(host), int(port)) if 0 <= port <= 65535:
-            return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    raise ValueError(f"expected a port from 0 to 65535, or (host, port), not {address!r}")
-
-
-def _start_adapter(*flags: str) -> list[str] | None:
-    """Returns the address of its link and the one that clients use, or None if a rank was first."""
-    from dapdbg.__main__ import ADAPTER
-
-    command = [ADAPTER, *flags, "--caller", str(os.getpid())]
-    key = cluster.job_key()
-    environment = {**os.environ, cluster.JOB_VARIABLE: key}
-    for _ in range(_ATTEMPTS):
-        ended = _run(command, environment)
-        if len(addresses := ended.stdout.split()) == 2:
-            return addresses
-        if not key or ": in use" not in ended.stderr:
-            break
-        if is_ours := cluster.is_held_by_own_job(ended.stderr):
-            return None
-        if is_ours is not None:
-            break
-    raise RuntimeError(ended.stderr.strip().removeprefix("dapdbg: "))
-
-
-def _run(command: list[str], environment: dict[str, str]) -> CompletedProcess[str]:
-    import subprocess
-
-    # A copy, since the adapter's own standard error is our pipe.
-    passed = [] if _log is None or isinstance(_log, str) else [os.dup(_log.fileno())]
-    log = f"/dev/fd/{passed[0]}" if passed else _log
-    try:
-        return subprocess.run(
-            command if log is None else [*command, "--log-to", str(log)],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            env=environment,
-            pass_fds=passed,
-        )
-    finally:
-        for descriptor in passed:
-            os.close(descriptor)

@@ -3,18 +3,21 @@
 import os
 import sys
 
+from dapdbg._base import process
+
 _has_started = False
 
 
 def start() -> None:
     """Called by dapdbg.pth, twice in a virtual environment, and by boot/sitecustomize.py."""
     global _has_started
-    if _has_started or is_bookkeeper():
+    if _has_started or process.is_resource_tracker():
         return
     _has_started = True
     root = os.environ.pop("DAPDBG_ROOT", None)
     try:
-        from dapdbg import _runtime, session
+        from dapdbg import _runtime
+        from dapdbg._startup import session
 
         session.join(os.environ["DAPDBG_LINK"], is_root=root is not None)
         if root == "wait":
@@ -23,11 +26,6 @@ def start() -> None:
         _give_up(error, is_root=root is not None)
     except KeyboardInterrupt:
         os._exit(130)  # Here it would end in a fatal error about the site module.
-
-
-def is_bookkeeper() -> bool:
-    """Whether this process only tracks shared memory, and runs none of the user's code."""
-    return any(".resource_tracker import main" in word for word in sys.orig_argv[1:])
 
 
 def _give_up(error: Exception, *, is_root: bool) -> None:

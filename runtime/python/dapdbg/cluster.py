@@ -3,45 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
-import time
 from typing import Any
 
-#: Set for an adapter that a rank starts, so that the other ranks can tell it from a stranger's.
-JOB_VARIABLE = "DAPDBG_JOB"
-#: What launchers give to every rank of one job, and to no other job on the host.
-_JOB_MARKS = [
-    ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE"),
-    ("PMIX_NAMESPACE",),
-    ("OMPI_MCA_ess_base_jobid",),
-    ("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_STEP_NUM_TASKS"),
-]
-
-
-def job_key() -> str:
-    """The same in each rank of a job. Empty in a process that is not a rank."""
-    for names in _JOB_MARKS:
-        values = [os.environ.get(name) for name in names]
-        if all(values) and not (len(values) == 3 and values[-1] == "1"):
-            return " ".join(map(str, [names[0], *values]))
-    # As with torch.multiprocessing.spawn, whose ranks set their own variables later.
-    process: Any = sys.modules.get("multiprocessing.process")
-    parent = process and process.parent_process()
-    return f"parent {parent.pid}" if parent else ""
-
-
-def is_held_by_own_job(complaint: str) -> bool | None:
-    """Whether the port that an adapter found in use is another rank's. None if it cannot tell."""
-    holder = complaint.partition("in use by pid ")[2].partition(".")[0]
-    try:
-        with open(f"/proc/{int(holder)}/environ", "rb") as file:
-            entries = file.read()
-    except (ValueError, OSError):
-        entries = b""
-    if not entries:
-        time.sleep(0.1)  # The holder may be handing its socket to its detached child.
-        return None
-    return os.fsencode(f"{JOB_VARIABLE}={job_key()}") in entries.split(b"\0")
+from dapdbg._base.addresses import spell_address
 
 
 def dask_plugin(address: int | tuple[str, int] | None = None) -> Any:
@@ -74,8 +38,6 @@ def ray_runtime_env(address: int | tuple[str, int] | None = None) -> dict[str, A
 
 
 def _invitation(address: int | tuple[str, int] | None) -> dict[str, str]:
-    from dapdbg.api import spell_address
-
     link = os.environ.get("DAPDBG_ADDRESS") if address is None else spell_address(address)
     if link is None:
         raise RuntimeError("this process's job has no port: call dapdbg.listen(), or give one")

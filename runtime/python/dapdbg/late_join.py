@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 import sys
 
-from dapdbg import bootstrap
+from dapdbg._base import process
 
 
 def join(link: bytes, port: bytes, token: bytes, *, is_root: bool, with_children: bool) -> None:
     """Runs on a thread of the adapter's making, or between two bytecodes of the main thread."""
     address = os.fsdecode(link)
     is_invited = os.environ.get("DAPDBG_LINK") == address
-    is_starting = is_invited and "dapdbg.session" not in sys.modules
-    if not is_root and (is_starting or bootstrap.is_bookkeeper()):
+    is_starting = is_invited and "dapdbg._startup.session" not in sys.modules
+    if not is_root and (is_starting or process.is_resource_tracker()):
         return
     try:
-        from dapdbg import _runtime, session
+        from dapdbg import _runtime
+        from dapdbg._startup import session
     except ImportError as error:
         raise ImportError(f"{error}. Install dapdbg into {sys.executable}") from None
 

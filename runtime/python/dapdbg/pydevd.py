@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import time
 
-from dapdbg import _runtime, api
+from dapdbg import _runtime
+from dapdbg._startup import adapter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["settrace", "stoptrace"]
 
-_STOP_PATIENCE_SECONDS = 5
+_STOP_TIMEOUT_SECONDS = 5
 
 
 def settrace(
@@ -43,7 +44,7 @@ def settrace(
         if stderr_to_server or stderrToServer:
             shown.append("--pydevd-stderr")
         try:
-            api.open_session("--pydevd", (host or "127.0.0.1", int(port)), *shown)
+            adapter.open_session("--pydevd", (host or "127.0.0.1", int(port)), *shown)
         except RuntimeError as error:
             raise ConnectionError(str(error)) from None
         _runtime.wait_for_client(False)
@@ -54,6 +55,6 @@ def settrace(
 def stoptrace() -> None:
     """Disconnects the whole job from PyCharm. It runs on, and may call `settrace` again."""
     _runtime.notify("stoptrace", "{}")
-    deadline = time.monotonic() + _STOP_PATIENCE_SECONDS
+    deadline = time.monotonic() + _STOP_TIMEOUT_SECONDS
     while _runtime.is_joined() and time.monotonic() < deadline:
         time.sleep(0.01)

@@ -1,0 +1,38 @@
+"""What each thread of this process is doing, for `dapdbg stacks` and `dapdbg top`.
+
+The job's GIL is busy then, and each read of a file waits for it. So this imports little.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from dapdbg import _runtime
+from dapdbg._inspector import threads
+from dapdbg._pipeline import positions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+
+def activity(_call: object) -> dict[str, Any]:
+    """Each thread's name and what it waits for, and the sample that the process is on."""
+    loaders = sys.modules.get("dapdbg._integrations.torch.loader_pauses")
+    described: dict[str, Any] = {"threads": []}
+    for thread, identifier in _runtime.threads():
+        frames = own_frames(thread)
+        entry = {"thread": thread, "name": threads.name_of(thread, identifier)}
+        if loaders is not None and (wait := loaders.describe_wait(frames)) is not None:
+            entry["awaits"], entry["awaitedPid"] = wait
+        if thread == os.getpid() and (summary := positions.locate(frames).summary()):
+            described["doing"] = f"on {summary}"
+        described["threads"].append(entry)
+    return described
+
+
+def own_frames(thread: int) -> list[FrameType]:
+    frames = _runtime.frames(thread)
+    return frames[: positions.own_depth(frames)]

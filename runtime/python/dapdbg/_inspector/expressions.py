@@ -1,0 +1,137 @@
+"""Compiles a breakpoint's condition or log message, once, for runtime/cpython/expression.cpp."""
+
+from __future__ import annotations
+
+import _ast
+
+from dapdbg._base import frames, syntax
+from dapdbg._pipeline import positions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any, TypeAlias
+
+    #: A function of the frame; a function of the values in some slots, if those suffice; the slots;
+    #: and for `variable <op> constant`, the op as CPython numbers it, and the constant.
+    Compiled: TypeAlias = tuple[
+        Callable[[FrameType], Any], Callable[..., Any] | None, list[tuple[int, bool]], int, object
+    ]
+
+_COMPARISONS = [_ast.Lt, _ast.LtE, _ast.Eq, _ast.NotEq, _ast.Gt, _ast.GtE]
+_NEED_THE_FRAME = {"locals", "vars", "dir", "eval", "exec"}
+#: In view unless the program has the same name.
+_OUR_NAMES = {
+    "pipeline": positions.Here(),
+    "__pipeline__": positions.Here(),
+    "__label__": positions.log_label,
+}
+
+
+def condition(source: str, frame: FrameType) -> Compiled:
+    return _compile(_parse(source), frame)
+
+
+def log_message(template: str, frame: FrameType) -> Compiled:
+    """Text with `{expression}` in it. As in an f-string, `{x!r}`, `{x:.3f}` and `{{` work."""
+    joined = syntax.parse("f'{__label__()}'", "eval").body
+    for is_field, text in _split(template):
+        joined.values += _parse_field(text) if is_field else [syntax.parse(repr(text), "eval").body]
+    return _compile(joined, frame)
+
+
+def _parse(source: str) -> Any:
+    return syntax.parse(f"({source}\n)", "eval").body
+
+
+def _parse_field(text: str) -> list[Any]:
+    try:
+        value = _parse(text)
+    except SyntaxError:
+        quotes = "'''" if '"' in text else '"""'
+        joined = syntax.parse(f"f{quotes}{{{text}}}{quotes}", "eval").body
+        if not isinstance(joined, _ast.JoinedStr):  # Its own quotes have ended the string.
+            raise
+        return list(joined.values)
+    field = syntax.parse("f'{0}'", "eval").body.values[0]
+    field.value = value
+    return [field]
+
+
+def _split(template: str) -> list[tuple[bool, str]]:
+    parts = []
+    while template:
+        if template.startswith(("{{", "}}")):
+            parts.append((False, template[0]))
+            template = template[2:]
+        elif template.startswith("{"):
+            end = _closing_brace(template)
+            parts.append((True, template[1:end]))
+            template = template[end + 1 :]
+        else:
+            end = next(
+                (at for at, letter in enumerate(template) if at and letter in "{}"), len(template)
+            )
+            parts.append((False, template[:end]))
+            template = template[end:]
+    return parts
+
+
+def _closing_brace(text: str) -> int:
+    depth = 0
+    quote = ""
+    is_escaped = False
+    for at, letter in enumerate(text):
+        if quote:
+            quote = "" if letter == quote and not is_escaped else quote
+            is_escaped = letter == "\\" and not is_escaped
+        elif letter in "'\"":
+            quote = letter
+        elif letter in "{}":
+            depth += 1 if letter == "{" else -1
+            if depth == 0:
+                return at
+    raise SyntaxError("a '{' is never closed. Write '{{' for the brace itself")
+
+
+def _compile(tree: Any, frame: FrameType) -> Compiled:
+    syntax.mangle(tree, frame)
+    function = syntax.parse("lambda: 0", "eval")
+    function.body.body = tree
+    syntax.build(function, "eval")  # Rejects `await`, which the next line would let through.
+    code = syntax.build(_ast.Expression(tree), "eval")
+
+    names = {node.id for node in syntax.walk(tree) if isinstance(node, _ast.Name)}
+    ours = {name: _OUR_NAMES[name] for name in names & _OUR_NAMES.keys()}
+
+    def in_frame(running: FrameType) -> Any:
+        return eval(code, {**ours, **frames.namespace_of(running)})
+
+    has_own_namespace = not frames.is_function(frame) and frame.f_locals is not frame.f_globals
+    if has_own_namespace or names & _NEED_THE_FRAME:
+        return in_frame, None, [], 0, None
+
+    slots = {name: slot for name, slot in frames.slots_of(frame.f_code).items() if name in names}
+    unshadowed = {name: ours[name] for name in ours.keys() - slots.keys() - frame.f_globals.keys()}
+    function = syntax.parse(f"lambda {', '.join([*slots, *unshadowed])}: 0", "eval")
+    function.body.body = tree
+    direct = eval(syntax.build(function, "eval"), frame.f_globals)
+    direct.__defaults__ = tuple(unshadowed.values())
+    comparison, constant = _as_comparison(tree) if slots else (0, None)
+    return in_frame, direct, list(slots.values()), comparison, constant
+
+
+def _as_comparison(tree: Any) -> tuple[int, object]:
+    match tree:
+        case _ast.Compare(left=_ast.Name(), ops=[op], comparators=[right]) if (
+            type(op) in _COMPARISONS
+        ):
+            match right:
+                case _ast.Constant(value=int() | float() | str() as value):
+                    return _COMPARISONS.index(type(op)), value
+                case _ast.UnaryOp(
+                    op=_ast.USub(), operand=_ast.Constant(value=int() | float() as size)
+                ):
+                    return _COMPARISONS.index(type(op)), -size
+    return 0, None

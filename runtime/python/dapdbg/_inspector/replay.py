@@ -1,0 +1,73 @@
+"""Arranges for a stopped thread to go back to the start of its stage.
+
+adapter/dap/restart_frame.cpp asks, and runtime/cpython/replay.hpp does the unwinding.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from dapdbg import _runtime
+from dapdbg._base.errors import QueryError
+from dapdbg._inspector import stops
+from dapdbg._inspector.extensions import Call
+from dapdbg._pipeline import positions
+from dapdbg._pipeline.boundary import Batch, Boundary, Replay
+from dapdbg._pipeline.reload import edits
+
+
+def prepare(call: Call) -> dict[str, Any]:
+    stop = _stop_of(call.thread)
+    boundary = _boundary_around(stop, call)
+    if stops.position_of(call.thread).stage == "generator":
+        raise QueryError("a generator cannot be replayed: it cannot go back to where it was")
+    if boundary.obstacle:
+        raise QueryError(f"this {boundary.name} cannot be replayed: {boundary.obstacle}")
+    edits.apply()
+    stop.replay = Replay(boundary)
+    _runtime.output(
+        "console", f"Replaying the {boundary.name}. {boundary.caveat()}".strip() + "\n", ""
+    )
+    top = stops.stack_of(call.thread)[0].frame
+    is_in_user_code = top is not None and _runtime.owner_of(top.f_code.co_filename) == "user"
+    return {"stops": boundary.runs_user_code or is_in_user_code}
+
+
+def reload_edits(_call: Call) -> dict[str, Any]:
+    edits.apply()
+    return {}
+
+
+def on_continue(thread: int, plan: Callable[[Batch], Replay]) -> None:
+    stop = _stop_of(thread)
+    batch = positions.locate(positions.callers(stop.frame)).contents
+    if batch is None:
+        raise QueryError("this thread is not making a DataLoader's batch, or has already left it")
+    try:
+        stop.replay = plan(batch)
+    except ValueError as error:
+        raise QueryError(str(error)) from None
+
+
+def _stop_of(thread: int) -> stops.Stop:
+    if (stop := stops.parked.get(thread)) is None:
+        raise QueryError("the thread is in native code. Wait for it to reach a line.")
+    return stop
+
+
+def _boundary_around(stop: stops.Stop, call: Call) -> Boundary:
+    live = positions.callers(stop.frame)
+    frame = call.frame
+    if frame is not None and frame in live:
+        boundary = positions.locate(positions.callers(frame.f_back)).boundary
+    elif frame is not None or call.depth == 0:
+        boundary = stop.incident.boundary if stop.incident else None
+    else:
+        boundary = None
+    if boundary is None:
+        raise QueryError(
+            "only a pipeline stage that is under way can be restarted, such as a DataLoader's "
+            "sample, a py_function or a pool's task, and only if it began with the client attached"
+        )
+    return boundary

@@ -1,0 +1,71 @@
+"""A thread's stack as the client sees it, and moving its top frame to another line."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+
+from dapdbg import _runtime
+from dapdbg._base.errors import QueryError
+from dapdbg._base.quiet import Ignoring
+from dapdbg._inspector import sources, stops
+from dapdbg._state import generated, moved_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dapdbg._inspector.queries import Reply
+
+
+def stack(thread: int) -> Reply:
+    return {"items": [_describe(entry) for entry in stops.stack_of(thread)]}
+
+
+def _describe(entry: stops.Entry) -> Reply:
+    if entry.site is not None:
+        name, filename, line = entry.site
+        path, real_path = sources.locate(filename, {})
+        return {"name": name, "path": path, "real_path": real_path, "line": line, "user_code": True}
+    if entry.frame is None:
+        return {"name": entry.label, "label": True}
+    code = entry.frame.f_code
+    name, filename, line = code.co_name, code.co_filename, moved_lines.in_file(code, entry.line)
+    if (rewrite := generated.rewrites.get(filename)) is not None:
+        name = rewrite.original_name(name, line)
+        filename, line = rewrite.origin_of(line)
+    path, real_path = sources.locate(filename, entry.frame.f_globals)
+    return {
+        "name": name,
+        "path": path,
+        "real_path": real_path,
+        "line": line,
+        "user_code": _runtime.owner_of(filename) == "user",
+    }
+
+
+def jump(thread: int, path: str, line: int) -> Reply:
+    stop = stops.parked.get(thread)
+    if (
+        stop is None
+        or stop.frame is None
+        or not stop.is_at_line
+        or thread != _thread.get_native_id()
+    ):
+        raise QueryError("the thread is in the middle of a line. Step to the next one first.")
+    frame = stop.frame
+    if os.path.realpath(path) != os.path.realpath(frame.f_code.co_filename):
+        raise QueryError(f"a jump must stay in the function {frame.f_code.co_name}")
+    if (target := moved_lines.in_code(frame.f_code, line)) is None:
+        raise QueryError(f"this call began before the file was edited, and has no line {line}")
+    tracer = frame.f_trace
+    try:
+        if sys.version_info < (3, 12) and tracer is None:
+            frame.f_trace = lambda *_event: None  # Only a frame that has one may jump.
+        with Ignoring():
+            frame.f_lineno = target  # type: ignore[misc]
+    except ValueError as error:
+        raise QueryError(f"cannot jump to line {line}: {error}") from None
+    finally:
+        if frame.f_trace is not tracer:
+            del frame.f_trace
+    return {}

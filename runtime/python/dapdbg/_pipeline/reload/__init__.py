@@ -1,0 +1,1 @@
+"""Gives the running program the edits that were saved to its files."""

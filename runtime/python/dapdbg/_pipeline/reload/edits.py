@@ -1,0 +1,141 @@
+"""Gives the running program the function bodies that are now in its files.
+
+A file's top level is not run again. Only its imports and definitions of new names are.
+"""
+
+from __future__ import annotations
+
+import ast
+import gc
+import os
+import sys
+from types import CodeType, FrameType, FunctionType, GeneratorType
+from typing import Any
+
+from dapdbg import _runtime
+from dapdbg._base import process, syntax
+from dapdbg._base.errors import QueryError, summarize
+from dapdbg._pipeline import positions
+from dapdbg._pipeline.reload import bodies, old_code
+
+#: The modification time of each file when it was last applied.
+_applied: dict[str, float] = {}
+#: The code of each version that was applied.
+_modules: dict[str, list[CodeType]] = {}
+
+
+def apply() -> None:
+    """Raises QueryError, and changes nothing, if an edited file does not compile."""
+    edited = {path: _parse(path) for path in _user_files() if _is_edited(path)}
+    if not edited:
+        return
+    functions, generators = _functions_and_generators()
+    frames = [frame for thread, _ in _runtime.threads() for frame in _runtime.frames(thread)]
+    frames += filter(
+        None, (each.gi_frame for each in generators if each.gi_code.co_filename in edited)
+    )
+    for path, (tree, code, time) in edited.items():
+        own = [each for each in functions if each.__code__.co_filename == path]
+        running = [each for each in frames if each.f_code.co_filename == path]
+        known = [*(each.f_code for each in running), *(each.__code__ for each in own)]
+        for namespace in {id(each.__globals__): each.__globals__ for each in own}.values():
+            _define_new_names(tree, path, namespace)
+        bodies.replace(own, code, [*known, *_modules.get(path, [])], _warn)
+        _applied[path] = time
+        _modules.setdefault(path, []).append(code)
+        _runtime.output("console", f"Took the edits to {path}.\n", f"edits {path} {time}")
+        changes = old_code.renumber(known, code)
+        for frame in running:
+            _warn_of_old_call(frame, changes.get(id(frame.f_code), []), tree)
+
+
+def _warn_of_old_call(frame: FrameType, changes: list[old_code.Change], tree: ast.Module) -> None:
+    name = frame.f_code.co_name
+    if name == "<module>":
+        changes = [change for change in changes if not _is_taken(change, tree)]
+        why = ": a file's top level is not run again"
+    elif positions.locate(positions.callers(frame.f_back)).boundary is None:
+        why = f" by the call of {name} that is under way"
+    else:
+        return  # The stage's next call has the new code.
+    if changes:
+        _warn(f"The change at {frame.f_code.co_filename}:{changes[0].line} is not taken{why}")
+
+
+def _is_taken(change: old_code.Change, tree: ast.Module) -> bool:
+    """Whether `_define_new_names` covers it. A decorator's line comes before its statement's."""
+    statement = next((each for each in tree.body if change.line <= (each.end_lineno or 0)), None)
+    is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+    return is_import or bool(statement and change.is_added and _names_bound_by(statement))
+
+
+def _user_files() -> set[str]:
+    modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
+    paths = (object.__getattribute__(module, "__dict__").get("__file__") for module in modules)
+    return {
+        path
+        for path in paths
+        if type(path) is str and path.endswith(".py") and _runtime.owner_of(path) == "user"
+    }
+
+
+def _is_edited(path: str) -> bool:
+    try:
+        return os.path.getmtime(path) > _applied.get(path, process.started_at)
+    except OSError:
+        return False
+
+
+def _parse(path: str) -> tuple[ast.Module, CodeType, float]:
+    try:
+        time = os.path.getmtime(path)
+        with open(path, "rb") as file:
+            tree = syntax.parse(file.read(), "exec")
+        return tree, syntax.build(tree, "exec", path), time
+    except SyntaxError as error:
+        raise QueryError(f"{path}:{error.lineno} does not compile: {error.msg}") from None
+    except (OSError, ValueError) as error:
+        raise QueryError(f"cannot take the edits to {path}: {error}") from None
+
+
+def _functions_and_generators() -> tuple[list[FunctionType], list[Any]]:
+    # A job that forks workers often calls `gc.freeze`, which hides objects from `get_objects`.
+    is_frozen = gc.get_freeze_count() > 0
+    gc.unfreeze()
+    try:
+        everything = gc.get_objects()
+    finally:
+        if is_frozen:
+            gc.freeze()
+    functions = [each for each in everything if type(each) is FunctionType]
+    return functions, [each for each in everything if type(each) is GeneratorType]
+
+
+def _define_new_names(tree: ast.Module, path: str, namespace: dict[str, Any]) -> None:
+    for statement in tree.body:
+        if any(name not in namespace for name in _names_bound_by(statement)):
+            try:
+                exec(syntax.build(ast.Module([statement], []), "exec", path), namespace)
+            except Exception as error:
+                _warn(f"{path}:{statement.lineno} failed: {summarize(error)}")
+
+
+def _names_bound_by(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.Import(names=names) | ast.ImportFrom(names=names):
+            bound = [alias.asname or alias.name.partition(".")[0] for alias in names]
+            return [name for name in bound if name != "*"]
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return [name]
+        case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda()):
+            return [name]
+        # Any other assignment may be one that the program has yet to reach, and that starts work.
+        case ast.Assign(targets=[ast.Name(id=name)], value=value) if not any(
+            isinstance(node, ast.Call | ast.Name) for node in ast.walk(value)
+        ):
+            return [name]
+    return []
+
+
+def _warn(text: str) -> None:
+    _runtime.output("important", f"{text}.\n", text)

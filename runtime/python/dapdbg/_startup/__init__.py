@@ -1,0 +1,1 @@
+"""Joins a session, and installs the runtime into the interpreter."""

@@ -1,0 +1,89 @@
+"""This process's membership of a debug session."""
+
+from __future__ import annotations
+
+import atexit
+import os
+
+from dapdbg import _integrations, _runtime
+from dapdbg._base import process
+from dapdbg._integrations import stdlib
+from dapdbg._state import config
+
+_is_installed = False
+
+
+def join(address: str, *, is_root: bool) -> None:
+    """Joins the job whose link is at `address`, and has child processes do the same.
+
+    Raises ConnectionError.
+    """
+    global _is_installed
+    if is_root:
+        process.root_pid = os.getpid()
+    if not _is_installed:
+        _is_installed = True
+        _install()
+    _invite_children(address)
+    token = os.environ.get("DAPDBG_TOKEN", "")
+    _runtime.join(
+        address,
+        token,
+        os.uname().nodename,
+        process.program_name(),
+        process.working_folder(),
+        _on_config,
+    )
+
+
+def follow_children(is_wanted: bool) -> None:
+    """The client's `subProcess: false` still wins."""
+    os.environ["DAPDBG_SUBPROCESS"] = "" if is_wanted else "false"
+    if config.current is not None:
+        _renew_invitation()
+
+
+def _install() -> None:
+    _runtime.set_layout(
+        process.PACKAGE, [os.path.dirname(os.__file__)], process.command_text() is not None
+    )
+    os.register_at_fork(
+        before=_runtime.before_fork,
+        after_in_parent=_runtime.after_fork_in_parent,
+        after_in_child=lambda: _runtime.after_fork_in_child(_follows_children()),
+    )
+    # Handlers run last to first, so the program's own still hit breakpoints.
+    atexit.register(_runtime.finish)
+    stdlib.install()
+    _integrations.install()
+
+
+def _follows_children() -> bool:
+    return "false" not in (os.environ.get("DAPDBG_SUBPROCESS"), config.option("subProcess"))
+
+
+def _invite_children(address: str) -> None:
+    os.environ["DAPDBG_LINK"] = address
+    boot = os.path.join(process.PACKAGE, "boot")
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    if not any(entry.endswith("/dapdbg/boot") for entry in entries):
+        os.environ["PYTHONPATH"] = os.pathsep.join([boot, *entries] if any(entries) else [boot])
+
+
+_withheld_link: str | None = None
+
+
+def _renew_invitation() -> None:
+    global _withheld_link
+    if not (_follows_children() and _runtime.is_joined()):
+        _withheld_link = os.environ.pop("DAPDBG_LINK", _withheld_link)
+    elif _withheld_link is not None:
+        os.environ.setdefault("DAPDBG_LINK", _withheld_link)
+        _withheld_link = None
+
+
+def _on_config(new: _runtime.Config) -> None:
+    config.current = new
+    _renew_invitation()
+    for listener in config.listeners:
+        listener()

@@ -1,1 +1,0 @@
-"""What happens at the edge of a pipeline's stage, in any framework: failures, checks, replays."""
