@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from dapdbg.render.look import Look
+    from dapdbg.render.renderer import RenderContext
 
 
 class Header:
@@ -47,11 +47,11 @@ class ArrayRenderer(ObjectRenderer):
     def header(self, value: Any) -> Header:
         raise NotImplementedError
 
-    def summary(self, value: Any, look: Look, room: int) -> str:
+    def summary(self, value: Any, context: RenderContext, room: int) -> str:
         """Of an array that has at least one element."""
         raise NotImplementedError
 
-    def rows(self, value: Any, look: Look, start: int, stop: int) -> list[Any]:
+    def rows(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Any]:
         """Part of the first axis: arrays, or numbers if it is the only axis."""
         raise NotImplementedError
 
@@ -59,22 +59,22 @@ class ArrayRenderer(ObjectRenderer):
         """The elements as the framework prints them, for the console and the clipboard."""
         return repr(value)
 
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         header = self.header(value)
         title = f"{header.signature()} {header.device}".rstrip()
         if header.unreadable:
             return f"{title}  {header.unreadable}"
         if element_count(header.dims) == 0:
             return f"{title}  empty"
-        text = f"{title}  {self._read_summary(value, header, look, min(room, 200))}".rstrip()
-        if look.full and header.dims:
-            text += "\n" + look.foreign_text(value, self.printout, "repr", room)
+        text = f"{title}  {self._read_summary(value, header, context, min(room, 200))}".rstrip()
+        if context.full and header.dims:
+            text += "\n" + context.foreign_text(value, self.printout, "repr", room)
         return text
 
-    def brief(self, value: Any, look: Look, room: int) -> str:
+    def brief(self, value: Any, context: RenderContext, room: int) -> str:
         header = self.header(value)
         if header.dims == () and not header.unreadable:
-            return f"{header.signature()} {self._read_summary(value, header, look, room)}"
+            return f"{header.signature()} {self._read_summary(value, header, context, room)}"
         return header.signature()
 
     def shape(self, value: Any) -> str:
@@ -87,15 +87,15 @@ class ArrayRenderer(ObjectRenderer):
         header = self.header(value)
         return int(header.dims[0]) if header.dims and not header.unreadable else 0
 
-    def indexed(self, value: Any, look: Look, start: int, stop: int) -> list[Child]:
+    def indexed(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Child]:
         device = self.header(value).device
-        rows = look.read(value, device, lambda: self.rows(value, look, start, stop))
+        rows = context.read(value, device, lambda: self.rows(value, context, start, stop))
         return [
             Child(str(position), row, f"{{}}[{position}]", read_only=not self.writable)
             for position, row in enumerate(rows, start)
         ]
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         return folded(value, [attribute_row("shape", self.header(value).dims, read_only=True)])
 
     def assign(self, value: Any, name: str, new_value: object) -> None:
@@ -103,9 +103,9 @@ class ArrayRenderer(ObjectRenderer):
             raise TypeError(f"cannot set {name}: this {self.type_name(value)} is immutable")
         super().assign(value, name, new_value)
 
-    def _read_summary(self, value: Any, header: Header, look: Look, room: int) -> str:
+    def _read_summary(self, value: Any, header: Header, context: RenderContext, room: int) -> str:
         try:
-            return look.read(value, header.device, lambda: self.summary(value, look, room))
+            return context.read(value, header.device, lambda: self.summary(value, context, room))
         except TimeoutError as error:
             return f"<reading {error}>"
         except Exception as error:

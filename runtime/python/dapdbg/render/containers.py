@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from dapdbg.render.look import Look
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.renderer import RenderContext, Renderer
 
 _KEY_ROOM = 100
 _STANDARD_MODULES = ("builtins", "collections", "array")
@@ -50,10 +49,10 @@ class _ContainerRenderer(ObjectRenderer):
         self.base_name = base_name
         self._brackets = brackets
 
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         length = self.length(value)
         members = self._members(value, 0, min(length, room // 3 + 1))
-        body, complete = join(members, lambda it, room: self._show(it, look, room), length, room)
+        body, complete = join(members, lambda it, room: self._show(it, context, room), length, room)
         cls = type(value)
         if length == 1 and cls is tuple:
             body += ","
@@ -79,12 +78,12 @@ class _ContainerRenderer(ObjectRenderer):
         base, held = self._unwrap(value)
         return window(base.__iter__(held), start, stop)
 
-    def _show(self, member: Any, look: Look, room: int) -> str:
-        return look.brief(member, room)
+    def _show(self, member: Any, context: RenderContext, room: int) -> str:
+        return context.brief(member, room)
 
 
 class _UnorderedRenderer(_ContainerRenderer):
-    def indexed(self, value: Any, look: Look, start: int, stop: int) -> list[Child]:
+    def indexed(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Child]:
         return [
             Child(str(position), member, f"[*{{}}][{position}]", read_only=True)
             for position, member in enumerate(self._members(value, start, stop), start)
@@ -97,7 +96,7 @@ class _UnorderedRenderer(_ContainerRenderer):
 
 
 class _SequenceRenderer(_ContainerRenderer):
-    def indexed(self, value: Any, look: Look, start: int, stop: int) -> list[Child]:
+    def indexed(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Child]:
         read_only = is_a(value, tuple)
         return [
             Child(str(position), member, f"{{}}[{position}]", read_only=read_only)
@@ -122,9 +121,13 @@ class _SliceableRenderer(_SequenceRenderer):
 class _TupleRenderer(_SliceableRenderer):
     """A named tuple is shown by its fields."""
 
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         fields = _fields(value)
-        return record_text(value, fields, look, room) if fields else super().text(value, look, room)
+        return (
+            record_text(value, fields, context, room)
+            if fields
+            else super().text(value, context, room)
+        )
 
     def length(self, value: Any) -> int:
         return 0 if _fields(value) else tuple.__len__(value)
@@ -132,21 +135,21 @@ class _TupleRenderer(_SliceableRenderer):
     def has_named(self, value: Any) -> bool:
         return type(value) is not tuple
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         fields = dict(_fields(value))
         rows = [attribute_row(name, member, read_only=True) for name, member in fields.items()]
-        return rows + [row for row in super().named(value, look) if row.name not in fields]
+        return rows + [row for row in super().named(value, context) if row.name not in fields]
 
 
 class _MappingRenderer(_ContainerRenderer):
     """A row is named by its key's literal. Other keys can look alike, so they add a position."""
 
-    def indexed(self, value: Any, look: Look, start: int, stop: int) -> list[Child]:
+    def indexed(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Child]:
         rows = []
         for position, (key, member) in enumerate(self._members(value, start, stop), start):
             literal = _literal(key)
             if literal is None:
-                name = f"{look.brief(key, _KEY_ROOM)[: 2 * _KEY_ROOM]} #{position}"
+                name = f"{context.brief(key, _KEY_ROOM)[: 2 * _KEY_ROOM]} #{position}"
                 rows.append(Child(name, member, f"[*{{}}.values()][{position}]"))
             else:
                 rows.append(Child(literal, member, f"{{}}[{literal}]"))
@@ -169,8 +172,8 @@ class _MappingRenderer(_ContainerRenderer):
         base, held = self._unwrap(value)
         return window(base.items(held), start, stop)
 
-    def _show(self, member: Any, look: Look, room: int) -> str:
-        return f"{look.brief(member[0], room)}: {look.brief(member[1], room)}"
+    def _show(self, member: Any, context: RenderContext, room: int) -> str:
+        return f"{context.brief(member[0], room)}: {context.brief(member[1], room)}"
 
 
 class _UserDictRenderer(_MappingRenderer):

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
+    from dapdbg.render.renderer import RenderContext
 
 _MOST_CHILDREN = 10_000
 
@@ -27,14 +27,14 @@ class CustomRenderer(ObjectRenderer):
                 f"not a {type_name(type(renderer))}"
             )
 
-    def text(self, value: Any, look: Look, room: int) -> str:
-        return look.foreign_text(value, self._checked_text, "renderer", room)
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
+        return context.foreign_text(value, self._checked_text, "renderer", room)
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         if self._children is None:
-            return super().named(value, look)
-        rows = look.foreign(value, lambda: self._rows(value))
-        raw = Group(value, super().named(value, look))
+            return super().named(value, context)
+        rows = context.foreign(value, lambda: self._rows(value))
+        raw = Group(value, super().named(value, context))
         return [*rows, Child("raw attributes", raw, "{}", read_only=True)]
 
     def _checked_text(self, value: object) -> str:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from dapdbg.render.budget import Budget
-from dapdbg.render.look import Look
 from dapdbg.render.model import Child, Description
-from dapdbg.render.placeholders import Note, Property, Rest
-from dapdbg.render.reflect import type_name
+from dapdbg.render.placeholders import Group, Note, Property, Rest
+from dapdbg.render.reflect import is_a, type_name
 from dapdbg.render.registry import is_scalar, renderer_for
+from dapdbg.render.renderer import RenderContext
 from dapdbg.render.text import clip, one_line, several_lines
 from dapdbg.render.watchdog import map_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
 _ROOM = 200
 _FULL_ROOM = 1_000_000
@@ -55,30 +56,42 @@ def children(value: object, *, kind: str = "all", start: int = 0, count: int = 0
         return children(value.owner, kind=value.kind, start=value.start + start, count=count)
     return map_rows(
         [value],
-        lambda value, look: _page(value, look, kind, start, count),
+        lambda value, context: _page(value, context, kind, start, count),
         lambda _, reason: [Child("error", Note(f"<{reason}>"), read_only=True)],
     )[0]
 
 
 def assign(container: object, name: str, new_value: object) -> None:
     """Sets the child that `children(container)` lists under `name`."""
-    renderer_for(type(container)).assign(container, name, new_value)
+    if not is_a(container, Group, Rest, Property):
+        renderer_for(type(container)).assign(container, name, new_value)
+        return
+    part: Any = container
+    assign(part.owner, name, new_value)
+    if type(part) is Group:
+        part.update(name, new_value)
 
 
 def _describe_each(values: list[object], hex: bool, full: bool, room: int) -> list[Description]:
     if all(map(is_scalar, values)):  # Nothing can hang, so this needs no thread.
-        look = Look(Budget(full=full), hex=hex, full=full, cuda_stream=None)
-        return [_describe(value, look, room) for value in values]
+        context = RenderContext(
+            renderer_for, Budget(full=full), hex=hex, full=full, cuda_stream=None
+        )
+        return [_describe(value, context, room) for value in values]
     return map_rows(
-        values, lambda value, look: _describe(value, look, room), _undescribed, hex=hex, full=full
+        values,
+        lambda value, context: _describe(value, context, room),
+        _undescribed,
+        hex=hex,
+        full=full,
     )
 
 
-def _describe(value: object, look: Look, room: int) -> Description:
-    renderer = look.renderer(value)
-    text = clip(look.text(value, room), room + _OVERSHOOT)
+def _describe(value: object, context: RenderContext, room: int) -> Description:
+    renderer = context.renderer(value)
+    text = clip(context.text(value, room), room + _OVERSHOOT)
     return Description(
-        several_lines(text) if look.full else one_line(text),
+        several_lines(text) if context.full else one_line(text),
         _label(renderer.type_name(value)),
         min(renderer.length(value), _MOST_INDEXED),
         renderer.has_named(value),
@@ -91,8 +104,8 @@ def _undescribed(value: object, reason: str) -> Description:
     return Description(_label(f"<{name}: {reason}>"), name)
 
 
-def _page(value: object, look: Look, kind: str, start: int, count: int) -> list[Child]:
-    renderer = look.renderer(value)
+def _page(value: object, context: RenderContext, kind: str, start: int, count: int) -> list[Child]:
+    renderer = context.renderer(value)
     rows: list[Child] = []
     rest: list[Child] = []
 
@@ -105,9 +118,11 @@ def _page(value: object, look: Look, kind: str, start: int, count: int) -> list[
 
     length = 0 if kind == "named" else renderer.length(value)
     if start < length:
-        rows += renderer.indexed(value, look, start, end_of_page("indexed", start, length, count))
+        rows += renderer.indexed(
+            value, context, start, end_of_page("indexed", start, length, count)
+        )
     if kind != "indexed" and (count == 0 or start + count > length) and renderer.has_named(value):
-        named = renderer.named(value, look)
+        named = renderer.named(value, context)
         first = max(start - length, 0)
         rows += named[first : end_of_page("named", first, len(named), count - len(rows))]
     for row in rows:

@@ -1,14 +1,6 @@
-"""The rows that a client shows, and the interface that produces them for one kind of value."""
+"""The rows that a client shows."""
 
 from __future__ import annotations
-
-from dapdbg.render.reflect import type_name
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from dapdbg.render.look import Look
 
 
 class Description:
@@ -49,40 +41,3 @@ class Child:
         self.access = access
         self.lazy = lazy
         self.read_only = read_only
-
-
-class Renderer:
-    """Knows one kind of value. The defaults describe a leaf.
-
-    `assign` runs on the stopped thread, and everything else on a thread that may be abandoned.
-    """
-
-    def text(self, value: Any, look: Look, room: int) -> str:
-        """The text of the value's own row, in about `room` characters."""
-        raise NotImplementedError
-
-    def brief(self, value: Any, look: Look, room: int) -> str:
-        """The value as a member in its container's text."""
-        return self.text(value, look, room)
-
-    def type_name(self, value: Any) -> str:
-        return type_name(type(value))
-
-    def shape(self, value: Any) -> str:
-        return ""
-
-    def length(self, value: Any) -> int:
-        """The number of indexed children."""
-        return 0
-
-    def indexed(self, value: Any, look: Look, start: int, stop: int) -> list[Child]:
-        return []
-
-    def has_named(self, value: Any) -> bool:
-        return False
-
-    def named(self, value: Any, look: Look) -> list[Child]:
-        return []
-
-    def assign(self, value: Any, name: str, new_value: object) -> None:
-        raise TypeError(f"cannot set {name}: this {type_name(type(value))} is read-only")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dapdbg.render.model import Child, Renderer
+from dapdbg.render.model import Child
+from dapdbg.render.renderer import Renderer
 from dapdbg.render.text import counted, error_text
 
 TYPE_CHECKING = False
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from dapdbg.render.look import Look
+    from dapdbg.render.renderer import RenderContext
 
 
 class Note:
@@ -28,6 +29,12 @@ class Group:
     def __init__(self, owner: object, rows: list[Child]) -> None:
         self.owner = owner
         self.rows = rows
+
+    def update(self, name: str, new_value: object) -> None:
+        """Follows an assignment to the owner."""
+        for row in self.rows:
+            if row.name == name and not row.lazy:
+                row.value = new_value
 
 
 class Rest:
@@ -69,7 +76,7 @@ class Property:
 
 
 class _NoteRenderer(Renderer):
-    def text(self, value: Note, look: Look, room: int) -> str:
+    def text(self, value: Note, context: RenderContext, room: int) -> str:
         return value.text
 
     def type_name(self, value: Note) -> str:
@@ -77,7 +84,7 @@ class _NoteRenderer(Renderer):
 
 
 class _PagesRenderer(Renderer):
-    def text(self, value: Pages, look: Look, room: int) -> str:
+    def text(self, value: Pages, context: RenderContext, room: int) -> str:
         return counted(value.length, "row")
 
     def type_name(self, value: Pages) -> str:
@@ -86,12 +93,12 @@ class _PagesRenderer(Renderer):
     def length(self, value: Pages) -> int:
         return value.length
 
-    def indexed(self, value: Pages, look: Look, start: int, stop: int) -> list[Child]:
+    def indexed(self, value: Pages, context: RenderContext, start: int, stop: int) -> list[Child]:
         return value.fetch(start, stop)
 
 
 class _PartRenderer(Renderer):
-    """For a part of an owner. `listing.children` itself expands a Rest and a Property."""
+    """For a part of an owner. `listing` itself assigns to one, and expands a Rest or Property."""
 
     def type_name(self, value: Any) -> str:
         return ""
@@ -99,33 +106,22 @@ class _PartRenderer(Renderer):
     def has_named(self, value: Any) -> bool:
         return True
 
-    def assign(self, value: Any, name: str, new_value: object) -> None:
-        from dapdbg.render.listing import assign  # It imports this module.
-
-        assign(value.owner, name, new_value)
-
 
 class _GroupRenderer(_PartRenderer):
-    def text(self, value: Group, look: Look, room: int) -> str:
+    def text(self, value: Group, context: RenderContext, room: int) -> str:
         return ""
 
-    def named(self, value: Group, look: Look) -> list[Child]:
+    def named(self, value: Group, context: RenderContext) -> list[Child]:
         return value.rows
-
-    def assign(self, value: Group, name: str, new_value: object) -> None:
-        super().assign(value, name, new_value)
-        for row in value.rows:
-            if row.name == name and not row.lazy:
-                row.value = new_value
 
 
 class _RestRenderer(_PartRenderer):
-    def text(self, value: Rest, look: Look, room: int) -> str:
+    def text(self, value: Rest, context: RenderContext, room: int) -> str:
         return counted(value.length - value.start, "more item")
 
 
 class _PropertyRenderer(_PartRenderer):
-    def text(self, value: Property, look: Look, room: int) -> str:
+    def text(self, value: Property, context: RenderContext, room: int) -> str:
         return "<property>"
 
 

@@ -1,7 +1,7 @@
 """Reads classes and instances without running any of their code.
 
 `isinstance`, `getattr`, `dir` and even `cls.__name__` can all end up in a property, a `__getattr__`
-or a metaclass, which is how a proxy gets evaluated by a debugger that only meant to look.
+or a metaclass, which is how a proxy gets evaluated by a debugger that only meant to context.
 """
 
 from __future__ import annotations

@@ -12,7 +12,7 @@ from dapdbg.render.reflect import is_a, module_name, mro, qualified_name, type_n
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.renderer import Renderer
 
 _STANDARD = {
     **scalars.RENDERERS,

@@ -10,8 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.renderer import RenderContext, Renderer
 
 # About the 4,300 digits that Python converts by default; the conversion takes quadratic time.
 _MOST_DECIMAL_BITS = 14_000
@@ -23,22 +22,22 @@ class _ScalarRenderer(ObjectRenderer):
     def __init__(self, base: Any) -> None:
         self._base = base
 
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         if class_attribute(type(value), "__repr__") is self._base.__repr__:
-            return self._plain_text(value, look, room)
-        return super().text(value, look, room)
+            return self._plain_text(value, context, room)
+        return super().text(value, context, room)
 
     def has_named(self, value: Any) -> bool:
         return type(value) is not self._base and bool(instance_dict(value))
 
-    def _plain_text(self, value: Any, look: Look, room: int) -> str:
+    def _plain_text(self, value: Any, context: RenderContext, room: int) -> str:
         return repr(value)
 
 
 class _IntRenderer(_ScalarRenderer):
-    def _plain_text(self, value: int, look: Look, room: int) -> str:
+    def _plain_text(self, value: int, context: RenderContext, room: int) -> str:
         bits = int.bit_length(value)
-        if look.hex and bits <= 4 * room:
+        if context.hex and bits <= 4 * room:
             return hex(value)
         if bits <= min(4 * room, _MOST_DECIMAL_BITS):
             try:
@@ -53,15 +52,15 @@ class _StringRenderer(_ScalarRenderer):
         super().__init__(base)
         self._unit = unit
 
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         if self._base.__len__(value) > max(room, 200):  # Whatever its class, never copy it whole.
-            return self._plain_text(value, look, room)
-        return super().text(value, look, room)
+            return self._plain_text(value, context, room)
+        return super().text(value, context, room)
 
-    def _plain_text(self, value: Any, look: Look, room: int) -> str:
+    def _plain_text(self, value: Any, context: RenderContext, room: int) -> str:
         length = self._base.__len__(value)
         head = self._base.__getitem__(value, slice(room))
-        text = head.hex(" ") if look.hex and head and self._base is not str else repr(head)
+        text = head.hex(" ") if context.hex and head and self._base is not str else repr(head)
         if length <= room and len(text) <= room + 16:
             return text
         return f"{clip(text, room)} ({counted(length, self._unit)})"

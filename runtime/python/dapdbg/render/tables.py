@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
+    from dapdbg.render.renderer import RenderContext
 
 _MOST_COLUMNS_IN_TEXT = 40
 
@@ -28,17 +28,17 @@ class TableRenderer(ObjectRenderer):
     def rows(self, value: Any, start: int, stop: int) -> list[Child]:
         raise NotImplementedError
 
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         def show(column: tuple[object, str], room: int) -> str:
-            return f"{_label(column[0], look)}: {clip(column[1], room)}"
+            return f"{_label(column[0], context)}: {clip(column[1], room)}"
 
         height, width = value.shape
         title = f"{self.type_name(value)}  {counted(height, 'row')} × {counted(width, 'column')}"
         schema = self.schema(value, 0, min(width, _MOST_COLUMNS_IN_TEXT))
         text = f"{title}  {join(schema, show, width, room - len(title))[0]}".rstrip()
-        return f"{text}\n{look.repr(value, room)}" if look.full else text
+        return f"{text}\n{context.repr(value, room)}" if context.full else text
 
-    def brief(self, value: Any, look: Look, room: int) -> str:
+    def brief(self, value: Any, context: RenderContext, room: int) -> str:
         return f"{self.type_name(value)}{list(value.shape)}"
 
     def shape(self, value: Any) -> str:
@@ -47,8 +47,8 @@ class TableRenderer(ObjectRenderer):
     def length(self, value: Any) -> int:
         return int(value.shape[1])
 
-    def indexed(self, value: Any, look: Look, start: int, stop: int) -> list[Child]:
-        labels = [_label(label, look) for label, _ in self.schema(value, start, stop)]
+    def indexed(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Child]:
+        labels = [_label(label, context) for label, _ in self.schema(value, start, stop)]
         # Clients tell rows apart by name, and columns may share one.
         repeated = len(set(labels)) < len(labels)
         return [
@@ -56,7 +56,7 @@ class TableRenderer(ObjectRenderer):
             for position, label in enumerate(labels, start)
         ]
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         rows = Pages(value.shape[0], lambda start, stop: self.rows(value, start, stop))
         return folded(value, [Child("[rows]", rows, "{}", read_only=True)])
 
@@ -64,5 +64,5 @@ class TableRenderer(ObjectRenderer):
         raise TypeError(f"cannot set {name}: change a {self.type_name(value)} from the console")
 
 
-def _label(label: object, look: Look) -> str:
-    return clip(label, 60) if type(label) is str else look.brief(label, 60)
+def _label(label: object, context: RenderContext) -> str:
+    return clip(label, 60) if type(label) is str else context.brief(label, 60)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 
 from dapdbg.render.budget import TICK_SECONDS, Budget
-from dapdbg.render.look import Look, Step
+from dapdbg.render.registry import renderer_for
+from dapdbg.render.renderer import RenderContext, Step
 from dapdbg.render.text import error_text
 from dapdbg.render.worker import Abandoned, Worker
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def map_rows(
     listing: Iterable[object],
-    compute: Callable[[object, Look], T],
+    compute: Callable[[object, RenderContext], T],
     failed: Callable[[object, str], T],
     *,
     hex: bool = False,
@@ -32,26 +33,28 @@ def map_rows(
     budget = Budget(full=full)
     cuda_stream = _cuda_stream()
 
-    def work(look: Look) -> None:
+    def work(context: RenderContext) -> None:
         for position in range(len(rows), len(values)):
             value = values[position]
-            look.step = Step(value, None, budget.read_ticks())
+            context.step = Step(value, None, budget.read_ticks())
             try:
                 skipped = id(type(value)) in hung_classes
-                row = failed(value, "skipped, out of time") if skipped else compute(value, look)
+                row = failed(value, "skipped, out of time") if skipped else compute(value, context)
             except Abandoned:
                 raise
             except BaseException as error:
                 row = failed(value, error_text(error))
-            if look.abandoned:
+            if context.abandoned:
                 return
             rows[position] = row
-        look.step = None  # With no GIL, only the thread that made it is sure to free it at once.
+        context.step = None  # With no GIL, only the thread that made it is sure to free it at once.
 
     try:
         while len(rows) < len(values):
-            look = Look(budget, hex=hex, full=full, cuda_stream=cuda_stream)
-            step = _run(work, look)
+            context = RenderContext(
+                renderer_for, budget, hex=hex, full=full, cuda_stream=cuda_stream
+            )
+            step = _run(work, context)
             if step is not None and _record_time_out(step, budget):
                 continue
             if (position := len(rows)) < len(values):
@@ -65,25 +68,25 @@ def map_rows(
         budget.timed_out.clear()
 
 
-def _run(work: Callable[[Look], None], look: Look) -> Step | None:
+def _run(work: Callable[[RenderContext], None], context: RenderContext) -> Step | None:
     """Waits for the work to end, or abandons it and returns the step that took too long."""
     try:
-        worker = Worker(work, look)
+        worker = Worker(work, context)
     except RuntimeError:  # With no thread to sacrifice, none of the program's code is run.
-        look.budget.exhaust()
-        work(look)
+        context.budget.exhaust()
+        work(context)
         return None
     step, ticks = None, 0
     try:
         while not worker.wait(TICK_SECONDS):
-            current = look.step
+            current = context.step
             step, ticks = current, ticks + 1 if current is step else 1
             if step is not None and ticks >= step.ticks:
                 return step
         return None
     finally:  # Also when the request is cancelled.
         if not worker.wait(0):
-            look.abandoned = True
+            context.abandoned = True
             worker.abandon(step.value if step else None)
 
 

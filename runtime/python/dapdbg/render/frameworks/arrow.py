@@ -11,8 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.renderer import RenderContext, Renderer
 
 # An element must be converted whole to be shown at all, and one may be a video.
 _MOST_BYTES_IN_TEXT = 1 << 16
@@ -37,14 +36,14 @@ class _ArrayRenderer(ArrayRenderer):
         on_device = not getattr(value, "is_cpu", True)
         return Header(clip(str(value.type), 80), [len(value)], "", "not read" if on_device else "")
 
-    def summary(self, value: Any, look: Look, room: int) -> str:
+    def summary(self, value: Any, context: RenderContext, room: int) -> str:
         parts = [f"{value.null_count:,} null"] if value.null_count else []
         first = value.slice(0, _MOST_ELEMENTS_IN_TEXT)
         if first.nbytes <= _MOST_BYTES_IN_TEXT:
-            parts.append(join(first.to_pylist(), look.brief, len(value), room // 2)[0])
+            parts.append(join(first.to_pylist(), context.brief, len(value), room // 2)[0])
         return "  ".join(parts)
 
-    def rows(self, value: Any, look: Look, start: int, stop: int) -> list[Any]:
+    def rows(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Any]:
         return list(value.slice(start, stop - start).to_pylist())
 
 

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.renderer import Renderer
 
 
 class _ArrayRenderer(HostArrayRenderer):

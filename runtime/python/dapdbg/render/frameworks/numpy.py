@@ -6,8 +6,8 @@ import sys
 
 from dapdbg.render.arrays import ArrayRenderer, Header
 from dapdbg.render.containers import position_of
-from dapdbg.render.model import Renderer
 from dapdbg.render.reflect import instance_dict, module_name
+from dapdbg.render.renderer import Renderer
 from dapdbg.render.statistics import summarize
 from dapdbg.render.text import join
 
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
+    from dapdbg.render.renderer import RenderContext
 
 # Small enough to stay in the processor's cache for the passes that a chunk needs.
 _CHUNK_SIZE = 1 << 17
@@ -29,10 +29,10 @@ class HostArrayRenderer(ArrayRenderer):
         """The value as a NumPy array; a view, wherever one is possible."""
         raise NotImplementedError
 
-    def summary(self, value: Any, look: Look, room: int) -> str:
-        return array_summary(self.host_array(value), look, room)
+    def summary(self, value: Any, context: RenderContext, room: int) -> str:
+        return array_summary(self.host_array(value), context, room)
 
-    def rows(self, value: Any, look: Look, start: int, stop: int) -> list[Any]:
+    def rows(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Any]:
         array = self.host_array(value)
         return [_element(array, position) for position in range(start, stop)]
 
@@ -58,35 +58,37 @@ class _MaskedArrayRenderer(_NdarrayRenderer):
     def host_array(self, value: Any) -> Any:
         return value
 
-    def summary(self, value: Any, look: Look, room: int) -> str:
+    def summary(self, value: Any, context: RenderContext, room: int) -> str:
         mask = instance_dict(value)["_mask"]
         if value.ndim == 0 and mask.any():
             return "masked"
         masked = sys.modules["numpy"].count_nonzero(mask)
-        return f"{array_summary(value, look, room)}  {masked:,} masked".lstrip()
+        return f"{array_summary(value, context, room)}  {masked:,} masked".lstrip()
 
 
 class _NumberRenderer(Renderer):
     """The row's type says `float32`, so the text need not say `np.float32(0.5)`."""
 
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         if module_name(type(value)) != "numpy":
-            return look.repr(value, room)
-        return hex(value) if look.hex and value.dtype.kind in "iu" else str(value)
+            return context.repr(value, room)
+        return hex(value) if context.hex and value.dtype.kind in "iu" else str(value)
 
 
-def array_summary(array: Any, look: Look, room: int) -> str:
+def array_summary(array: Any, context: RenderContext, room: int) -> str:
     """Statistics for numbers; for anything else, the first elements."""
     np = sys.modules["numpy"]
     if array.ndim == 0:
-        return look.brief(_element(array, ()), room)
+        return context.brief(_element(array, ()), room)
     if array.dtype.kind not in "biufc" and not _is_machine_learning_type(array.dtype):
         first = (_element(array, np.unravel_index(at, array.shape)) for at in range(array.size))
-        return join(first, look.brief, array.size, room // 2)[0]
+        return join(first, context.brief, array.size, room // 2)[0]
     # Slices of a transposed array would each touch all of its memory.
     in_memory_order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
     with np.errstate(all="ignore"):
-        text = summarize(np, array.transpose(in_memory_order), _as_real, _CHUNK_SIZE, look.budget)
+        text = summarize(
+            np, array.transpose(in_memory_order), _as_real, _CHUNK_SIZE, context.budget
+        )
     return f"abs {text}" if array.dtype.kind == "c" and text.startswith("min") else text
 
 

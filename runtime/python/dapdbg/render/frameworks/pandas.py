@@ -17,8 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.renderer import RenderContext, Renderer
 
 
 class _FrameRenderer(TableRenderer):
@@ -36,8 +35,8 @@ class _FrameRenderer(TableRenderer):
             for at, record in enumerate(records, start)
         ]
 
-    def named(self, value: Any, look: Look) -> list[Child]:
-        return [attribute_row("index", value.index, read_only=True), *super().named(value, look)]
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
+        return [attribute_row("index", value.index, read_only=True), *super().named(value, context)]
 
 
 class _SeriesRenderer(ArrayRenderer):
@@ -46,16 +45,16 @@ class _SeriesRenderer(ArrayRenderer):
     def header(self, value: Any) -> Header:
         return Header(f"Series {value.dtype}", value.shape, "")
 
-    def summary(self, value: Any, look: Look, room: int) -> str:
+    def summary(self, value: Any, context: RenderContext, room: int) -> str:
         if is_a(value.dtype, sys.modules["numpy"].dtype) and value.dtype.kind in "biufc":
-            return array_summary(value.to_numpy(), look, room)
+            return array_summary(value.to_numpy(), context, room)
         first = (value.iloc[position] for position in range(len(value)))
-        return join(first, look.brief, len(value), room // 2)[0]
+        return join(first, context.brief, len(value), room // 2)[0]
 
-    def indexed(self, value: Any, look: Look, start: int, stop: int) -> list[Child]:
+    def indexed(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Child]:
         return [Child(str(at), value.iloc[at], f"{{}}.iloc[{at}]") for at in range(start, stop)]
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         shown = [attribute_row("name", value.name), attribute_row("index", value.index)]
         return folded(value, shown)
 

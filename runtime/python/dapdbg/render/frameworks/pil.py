@@ -13,20 +13,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
-    from dapdbg.render.model import Child, Renderer
+    from dapdbg.render.model import Child
+    from dapdbg.render.renderer import RenderContext, Renderer
 
 _MODES_OF_BYTES = ("L", "RGB", "RGBA", "CMYK")
 _MOST_PIXELS = 1 << 24
 
 
 class _ImageRenderer(ObjectRenderer):
-    def text(self, value: Any, look: Look, room: int) -> str:
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
         file_format = stored_attribute(value, "format")
-        title = self.brief(value, look, room) + (f" {file_format}" if file_format else "")
-        return f"{title}  {_summary(value, look)}".rstrip()
+        title = self.brief(value, context, room) + (f" {file_format}" if file_format else "")
+        return f"{title}  {_summary(value, context)}".rstrip()
 
-    def brief(self, value: Any, look: Look, room: int) -> str:
+    def brief(self, value: Any, context: RenderContext, room: int) -> str:
         return f"{value.mode} image {value.width}×{value.height}"
 
     def shape(self, value: Any) -> str:
@@ -34,12 +34,12 @@ class _ImageRenderer(ObjectRenderer):
         bands = len(value.getbands())
         return str((value.height, value.width, bands)[: 3 if bands > 1 else 2])
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         shown = [attribute_row(it, getattr(value, it), read_only=True) for it in ("mode", "size")]
         return folded(value, shown)
 
 
-def _summary(image: Any, look: Look) -> str:
+def _summary(image: Any, context: RenderContext) -> str:
     own = instance_dict(image)
     pixels = own.get("_im", own.get("im"))
     if type_name(type(pixels)) == "DeferredError":
@@ -48,11 +48,11 @@ def _summary(image: Any, look: Look) -> str:
         return "not decoded yet"
     if image.mode not in _MODES_OF_BYTES or not 0 < image.width * image.height <= _MOST_PIXELS:
         return ""
-    if look.budget.statistics_seconds() <= 0:
+    if context.budget.statistics_seconds() <= 0:
         return ""
     began = time.monotonic()
     histogram = pixels.histogram()
-    look.budget.charge_statistics(time.monotonic() - began)
+    context.budget.charge_statistics(time.monotonic() - began)
     counts = [sum(histogram[level::256]) for level in range(256)]
     levels = [level for level, count in enumerate(counts) if count]
     mean = sum(level * count for level, count in enumerate(counts)) / sum(counts)

@@ -13,8 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.renderer import RenderContext, Renderer
 
 # Reading a string tensor copies every string, and their size is not known until then.
 _MOST_STRINGS_IN_TEXT = 16
@@ -26,10 +25,10 @@ class _EagerRenderer(HostArrayRenderer):
         device = value.device.rpartition("device:")[2].lower().replace("cpu:0", "cpu")
         return Header(value.dtype.name, _dims(value), device, self._why_unreadable(value, device))
 
-    def summary(self, value: Any, look: Look, room: int) -> str:
+    def summary(self, value: Any, context: RenderContext, room: int) -> str:
         if value.dtype.name == "string" and element_count(value.shape) > _MOST_STRINGS_IN_TEXT:
             return ""
-        return super().summary(value, look, room)
+        return super().summary(value, context, room)
 
     def host_array(self, value: Any) -> Any:
         data = value._numpy()  # `numpy()` would copy it.

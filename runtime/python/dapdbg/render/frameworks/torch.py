@@ -19,8 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg.render.look import Look
-    from dapdbg.render.model import Child, Renderer
+    from dapdbg.render.model import Child
+    from dapdbg.render.renderer import RenderContext, Renderer
 
 # Below the size at which PyTorch starts a pool of threads for an operation.
 _CPU_CHUNK_SIZE = 32_000
@@ -51,25 +51,25 @@ class _TensorRenderer(ArrayRenderer):
             dims = None if value.is_nested or _is_uninitialized(value) else value.shape
             return Header(dtype, dims, str(value.device), _why_unreadable(value))
 
-    def summary(self, value: Any, look: Look, room: int) -> str:
+    def summary(self, value: Any, context: RenderContext, room: int) -> str:
         with _without_subclass_hooks():
-            tensor = _ready(value, look)
+            tensor = _ready(value, context)
             if tensor.ndim == 0:
-                return look.brief(_numbers(tensor.reshape(1))[0], room)
+                return context.brief(_numbers(tensor.reshape(1))[0], room)
             in_memory_order = sorted(range(tensor.ndim), key=tensor.stride, reverse=True)
             chunk_size = _CUDA_CHUNK_SIZE if tensor.is_cuda else _CPU_CHUNK_SIZE
             torch = sys.modules["torch"]
             text = summarize(
-                torch, tensor.permute(in_memory_order), _as_real, chunk_size, look.budget
+                torch, tensor.permute(in_memory_order), _as_real, chunk_size, context.budget
             )
             return f"abs {text}" if tensor.is_complex() and text.startswith("min") else text
 
-    def rows(self, value: Any, look: Look, start: int, stop: int) -> list[Any]:
+    def rows(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Any]:
         with _without_subclass_hooks():
-            part = _ready(value, look)[start:stop]
+            part = _ready(value, context)[start:stop]
             return _numbers(part) if part.ndim == 1 else [part[at] for at in range(stop - start)]
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         with _without_subclass_hooks():
             shown = [
                 attribute_row("shape", self.header(value).dims, read_only=True),
@@ -89,7 +89,7 @@ class _TensorRenderer(ArrayRenderer):
 class _ModuleRenderer(ObjectRenderer):
     """A module keeps its members in private dicts, and serves them through `__getattr__`."""
 
-    def named(self, value: Any, look: Look) -> list[Child]:
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
         own = instance_dict(value)
         members = [
             attribute_row(name, member)
@@ -144,12 +144,12 @@ def _has_storage(tensor: Any) -> bool:
     return bool(tensor.untyped_storage().nbytes() >= needed)
 
 
-def _ready(tensor: Any, look: Look) -> Any:
+def _ready(tensor: Any, context: RenderContext) -> Any:
     """A view outside the autograd graph, once the stopped thread's queued work has written it."""
     if tensor.is_cuda:
-        if look.cuda_stream is None:
+        if context.cuda_stream is None:
             raise RuntimeError("CUDA is capturing a graph, or is not usable on this thread")
-        look.cuda_stream.synchronize()
+        context.cuda_stream.synchronize()
     return tensor.detach()
 
 

@@ -1,11 +1,10 @@
-"""What a renderer has at hand: the format asked for, and the way to run code that may hang."""
+"""The interface that shows one kind of value, and the context that it works in."""
 
 from __future__ import annotations
 
 import time
 
 from dapdbg.render.reflect import type_name
-from dapdbg.render.registry import renderer_for
 from dapdbg.render.text import clip, error_text
 from dapdbg.render.worker import Abandoned, stuck_on
 
@@ -15,12 +14,49 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from dapdbg.render.budget import Budget
-    from dapdbg.render.model import Renderer
+    from dapdbg.render.model import Child
 
     T = TypeVar("T")
 
 _DEPTH = 4
 _FULL_DEPTH = 32
+
+
+class Renderer:
+    """Knows one kind of value. The defaults describe a leaf.
+
+    `assign` runs on the stopped thread, and everything else on a thread that may be abandoned.
+    """
+
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
+        """The text of the value's own row, in about `room` characters."""
+        raise NotImplementedError
+
+    def brief(self, value: Any, context: RenderContext, room: int) -> str:
+        """The value as a member in its container's text."""
+        return self.text(value, context, room)
+
+    def type_name(self, value: Any) -> str:
+        return type_name(type(value))
+
+    def shape(self, value: Any) -> str:
+        return ""
+
+    def length(self, value: Any) -> int:
+        """The number of indexed children."""
+        return 0
+
+    def indexed(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Child]:
+        return []
+
+    def has_named(self, value: Any) -> bool:
+        return False
+
+    def named(self, value: Any, context: RenderContext) -> list[Child]:
+        return []
+
+    def assign(self, value: Any, name: str, new_value: object) -> None:
+        raise TypeError(f"cannot set {name}: this {type_name(type(value))} is read-only")
 
 
 class Step:
@@ -34,25 +70,47 @@ class Step:
         self.ticks = ticks
 
 
-class Look:
-    """One worker's pass over a listing. The stopped thread watches `step` and sets `abandoned`."""
+class RenderContext:
+    """One worker's pass over a listing: the format asked for, and how to run code that may hang.
 
-    __slots__ = ("_open", "_renderers", "abandoned", "budget", "cuda_stream", "full", "hex", "step")
+    The stopped thread watches `step` and sets `abandoned`.
+    """
 
-    def __init__(self, budget: Budget, *, hex: bool, full: bool, cuda_stream: Any) -> None:
+    __slots__ = (
+        "_find",
+        "_open",
+        "_renderers",
+        "abandoned",
+        "budget",
+        "cuda_stream",
+        "full",
+        "hex",
+        "step",
+    )
+
+    def __init__(
+        self,
+        find: Callable[[type], Renderer],
+        budget: Budget,
+        *,
+        hex: bool,
+        full: bool,
+        cuda_stream: Any,
+    ) -> None:
         self.budget = budget
         self.hex = hex
         self.full = full
         self.cuda_stream = cuda_stream
         self.step: Step | None = None
         self.abandoned = False
+        self._find = find
         self._open: list[int] = []
         self._renderers: dict[int, tuple[type, Renderer]] = {}
 
     def renderer(self, value: object) -> Renderer:
         cls = type(value)
         if id(cls) not in self._renderers:
-            self._renderers[id(cls)] = cls, renderer_for(cls)
+            self._renderers[id(cls)] = cls, self._find(cls)
         return self._renderers[id(cls)][1]
 
     def text(self, value: object, room: int) -> str:
@@ -115,7 +173,9 @@ class Look:
             if self.abandoned:
                 raise Abandoned
 
-    def _show(self, show: Callable[[Any, Look, int], str], value: object, room: int) -> str:
+    def _show(
+        self, show: Callable[[Any, RenderContext, int], str], value: object, room: int
+    ) -> str:
         self._open.append(id(value))
         try:
             return show(value, self, room)
