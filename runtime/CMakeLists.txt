@@ -1,5 +1,5 @@
-# What does not depend on the interpreter is built once. cpython/python.hpp says why there are no
-# exceptions.
+# What does not depend on the interpreter is built once. cpython/capi/python.hpp says why there are
+# no exceptions.
 add_library(dapdbg_runtime_os STATIC os/memory.cpp os/paths.cpp os/socket.cpp os/spare_stack.cpp
                                      os/tasks.cpp os/threads.cpp)
 target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads)
@@ -12,32 +12,42 @@ target_link_libraries(dapdbg_runtime_engine PUBLIC dapdbg_runtime_os)
 add_library(dapdbg_runtime_link STATIC link/connection.cpp)
 target_link_libraries(dapdbg_runtime_link PUBLIC dapdbg_runtime_engine)
 
-set(hook_sources
-    cpython/answers.cpp
-    cpython/blocking.cpp
-    cpython/bytecode.cpp
-    cpython/code_info.cpp
-    cpython/errands.cpp
-    cpython/events.cpp
-    cpython/exception_filters.cpp
-    cpython/expression.cpp
-    cpython/intercept.cpp
-    cpython/park.cpp
-    cpython/plan.cpp
-    cpython/python.cpp
-    cpython/recursion.cpp
-    cpython/replay.cpp
-    cpython/session.cpp
-    cpython/snapshot.cpp
-    cpython/stepping.cpp
-    cpython/threads.cpp
-    cpython/watch.cpp
-    cpython/without_gil.cpp)
-set(monitoring_sources cpython/monitoring.cpp)
-set(tracing_sources cpython/inlined_getitem.cpp cpython/probes.cpp cpython/splice.cpp
-                    cpython/trace_slot.cpp cpython/tracing.cpp)
+set(common_sources
+    cpython/capi/bytecode.cpp
+    cpython/capi/internals.c
+    cpython/capi/python.cpp
+    cpython/capi/recursion.cpp
+    cpython/capi/threads.cpp
+    cpython/state/code_info.cpp
+    cpython/state/config.cpp
+    cpython/state/exception_filters.cpp
+    cpython/state/expression.cpp
+    cpython/state/gil_tasks.cpp
+    cpython/state/hook_state.cpp
+    cpython/state/plan.cpp
+    cpython/state/session.cpp
+    cpython/state/stepping.cpp
+    cpython/sampler/peek.c
+    cpython/sampler/snapshot.cpp
+    cpython/sampler/without_gil.cpp
+    cpython/stops/answers.cpp
+    cpython/stops/events.cpp
+    cpython/stops/park.cpp
+    cpython/stops/replay.cpp
+    cpython/module/bindings.cpp
+    cpython/module/blocking.cpp
+    cpython/module/intercept.cpp
+    cpython/module/membership.cpp)
+set(monitoring_sources cpython/hooks/monitoring/monitoring.cpp)
+set(tracing_sources
+    cpython/hooks/tracing/inlined_getitem.cpp
+    cpython/hooks/tracing/probes.cpp
+    cpython/hooks/tracing/splice.cpp
+    cpython/hooks/tracing/trace_slot.cpp
+    cpython/hooks/tracing/tracing.cpp)
 # pybind11 needs exceptions. The binding is mostly templates, and none of it is hot.
-set_source_files_properties(module.cpp PROPERTIES COMPILE_OPTIONS "-fexceptions;-Os")
+set_source_files_properties(cpython/module/bindings.cpp
+                            PROPERTIES COMPILE_OPTIONS "-fexceptions;-Os")
 
 # Adds the target runtime_<abi>, such as runtime_311 or runtime_314t.
 function(dapdbg_add_runtime python)
@@ -59,7 +69,7 @@ sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=
     return()
   endif()
 
-  add_library(${target} MODULE module.cpp cpython/internals.c cpython/peek.c ${hook_sources})
+  add_library(${target} MODULE ${common_sources})
   if(minor LESS 12)
     target_sources(${target} PRIVATE ${tracing_sources})
   else()

@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// How long a question may wait for the GIL. A client blocks on the list of threads.
-std::chrono::milliseconds patience(const link::Query& query) {
+std::chrono::milliseconds timeout_for(const link::Query& query) {
   if (std::holds_alternative<link::StackQuery>(query)) return 2s;
   return std::holds_alternative<link::ThreadsQuery>(query) ? 1s : 5s;
 }
@@ -199,7 +199,7 @@ bool Connection::read_from(const os::Socket& socket) {
 
 /// Seconds are counted, not timed: a job that was itself suspended must not blame the adapter.
 void Connection::count_silence() {
-  if (vigils_ == 0 || !up_) {
+  if (heartbeat_guards_ == 0 || !up_) {
     silence_ = {};
   } else if (silence_++ < link::timeout()) {
     send(link::Heartbeat{});
@@ -234,7 +234,7 @@ void Connection::ask(link::Question question) {
   if (delivery == engine::Parking::Delivery::kRefused) listener_.answer_elsewhere(inquiry);
   // Waiting behind a long evaluation is no fault.
   const bool queued = delivery == engine::Parking::Delivery::kQueued;
-  const auto time = Clock::now() + (queued ? 24h : patience(inquiry->question.query));
+  const auto time = Clock::now() + (queued ? 24h : timeout_for(inquiry->question.query));
   deadlines_.push_back({time, std::move(inquiry)});
 }
 

@@ -62,12 +62,14 @@ class Connection {
 
   /// Held by a thread that depends on the adapter. Meanwhile the link goes down if the adapter is
   /// frozen or cut off.
-  class Vigil {
+  class HeartbeatGuard {
    public:
-    explicit Vigil(Connection& connection) : count_(connection.vigils_) { ++count_; }
-    ~Vigil() { --count_; }
-    Vigil(const Vigil&) = delete;
-    Vigil& operator=(const Vigil&) = delete;
+    explicit HeartbeatGuard(Connection& connection) : count_(connection.heartbeat_guards_) {
+      ++count_;
+    }
+    ~HeartbeatGuard() { --count_; }
+    HeartbeatGuard(const HeartbeatGuard&) = delete;
+    HeartbeatGuard& operator=(const HeartbeatGuard&) = delete;
 
    private:
     std::atomic<int>& count_;
@@ -104,7 +106,7 @@ class Connection {
   std::atomic<bool> up_{true};
   std::atomic<bool> is_over_{false};
   std::atomic<bool> greeted_{false};
-  std::atomic<int> vigils_{0};
+  std::atomic<int> heartbeat_guards_{0};
 
   std::mutex send_mutex_;
   os::Socket socket_;  ///< Replaced under both this mutex and `shared_`'s.

@@ -33,7 +33,7 @@ class Intercept:
     function's caller. An `Exception` from a hook is reported to the client and goes no further.
 
     They run in the order below. `prepare` may return other arguments, and `convert` another result;
-    None changes nothing. `retry` runs when a replay (runtime/cpython/replay.hpp) reaches this call,
+    None changes nothing. `retry` runs when a replay (stops/replay.hpp) reaches this call,
     and returns the arguments to call again with, or None to pass the replay outwards.
     """
 

@@ -1,4 +1,4 @@
-"""Compiles a breakpoint's condition or log message, once, for runtime/cpython/expression.cpp."""
+"""Compiles a condition or a log message, once, for runtime/cpython/state/expression.cpp."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Arranges for a stopped thread to go back to the start of its stage.
 
-adapter/dap/restart_frame.cpp asks, and runtime/cpython/replay.hpp does the unwinding.
+adapter/dap/restart_frame.cpp asks, and runtime/cpython/stops/replay.hpp does the unwinding.
 """
 
 from __future__ import annotations

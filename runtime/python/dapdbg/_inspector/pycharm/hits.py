@@ -29,7 +29,7 @@ def match_exception(scope: Scope, breakpoints: list[dict[str, str]]) -> Reply:
 
 
 def _names(wanted: str, cls: type) -> bool:
-    """By package and name, as runtime/cpython/exception_filters.cpp has it."""
+    """By package and name, as runtime/cpython/state/exception_filters.cpp has it."""
     first, *rest = wanted.split(".")
     if not rest:
         return first == type_name(cls)

@@ -1,0 +1,110 @@
+#define Py_BUILD_CORE_MODULE 1
+#include "runtime/cpython/capi/internals.h"
+
+#include <frameobject.h>
+#include <internal/pycore_pystate.h>
+#include <internal/pycore_runtime.h>
+#include <stddef.h>
+#if PY_VERSION_HEX >= 0x030E0000
+#include <internal/pycore_interpframe.h>
+#include <internal/pycore_stackref.h>
+#elif PY_VERSION_HEX >= 0x030B0000
+#include <internal/pycore_code.h>
+#include <internal/pycore_frame.h>
+#endif
+
+#if defined(Py_GIL_DISABLED)
+void dapdbg_freeze_threads(void) { _PyEval_StopTheWorld(PyInterpreterState_Get()); }
+void dapdbg_thaw_threads(void) { _PyEval_StartTheWorld(PyInterpreterState_Get()); }
+#elif PY_VERSION_HEX >= 0x030C0000
+/* A thread state is whole before it is linked in, and is unlinked under the GIL. */
+void dapdbg_freeze_threads(void) {}
+void dapdbg_thaw_threads(void) {}
+#else
+/* A native thread links its state in, without the GIL, before it fills the state. */
+void dapdbg_freeze_threads(void) {
+  PyThread_acquire_lock(_PyRuntime.interpreters.mutex, WAIT_LOCK);
+}
+void dapdbg_thaw_threads(void) { PyThread_release_lock(_PyRuntime.interpreters.mutex); }
+#endif
+
+void dapdbg_disown_frames(PyThreadState* state) {
+#if defined(Py_GIL_DISABLED)
+  for (_PyInterpreterFrame* frame = state->current_frame; frame != NULL; frame = frame->previous) {
+    /* Where C calls Python, the rest of the entry is not filled in. */
+    PyObject* object = _PyFrame_IsIncomplete(frame) ? NULL : (PyObject*)frame->frame_obj;
+    if (object == NULL || !_Py_IsOwnedByCurrentThread(object) ||
+        (object->ob_ref_shared & _Py_REF_SHARED_FLAG_MASK) == _Py_REF_QUEUED) {
+      continue;
+    }
+    object->ob_ref_shared = _Py_REF_SHARED(Py_REFCNT(object), _Py_REF_MERGED);
+    object->ob_ref_local = 0;
+    object->ob_tid = _Py_UNOWNED_TID;
+  }
+#else
+  (void)state;
+#endif
+}
+
+PyObject* dapdbg_running_slot(PyThreadState* state, int slot) {
+#if PY_VERSION_HEX >= 0x030E0000
+  const _PyStackRef value = state->current_frame->localsplus[slot];
+  return PyStackRef_IsNull(value) ? NULL : PyStackRef_AsPyObjectBorrow(value);
+#elif PY_VERSION_HEX >= 0x030D0000
+  return state->current_frame->localsplus[slot];
+#elif PY_VERSION_HEX >= 0x030B0000
+  return state->cframe->current_frame->localsplus[slot];
+#else
+  return state->frame->f_localsplus[slot];
+#endif
+}
+
+#if PY_VERSION_HEX < 0x030B0000
+PyObject** dapdbg_slots(PyFrameObject* frame, int* count) {
+  *count = (int)(frame->f_valuestack - frame->f_localsplus);
+  return frame->f_localsplus;
+}
+#elif PY_VERSION_HEX < 0x030D0000
+PyObject** dapdbg_slots(PyFrameObject* frame, int* count) {
+  /* A frame that has been cleared keeps stale pointers above a stack top of zero. */
+  *count = frame->f_frame->stacktop == 0 ? 0 : frame->f_frame->f_code->co_nlocalsplus;
+  return frame->f_frame->localsplus;
+}
+#endif
+
+#if PY_VERSION_HEX < 0x030B0000
+PyCodeObject* dapdbg_running_code(PyThreadState* state) {
+  return state->frame != NULL ? state->frame->f_code : NULL;
+}
+
+int dapdbg_swap_code(PyThreadState* state, PyFrameObject* frame, PyCodeObject* copy) {
+  (void)state;
+  /* A frame has a slot more than its size says: the one that its struct declares. */
+  PyObject** end = frame->f_localsplus + Py_SIZE(frame) + 1;
+  if (frame->f_lasti != -1 || frame->f_valuestack + copy->co_stacksize > end) return 0;
+  Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(copy)); /* The function still has the old. */
+  return 1;
+}
+#elif PY_VERSION_HEX < 0x030C0000
+const size_t dapdbg_frame_code_offset = offsetof(_PyInterpreterFrame, f_code);
+const size_t dapdbg_frame_function_offset = offsetof(_PyInterpreterFrame, f_func);
+
+PyCodeObject* dapdbg_running_code(PyThreadState* state) {
+  const _PyInterpreterFrame* frame = state->cframe->current_frame;
+  return frame != NULL ? frame->f_code : NULL;
+}
+
+int dapdbg_swap_code(PyThreadState* state, _PyInterpreterFrame* frame, PyCodeObject* copy) {
+  /* The frame can grow only at the top of the thread's data stack. torch.compile's are not there.
+   */
+  PyObject** end = frame->localsplus + copy->co_nlocalsplus + copy->co_stacksize;
+  if (frame->frame_obj != NULL || end - 1 != state->datastack_top ||
+      end >= state->datastack_limit) {
+    return 0;
+  }
+  state->datastack_top = end;
+  frame->prev_instr = _PyCode_CODE(copy) - 1;
+  Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(copy)); /* The function still has the old. */
+  return 1;
+}
+#endif

@@ -1,0 +1,217 @@
+// The module `dapdbg._runtime`. runtime/python/dapdbg/_runtime.pyi documents it.
+
+#include <pybind11/pybind11.h>
+#include <unistd.h>
+
+#include "runtime/cpython/capi/recursion.hpp"
+#include "runtime/cpython/capi/threads.hpp"
+#include "runtime/cpython/module/blocking.hpp"
+#include "runtime/cpython/module/intercept.hpp"
+#include "runtime/cpython/module/membership.hpp"
+#include "runtime/cpython/state/exception_filters.hpp"
+#include "runtime/cpython/state/gil_tasks.hpp"
+#include "runtime/cpython/state/session.hpp"
+#include "runtime/cpython/stops/events.hpp"
+#include "runtime/link/connection.hpp"
+
+namespace py = pybind11;
+
+namespace dapdbg::cpython {
+namespace {
+
+constexpr const char* kOnlyMain = "dapdbg debugs only the main interpreter";
+
+/// CPython ends a thread that wants the GIL back during finalization by unwinding it, and
+/// pybind11's frames would release objects on the way. Such a thread sleeps here instead.
+class Backstop : Scoped {
+ public:
+  ~Backstop() {
+    while (was_running_ && Py_IsInitialized() == 0) pause();
+  }
+
+ private:
+  bool was_running_ = Py_IsInitialized() != 0;
+};
+
+/// One of these guards every function that can run Python code, and so let go of the GIL.
+using Guarded = py::call_guard<Backstop>;
+using Locked = py::call_guard<Exclusive, Backstop>;
+
+std::string text(const py::str& string) { return to_text(string.ptr()); }
+
+void set_layout(const py::str& package, const py::list& libraries, bool runs_command) {
+  engine::Layout layout{to_path(package.ptr()), {}, runs_command};
+  for (const py::handle folder : libraries) layout.libraries.push_back(to_path(folder.ptr()));
+  hook_state().files.set_layout(std::move(layout));
+}
+
+void bind_session(py::module_& module) {
+  module.def("set_layout", set_layout, Locked());
+  module.def("is_joined", [] {
+    const runtime::Connection* connection = session::connection();
+    return connection != nullptr && connection->is_up();
+  });
+  module.def("has_client", session::has_client);
+  module.def("cancel_waits", membership::cancel_waits);
+  module.def("output", [](const py::str& category, const py::str& words, const py::str& once) {
+    session::send(link::Output{text(category), text(words), 0, text(once)});
+  });
+  module.def("notify", [](const py::str& name, const py::str& body) {
+    session::send(link::Notice{text(name), text(body)});
+  });
+  module.def("before_fork", gil_tasks::before_fork);
+  module.def("after_fork_in_parent", gil_tasks::after_fork_in_parent);
+  module.def("after_fork_in_child", membership::after_fork_in_child, Guarded());
+  module.def("finish", membership::finish);
+}
+
+py::list list_threads() {
+  struct Found {
+    link::NativeThread id;
+    unsigned long identifier;
+    Ref frame;
+  };
+  std::vector<Found> found;
+  for_each_thread([&](PyThreadState* state) {
+    if (Ref frame{PyThreadState_GetFrame(state)}) {
+      found.push_back({native_id(state), state->thread_id, std::move(frame)});
+    }
+  });
+  py::list threads;
+  for (const Found& each : found) threads.append(py::make_tuple(each.id, each.identifier));
+  return threads;
+}
+
+py::list list_frames(link::NativeThread thread) {
+  std::vector<Ref> found;
+  for_each_thread([&](PyThreadState* state) {
+    if (!found.empty() || !Ref(PyThreadState_GetFrame(state)) || native_id(state) != thread) return;
+    for_each_frame(state, [&](PyFrameObject* frame) {
+      found.push_back(Ref::borrow(frame));
+      return true;
+    });
+  });
+  py::list frames;
+  for (const Ref& frame : found) frames.append(py::handle(frame.get()));
+  return frames;
+}
+
+void bind_threads(py::module_& module) {
+  module.def("threads", list_threads, Locked());
+  module.def("frames", list_frames, Locked());
+  module.def("mark_own_thread", [] {
+    os::name_this_thread("dapdbg helper");
+    mark_own_thread();
+  });
+  module.def("limit_recursion", limit_recursion);
+  module.def(
+      "expect_greenlets",
+      [] {
+        summary.has_greenlets = true;
+        rearm();
+      },
+      Guarded());
+  module.def("mute_thread", events::mute_thread);
+  module.def("trace_this_thread", events::trace_this_thread);
+  module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
+    PyThreadState_SetAsyncExc(identifier, exception.ptr());
+  });
+}
+
+const char* owner_of(const py::str& name) {
+  switch (hook_state().files.owner(file_named(name.ptr()), hook_state().config())) {
+    case engine::Owner::kUser:
+      return "user";
+    case engine::Owner::kLibrary:
+      return "library";
+    default:
+      return "debugger";
+  }
+}
+
+void map_source(const py::str& generated, const py::dict& origins) {
+  engine::SourceFile& file = file_named(generated.ptr());
+  for (const auto [line, entry] : origins) {
+    const auto origin = entry.cast<py::tuple>();
+    file.origins[line.cast<int>()] = {&file_named(origin[0].cast<py::str>().ptr()),
+                                      origin[1].cast<int>(), origin[2].cast<bool>()};
+  }
+  rearm();
+}
+
+void move_all_lines(const py::list& codes) {
+  for (const py::handle entry : codes) {
+    const auto pair = entry.cast<py::tuple>();
+    const py::object code = pair[0];
+    if (!PyCode_Check(code.ptr())) throw py::type_error("expected a code object");
+    LineMoves moves;
+    for (const auto [now, was] : pair[1].cast<py::dict>()) moves[now.cast<int>()] = was.cast<int>();
+    move_lines(reinterpret_cast<PyCodeObject*>(code.ptr()), std::move(moves));
+  }
+  rearm();
+}
+
+void bind_code(py::module_& module) {
+  module.def("owner_of", owner_of, Locked());
+  module.def("bytes_of", [](const py::object& object) {
+    const auto size = static_cast<std::size_t>(Py_TYPE(object.ptr())->tp_basicsize);
+    const bool is_whole = Py_TYPE(object.ptr())->tp_itemsize == 0 && !PyUnicode_Check(object.ptr());
+    return py::bytes(reinterpret_cast<char*>(object.ptr() + 1),
+                     is_whole ? size - sizeof(PyObject) : 0);
+  });
+  module.def("map_source", map_source, Locked());
+  module.def("move_lines", move_all_lines, Locked());
+  module.def(
+      "filter_matches",
+      [](const py::str& filter, const py::object& exception) {
+        return filter_matches(text(filter), exception.ptr());
+      },
+      Locked());
+#if PY_VERSION_HEX < 0x030D0000
+  const auto slot_of = [](const py::object& frame, int index) -> PyObject*& {
+    if (!PyFrame_Check(frame.ptr())) throw py::type_error("expected a frame");
+    int count = 0;
+    PyObject** slots = dapdbg_slots(reinterpret_cast<PyFrameObject*>(frame.ptr()), &count);
+    if (index < 0 || index >= count) throw py::index_error("the frame has no such variable");
+    return slots[index];
+  };
+  module.def("read_slot", [=](const py::object& frame, int index, const py::object& unbound) {
+    PyObject* value = slot_of(frame, index);
+    return value != nullptr ? py::reinterpret_borrow<py::object>(value) : unbound;
+  });
+  module.def(
+      "write_slot",
+      [=](const py::object& frame, int index, const py::object& value) {
+        Py_XDECREF(std::exchange(slot_of(frame, index), Py_NewRef(value.ptr())));
+      },
+      Guarded());
+#endif
+}
+
+void bind(py::module_& module) {
+  if (PyInterpreterState_Get() != PyInterpreterState_Main()) {
+    throw py::import_error(kOnlyMain);
+  }
+  Exclusive::reset();
+  gil_tasks::reset();
+  const Ref intercept = make_intercept_type();
+  if (!intercept || PyModule_AddFunctions(module.ptr(), blocking_functions()) != 0) {
+    throw py::error_already_set();
+  }
+  module.attr("Intercept") = py::handle(intercept.get());
+  bind_session(module);
+  bind_threads(module);
+  bind_code(module);
+}
+
+}  // namespace
+}  // namespace dapdbg::cpython
+
+PYBIND11_MODULE(bindings, module, py::mod_gil_not_used()) { dapdbg::cpython::bind(module); }
+
+/// Before 3.12, pybind11 would deadlock in a subinterpreter before it got as far as `bind`.
+PyMODINIT_FUNC PyInit__runtime() {
+  if (PyInterpreterState_Get() == PyInterpreterState_Main()) return PyInit_bindings();
+  PyErr_SetString(PyExc_ImportError, dapdbg::cpython::kOnlyMain);
+  return nullptr;
+}

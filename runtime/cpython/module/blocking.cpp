@@ -1,0 +1,110 @@
+#include "runtime/cpython/module/blocking.hpp"
+
+#include <array>
+
+#include "runtime/cpython/module/membership.hpp"
+#include "runtime/cpython/state/stepping.hpp"
+#include "runtime/cpython/stops/park.hpp"
+#include "runtime/cpython/stops/replay.hpp"
+
+namespace dapdbg::cpython {
+namespace {
+
+PyObject* none_if(bool succeeded) { return succeeded ? Py_NewRef(Py_None) : nullptr; }
+
+PyObject* stop(link::Stopped stopped, PyObject* frame, PyObject* exception) {
+  if (replay::pending() != nullptr) Py_RETURN_NONE;
+  const Exclusive exclusive;
+  auto* live = PyFrame_Check(frame) ? reinterpret_cast<PyFrameObject*>(frame) : nullptr;
+  return none_if(park(std::move(stopped), live, exception));
+}
+
+PyObject* stop_here(PyObject* /*module*/, PyObject* frame) {
+  link::Stopped stopped;
+  stopped.reason = link::StopReason::kCall;
+  return stop(std::move(stopped), frame, nullptr);
+}
+
+PyObject* stop_on_exception(PyObject* /*module*/, PyObject* arguments) {
+  const char* filter = nullptr;
+  PyObject* exception = nullptr;
+  PyObject* frame = nullptr;
+  PyObject* text = nullptr;
+  if (PyArg_ParseTuple(arguments, "sO!O|U", &filter, PyExc_BaseException, &exception, &frame,
+                       &text) == 0) {
+    return nullptr;
+  }
+  link::Stopped stopped;
+  stopped.reason = link::StopReason::kException;
+  stopped.filter = filter;
+  if (text != nullptr) stopped.text = to_text(text);
+  return stop(std::move(stopped), frame, exception);
+}
+
+PyObject* stop_soon(PyObject* /*module*/, PyObject* arguments) {
+  link::Stopped stopped{.reason = link::StopReason::kException};
+  const char* filter = nullptr;
+  PyObject* text = nullptr;
+  if (PyArg_ParseTuple(arguments, "isU", &stopped.thread, &filter, &text) == 0) return nullptr;
+  stopped.filter = filter;
+  stopped.text = to_text(text);
+  const Exclusive exclusive;
+  return Py_NewRef(stepping::stop_soon(std::move(stopped)) ? Py_True : Py_False);
+}
+
+PyObject* cancel_stop_soon(PyObject* /*module*/, PyObject* /*nothing*/) {
+  const Exclusive exclusive;
+  const std::shared_ptr<Step> step = stepping::current();
+  if (!step || !step->purpose) Py_RETURN_FALSE;
+  stepping::take();
+  rearm();
+  Py_RETURN_TRUE;
+}
+
+PyObject* count_stops(PyObject* /*module*/, PyObject* /*nothing*/) {
+  const Exclusive exclusive;
+  return PyLong_FromLongLong(stop_count());
+}
+
+PyObject* join_session(PyObject* /*module*/, PyObject* arguments) {
+  PyObject* address = nullptr;
+  PyObject* token = nullptr;
+  PyObject* host = nullptr;
+  PyObject* program = nullptr;
+  PyObject* folder = nullptr;
+  PyObject* on_config = nullptr;
+  if (PyArg_ParseTuple(arguments, "UUUUUO", &address, &token, &host, &program, &folder,
+                       &on_config) == 0) {
+    return nullptr;
+  }
+  const link::Hello hello{.token = to_text(token),
+                          .host = to_text(host),
+                          .program = to_text(program),
+                          .folder = to_text(folder)};
+  const std::string error = membership::join(to_text(address), hello, Ref::borrow(on_config));
+  if (!error.empty() && PyErr_Occurred() == nullptr) {
+    PyErr_SetObject(PyExc_ConnectionError, from_text(error).get());
+  }
+  return none_if(PyErr_Occurred() == nullptr);
+}
+
+PyObject* wait_for_client(PyObject* /*module*/, PyObject* is_entry) {
+  return none_if(membership::wait_for_client(is_entry == Py_True));
+}
+
+}  // namespace
+
+PyMethodDef* blocking_functions() {
+  static std::array definitions{
+      PyMethodDef{"stop_here", stop_here, METH_O, nullptr},
+      PyMethodDef{"stop_on_exception", stop_on_exception, METH_VARARGS, nullptr},
+      PyMethodDef{"stop_soon", stop_soon, METH_VARARGS, nullptr},
+      PyMethodDef{"cancel_stop_soon", cancel_stop_soon, METH_NOARGS, nullptr},
+      PyMethodDef{"stop_count", count_stops, METH_NOARGS, nullptr},
+      PyMethodDef{"join", join_session, METH_VARARGS, nullptr},
+      PyMethodDef{"wait_for_client", wait_for_client, METH_O, nullptr},
+      PyMethodDef{}};
+  return definitions.data();
+}
+
+}  // namespace dapdbg::cpython

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "protocol/link/messages.hpp"
+
+/// The answers that need no GIL. Any thread may call these.
+namespace dapdbg::cpython {
+
+/// What can be said when nobody gets the GIL in time: the threads, a stack, or else who has it.
+link::Reply answer_without_gil(const link::Question& question);
+
+/// Whether a question is about the GIL itself, so that taking it would spoil the answer.
+bool is_for_sampler(const link::Question& question);
+/// Takes half a second for the question "gil", so it is not for the link's thread.
+link::Reply answer_by_sampling(const link::Question& question);
+
+}  // namespace dapdbg::cpython

@@ -1,0 +1,69 @@
+#include "runtime/cpython/state/code_info.hpp"
+
+#include <algorithm>
+
+#include "runtime/cpython/state/plan.hpp"
+#include "runtime/cpython/state/stepping.hpp"
+
+#if PY_VERSION_HEX < 0x030C0000
+#define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
+#define PyUnstable_Code_SetExtra _PyCode_SetExtra
+#endif
+
+namespace dapdbg::cpython {
+
+bool reserve_code_info() {
+  if (detail::extra_index < 0) {
+    detail::extra_index = PyUnstable_Eval_RequestCodeExtraIndex(
+        [](void* info) { delete static_cast<CodeInfo*>(info); });
+  }
+  return detail::extra_index >= 0;
+}
+
+engine::SourceFile& file_named(PyObject* name) {
+  // A module's code objects share one name object, and tend to start one after another.
+  static PyObject* last_name = nullptr;
+  static engine::SourceFile* last_file = nullptr;
+  if (name != last_name) {
+    last_file = &hook_state().files.named(to_path(name));
+    Py_XSETREF(last_name, Py_NewRef(name));
+  }
+  return *last_file;
+}
+
+void move_lines(PyCodeObject* code, LineMoves moves) {
+  CodeInfo& info = info_of(code);
+  info.moves = std::make_shared<const LineMoves>(std::move(moves));
+  const std::shared_ptr<Plan> previous = info.plan;
+  info.plan = Plan::make(code, info, hook_state().table, previous);
+}
+
+CodeInfo& detail::renew(PyCodeObject* code) {
+  const SavedError saved;
+  CodeInfo* info = stored_info(code);
+  if (info == nullptr) {
+    info = new CodeInfo;
+    PyUnstable_Code_SetExtra(reinterpret_cast<PyObject*>(code), extra_index, info);
+    info->file = &file_named(code->co_filename);
+  }
+  // Making or dropping a plan can run a collection, during which the epoch can move on.
+  for (std::uint32_t epoch = 0; epoch != summary.epoch;) {
+    epoch = summary.epoch;
+    const HookState& state = hook_state();
+    info->owner = state.files.owner(*info->file, state.config());
+    const bool is_ours = info->owner == engine::Owner::kDebugger;
+    if (!is_ours && !(info->plan && info->plan->follows(*state.table))) {
+      const std::shared_ptr<Plan> previous = info->plan;
+      info->plan = Plan::make(code, *info, state.table, previous);
+    }
+    info->stepped =
+        std::ranges::any_of(state.steps,
+                            [&](const auto& step) { return step->watches(code, *info); }) ||
+        (!is_ours && state.config().pausing);
+    info->wanted = info->stepped || info->plan != nullptr;
+  }
+  info->epoch = summary.epoch;
+  return *info;
+}
+
+}  // namespace dapdbg::cpython

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "runtime/cpython/state/hook_state.hpp"
+
+#include <map>
+
+namespace dapdbg::cpython {
+
+class Plan;
+
+/// From a line of an edited file to the line that older code has for it.
+using LineMoves = std::map<int, int>;
+
+/// The verdict on one code object, kept in its `co_extra` and renewed when the epoch changes.
+struct CodeInfo {
+  std::uint32_t epoch = 0;
+  engine::Owner owner = engine::Owner::kLibrary;
+  bool stepped = false;  ///< A step or a pause may end at any of its lines.
+  bool wanted = false;   ///< Its line events matter, for that or for a breakpoint.
+  int events = 0;        ///< What the monitoring backend has turned on for it.
+  engine::SourceFile* file = nullptr;
+  std::shared_ptr<Plan> plan;  ///< Its breakpoints, if it has any.
+  /// For code that runs on after its file was edited.
+  std::shared_ptr<const LineMoves> moves;
+
+  [[nodiscard]] bool is_user() const { return owner == engine::Owner::kUser; }
+};
+
+namespace detail {
+inline Py_ssize_t extra_index = -1;
+CodeInfo& renew(PyCodeObject* code);
+}  // namespace detail
+
+/// Claims a slot in every code object. False if other tools have taken them all.
+bool reserve_code_info();
+
+/// The stored verdict, however stale, or null.
+inline CodeInfo* stored_info(PyCodeObject* code) {
+  // Read directly: the call that CPython offers is a measurable part of a frame evaluator's cost.
+  struct Extras {
+    Py_ssize_t size;
+    void* slots[1];  // NOLINT(*-c-arrays): as CPython declares it.
+  };
+  const auto* extras = static_cast<const Extras*>(code->co_extra);
+  if (extras == nullptr || extras->size <= detail::extra_index) return nullptr;
+  return static_cast<CodeInfo*>(static_cast<void* const*>(extras->slots)[detail::extra_index]);
+}
+
+/// The current verdict. The caller is `Exclusive` and keeps `code` alive.
+inline CodeInfo& info_of(PyCodeObject* code) {
+  CodeInfo* info = stored_info(code);
+  return info != nullptr && info->epoch == summary.epoch ? *info : detail::renew(code);
+}
+
+inline CodeInfo& info_of(PyFrameObject* frame) {
+  return info_of(Ref(PyFrame_GetCode(frame)).code());
+}
+
+engine::SourceFile& file_named(PyObject* name);
+
+/// Takes effect at the next `rearm`.
+void move_lines(PyCodeObject* code, LineMoves moves);
+
+}  // namespace dapdbg::cpython

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/cpython/capi/python.hpp"
+
+/// Makes the hooks follow the adapter's config. Functions need the GIL unless they say otherwise.
+namespace dapdbg::cpython::config {
+
+/// `listener` is called with each config, as a dict, once the hooks follow it.
+void set_listener(Ref listener);
+
+/// Follows the newest config, unless the hooks already do.
+void apply_newest();
+
+/// Follows an empty config, which removes the hooks. The caller is `Exclusive`.
+void clear();
+/// The same, and no later config is applied.
+void clear_for_good();
+/// Whether `clear_for_good` has been called. Any thread.
+bool is_final();
+
+}  // namespace dapdbg::cpython::config

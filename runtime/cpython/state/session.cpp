@@ -1,0 +1,33 @@
+#include "runtime/cpython/state/session.hpp"
+
+#include <atomic>
+
+#include "runtime/link/connection.hpp"
+
+namespace dapdbg::cpython::session {
+namespace {
+
+using runtime::Connection;
+
+std::atomic<Connection*> current{nullptr};
+
+}  // namespace
+
+Connection* connection() { return current; }
+
+Connection* exchange_connection(Connection* next) { return current.exchange(next); }
+
+void send(const link::ToAdapter& message) {
+  if (Connection* link = current) link->send(message);
+}
+
+void warn(const std::string& text) {
+  send(link::Output{.category = "important", .text = text + "\n", .once = text});
+}
+
+bool has_client() {
+  Connection* link = current;
+  return link != nullptr && link->config()->client;
+}
+
+}  // namespace dapdbg::cpython::session

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/link/messages.hpp"
+
+namespace dapdbg::runtime {
+class Connection;
+}
+
+/// This process's link to its debug session. Any thread may call these, with or without the GIL.
+namespace dapdbg::cpython::session {
+
+/// Null until the process has joined.
+runtime::Connection* connection();
+/// Returns the earlier one.
+runtime::Connection* exchange_connection(runtime::Connection* next);
+
+/// Does nothing without a link.
+void send(const link::ToAdapter& message);
+/// Tells the user what dapdbg cannot do. The session shows each text once.
+void warn(const std::string& text);
+bool has_client();
+
+}  // namespace dapdbg::cpython::session

@@ -1,0 +1,124 @@
+#include "runtime/cpython/stops/events.hpp"
+
+#include "runtime/cpython/state/exception_filters.hpp"
+#include "runtime/cpython/state/session.hpp"
+#include "runtime/cpython/stops/park.hpp"
+#include "runtime/os/threads.hpp"
+
+namespace dapdbg::cpython::events {
+namespace {
+
+using link::StopReason;
+
+thread_local int mute_count = 0;
+/// Code that this thread has entered, until its first line. Only compared.
+thread_local const PyCodeObject* just_entered = nullptr;
+
+/// Fires a site's triggers, and puts those that ask for a stop in `stop`.
+void fire(Site& site, PyCodeObject* code, PyFrameObject* frame, int offset, link::Stopped& stop) {
+  const bool is_entry = std::exchange(just_entered, nullptr) == code;
+  const bool is_new = !site.visits || site.visits->arrive(frame, offset);
+  for (Trigger& trigger : site.triggers) {
+    const bool on_function = !trigger.breakpoint().function.empty();
+    if (PyErr_Occurred() != nullptr || !(on_function ? is_entry : is_new) || !trigger.fire()) {
+      continue;
+    }
+    stop.reason = on_function && stop.breakpoints.empty() ? StopReason::kFunctionBreakpoint
+                                                          : StopReason::kBreakpoint;
+    stop.breakpoints.push_back(trigger.breakpoint().id);
+  }
+}
+
+bool stop_for(const char* filter, PyObject* exception, PyFrameObject* frame) {
+  if (mute_count > 0 || !filter_matches(filter, exception)) return true;
+  link::Stopped stop;
+  stop.reason = StopReason::kException;
+  stop.filter = filter;
+  return park(std::move(stop), frame, exception);
+}
+
+}  // namespace
+
+Verdict consider_line(PyCodeObject* code, int line, int offset) {
+  PyFrameObject* frame = PyEval_GetFrame();
+  if (frame == nullptr || mute_count > 0) return Verdict::kGoOn;
+  if (offset == kHere) offset = offset_of(frame);
+
+  link::Stopped stop;
+  const CodeInfo& info = info_of(code);
+  if (const std::shared_ptr<Plan> plan = info.plan) {
+    if (Site* site = plan->at(line)) fire(*site, code, frame, offset, stop);
+    if (PyErr_Occurred() != nullptr) return Verdict::kRaise;
+  }
+
+  const std::shared_ptr<Step> step = summary.stepping ? stepping::current() : nullptr;
+  const bool can_stop = info.file->can_stop_at(line) && info.owner != engine::Owner::kDebugger;
+  if (step && step->is_repeating(frame, line, offset)) {
+    stop.breakpoints.clear();
+  } else {
+    stop.ends_step = step && can_stop && step->ends_at(frame, info);
+  }
+  if (stop.breakpoints.empty()) {
+    if (stop.ends_step) {
+      stop.reason = step->kind == Step::Kind::kEntry ? StopReason::kEntry : StopReason::kStep;
+    } else if (can_stop && hook_state().config().pausing && !(step && step->ignores_pause)) {
+      stop.reason = StopReason::kPause;
+    } else {
+      return Verdict::kGoOn;
+    }
+  }
+
+  return park(std::move(stop), frame, nullptr) ? Verdict::kGoOn : Verdict::kRaise;
+}
+
+void on_entry(PyCodeObject* code) { just_entered = code; }
+
+bool on_exit(PyCodeObject* code, Exit exit, PyObject* value) {
+  const std::shared_ptr<Step> step = stepping::current();
+  PyFrameObject* frame = step && step->frame ? PyEval_GetFrame() : nullptr;
+  if (frame == nullptr) return true;
+  const bool is_own_frame = frame == step->frame.frame();
+  if (exit == Exit::kReturn &&
+      (is_own_frame || Ref(PyFrame_GetBack(frame)).get() == step->frame.get())) {
+    step->note_return(code, value);
+  }
+  if (!is_own_frame) return true;
+
+  switch (step->leave_frame(exit)) {
+    case Step::Next::kStopInCaller: {
+      // The callee is done but for its last instruction, so the stop shows its caller on top.
+      link::Stopped stop;
+      stop.reason = StopReason::kStep;
+      stop.ends_step = true;
+      return park(std::move(stop), step->frame.frame(), nullptr);
+    }
+    case Step::Next::kGiveUp:
+      stepping::take();
+      session::send(link::Running{os::this_thread()});
+      break;
+    case Step::Next::kGoOn:
+      if (frame == step->frame.frame()) return true;
+      break;
+  }
+  rearm();
+  return true;
+}
+
+bool on_raise(PyCodeObject* code, PyObject* exception) {
+  if (!info_of(code).is_user() || has_left_user_code_before(exception)) return true;
+  return stop_for("raised", exception, PyEval_GetFrame());
+}
+
+bool on_escape(PyCodeObject* code, PyObject* exception, PyFrameObject* caller) {
+  if (!info_of(code).is_user() || (caller != nullptr && info_of(caller).is_user())) return true;
+  return stop_for("userUnhandled", exception, PyEval_GetFrame());
+}
+
+void mute_thread(int change) { mute_count += change; }
+
+void trace_this_thread(bool is_wanted) {
+  thread_local bool is_on = true;
+  if (std::exchange(is_on, is_wanted) != is_wanted) mute_thread(is_wanted ? -1 : 1);
+}
+
+}  // namespace dapdbg::cpython::events
