@@ -29,10 +29,10 @@ target_link_libraries(dapdbg_link PUBLIC dapdbg_core dapdbg_os)
 add_subdirectory(inject)
 
 add_library(dapdbg_launch STATIC
+            launch/attach.cpp
             launch/child.cpp
             launch/env_file.cpp
-            launch/program.cpp
-            launch/recruit.cpp)
+            launch/program.cpp)
 target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject)
 
 add_library(dapdbg_dap STATIC
@@ -57,10 +57,10 @@ target_link_libraries(dapdbg_dap PUBLIC dapdbg_launch dapdbg_link nlohmann_json:
 add_subdirectory(pydevd)
 
 add_executable(dapdbg-adapter
+               cli/connection_acceptor.cpp
                cli/main.cpp
                cli/options.cpp
                cli/pycharm.cpp
-               cli/reception.cpp
                cli/run_job.cpp
                cli/serve_clients.cpp
                cli/terminal.cpp)

@@ -55,15 +55,15 @@ void host_job(pid_t root, os::LocalListener links, os::Descriptor ide, pydevd::O
 }  // namespace
 
 std::string start_pycharm_adapter(const Options& options) {
-  const pydevd::Options wishes{options.pydevd_stdout, options.pydevd_stderr,
-                               pydevd::path_mappings_from_environment()};
+  const pydevd::Options settings{options.pydevd_stdout, options.pydevd_stderr,
+                                 pydevd::path_mappings_from_environment()};
   os::Descriptor ide = reach_ide(options.pydevd.value());
   os::LocalListener links = os::listen_local();
   std::string address = links.address;
   const pid_t root = options.caller.value_or(getpid());
   os::run_detached({links.socket.get(), ide.get(), log::descriptor(),
                     options.log_to_stderr ? STDERR_FILENO : -1},
-                   [&] { host_job(root, std::move(links), std::move(ide), wishes); });
+                   [&] { host_job(root, std::move(links), std::move(ide), settings); });
   return address;
 }
 

@@ -3,11 +3,11 @@
 
 #include <iostream>
 
+#include "adapter/cli/connection_acceptor.hpp"
 #include "adapter/cli/modes.hpp"
 #include "adapter/cli/pycharm.hpp"
-#include "adapter/cli/reception.hpp"
 #include "adapter/dap/survey.hpp"
-#include "adapter/launch/recruit.hpp"
+#include "adapter/launch/attach.hpp"
 #include "adapter/os/log.hpp"
 #include "protocol/link/codec.hpp"
 
@@ -15,54 +15,54 @@ namespace dapdbg::cli {
 namespace {
 
 /// How long a client may stay after the job has ended, to send its `disconnect`.
-constexpr std::chrono::seconds kFarewellPatience{5};
+constexpr std::chrono::seconds kDisconnectTimeout{5};
 
 /// Where a job's adapter meets its clients: on a port, or on one connection that we made.
-struct Entrance {
+struct ClientEndpoint {
   std::optional<os::TcpListener> port;
   os::Descriptor client;
 };
 
-/// The life of the detached adapter. A `recruiter` is a process that is about to make the job join.
-void host_job(pid_t root, std::optional<pid_t> recruiter, os::LocalListener links,
-              Entrance entrance) {
+/// The life of the detached adapter. An `attacher` is a process that is about to make the job join.
+void host_job(pid_t root, std::optional<pid_t> attacher, os::LocalListener links,
+              ClientEndpoint endpoint) {
   os::Loop loop;
   std::optional<link::Hub> hub(std::in_place, loop, std::move(links));
-  Reception reception(loop, &*hub);
-  if (entrance.port) {
-    reception.listen(std::move(*entrance.port), link::token_from_environment());
+  ConnectionAcceptor acceptor(loop, &*hub);
+  if (endpoint.port) {
+    acceptor.listen(std::move(*endpoint.port), link::token_from_environment());
   } else {
-    reception.serve(os::Stream::open(loop, std::move(entrance.client)));
+    acceptor.serve(os::Stream::open(loop, std::move(endpoint.client)));
   }
-  dap::welcome_onlookers(loop, *hub);
+  dap::accept_local_clients(loop, *hub);
   hub->follow_root(root);
-  os::Ticket recruiting;
-  if (recruiter) {
-    recruiting = os::when_exited(loop, *recruiter, [&](auto) {
+  os::Ticket attaching;
+  if (attacher) {
+    attaching = os::when_exited(loop, *attacher, [&](auto) {
       if (hub->job().processes().all().empty()) hub->job().root_exited(std::nullopt);
     });
   }
   hub->job().on_ended = [&] {
-    recruiting.reset();
-    reception.on_empty = [&] { loop.post([&] { hub.reset(); }); };
-    reception.close(kFarewellPatience);
+    attaching.reset();
+    acceptor.on_empty = [&] { loop.post([&] { hub.reset(); }); };
+    acceptor.close(kDisconnectTimeout);
   };
   loop.run();
 }
 
 /// Returns the address of the adapter's link.
-std::string start_adapter(const Options& options, Entrance entrance) {
+std::string start_adapter(const Options& options, ClientEndpoint endpoint) {
   os::LocalListener links = os::listen_local();
   std::string address = links.address;
   const pid_t root = options.pid.value_or(options.caller.value_or(getpid()));
-  const auto recruiter = options.pid ? std::optional(getpid()) : std::nullopt;
+  const auto attacher = options.pid ? std::optional(getpid()) : std::nullopt;
   os::run_detached(
-      {links.socket.get(), (entrance.port ? entrance.port->socket : entrance.client).get(),
+      {links.socket.get(), (endpoint.port ? endpoint.port->socket : endpoint.client).get(),
        log::descriptor(), options.log_to_stderr ? STDERR_FILENO : -1},
       [&] {
         // Under sudo only the attaching needs root. The port and the link are the job's user's.
         if (options.pid) launch::drop_to_owner_of(root);
-        host_job(root, recruiter, std::move(links), std::move(entrance));
+        host_job(root, attacher, std::move(links), std::move(endpoint));
       });
   return address;
 }
@@ -98,15 +98,15 @@ Addresses open_session(const Options& options) {
   return {start_adapter(options, {.client = std::move(peer)}), address};
 }
 
-void attach_to_process(const Options& options, pid_t pid) {
+void attach_by_pid(const Options& options, pid_t pid) {
   const Addresses addresses = open_session(options);
   const bool is_local = link::is_local_address(addresses.link);
-  const launch::Recruited outcome =
-      launch::recruit({.root = pid,
-                       .link_address = addresses.link,
-                       .client_address = addresses.clients.text(),
-                       .token = is_local ? "" : link::token_from_environment(),
-                       .with_descendants = options.follow_children});
+  const launch::AttachResult outcome =
+      launch::attach_to_process({.root = pid,
+                                 .link_address = addresses.link,
+                                 .client_address = addresses.clients.text(),
+                                 .token = is_local ? "" : link::token_from_environment(),
+                                 .with_descendants = options.follow_children});
   if (!outcome.error.empty()) throw std::runtime_error(outcome.error);
   for (const std::string& warning : outcome.warnings) std::cerr << "dapdbg: " + warning + "\n";
   if (options.listen) std::cerr << "dapdbg: listening on " + addresses.clients.text() + "\n";
@@ -116,7 +116,7 @@ void attach_to_process(const Options& options, pid_t pid) {
 
 void run_job(const Options& options) {
   if (options.pid) {
-    attach_to_process(options, *options.pid);
+    attach_by_pid(options, *options.pid);
     return;
   }
   if (!options.program) {

@@ -7,7 +7,7 @@ namespace dapdbg::core {
 namespace {
 
 /// A process whose GIL is stuck applies a config when it can. The client should not wait for that.
-constexpr std::chrono::seconds kPublishPatience{5};
+constexpr std::chrono::seconds kPublishTimeout{5};
 /// Telling every process of each stop as it happens would make stepping slow in a large job.
 constexpr std::chrono::milliseconds kStopsInterval{100};
 
@@ -73,7 +73,7 @@ void Job::publish(std::function<void()> done) {
   publication.version = version_;
   publication.done = std::move(done);
   for (const auto& [id, process] : processes_.all()) publication.awaited.insert(id);
-  publication.patience = context_.after(kPublishPatience, [this, &publication] {
+  publication.timer = context_.after(kPublishTimeout, [this, &publication] {
     publication.awaited.clear();
     finish_publications();
   });

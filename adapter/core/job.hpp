@@ -84,7 +84,7 @@ class Job {
     std::int32_t version = 0;
     std::set<ProcessId> awaited;
     std::function<void()> done;
-    Timer patience;
+    Timer timer;
   };
 
   void publish(std::function<void()> done = {});

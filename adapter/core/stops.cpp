@@ -11,11 +11,11 @@ using link::Motion;
 using link::StopReason;
 
 /// After this, a step may be waiting for a thread that is parked, so the others get their turn.
-constexpr auto kStepPatience = 2s;
+constexpr auto kStepTimeout = 2s;
 /// A thread that has not reached a line by then is taken to be in native code.
-constexpr auto kPausePatience = 250ms;
+constexpr auto kPauseTimeout = 250ms;
 /// How long an evaluation may keep a thread that has been told to go on.
-constexpr auto kEvaluationPatience = 1s;
+constexpr auto kEvaluationTimeout = 1s;
 
 Error not_stopped(ThreadId thread) {
   return Error("thread " + std::to_string(number(thread)) + " is not stopped");
@@ -97,7 +97,7 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
   } else if (is_pause) {
     parts_.context.observer().stack_changed(thread);
   } else {
-    line_.insert(was_stepping ? line_.begin() : line_.end(), thread);
+    queue_.insert(was_stepping ? queue_.begin() : queue_.end(), thread);
     report_next();
   }
 }
@@ -105,7 +105,7 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
 void Stops::report(ThreadId thread, Phase phase) {
   State& state = states_.at(thread);
   state.phase = phase;
-  std::erase(line_, thread);
+  std::erase(queue_, thread);
   if (pause_target_ == thread) pause_target_.reset();
   if (stops_all_) set_pausing(true);
   state.stop.all_threads = is_pausing_;
@@ -114,7 +114,7 @@ void Stops::report(ThreadId thread, Phase phase) {
 
 /// Lets the answer to the request in hand go out before the next stop does.
 void Stops::report_next_soon() {
-  if (!line_.empty()) next_report_ = parts_.context.after(0ms, [this] { report_next(); });
+  if (!queue_.empty()) next_report_ = parts_.context.after(0ms, [this] { report_next(); });
 }
 
 void Stops::report_next() {
@@ -122,16 +122,16 @@ void Stops::report_next() {
       stepper_ || std::ranges::any_of(states_, [](const auto& entry) {
         return entry.second.phase == Phase::kReported || entry.second.phase == Phase::kHeld;
       });
-  if (!is_focus_taken && !line_.empty()) report(line_.front(), Phase::kReported);
+  if (!is_focus_taken && !queue_.empty()) report(queue_.front(), Phase::kReported);
 }
 
 void Stops::drop(ThreadId thread) {
   states_.erase(thread);
-  std::erase(line_, thread);
-  evaluation_patience_.erase(thread);
+  std::erase(queue_, thread);
+  evaluation_timer_.erase(thread);
   if (stepper_ == thread) {
     stepper_.reset();
-    step_patience_.reset();
+    step_timer_.reset();
   }
 }
 
@@ -144,7 +144,7 @@ void Stops::release(ThreadId thread, Motion motion, std::optional<link::CallSite
   if (!was_parked) return;
   parts_.processes.at(place.process).send(link::Resume{place.thread, motion, std::move(target)});
   if (auto unanswered = parts_.processes.questions_at(place); !unanswered.empty()) {
-    evaluation_patience_[thread] = parts_.context.after(kEvaluationPatience, [this, unanswered] {
+    evaluation_timer_[thread] = parts_.context.after(kEvaluationTimeout, [this, unanswered] {
       for (const QuestionId question : unanswered) parts_.processes.cancel(question);
     });
   }
@@ -187,14 +187,14 @@ void Stops::step(ThreadId thread, Motion motion, std::optional<link::CallSite> t
   release(thread, motion, std::move(target));
   states_[thread].phase = was_parked ? Phase::kStepping : Phase::kSteppingOffHold;
   stepper_ = thread;
-  step_patience_.reset();
+  step_timer_.reset();
   if (!was_parked) {
     // Only the pause can stop it, so the pause must last. It may be waiting for a thread that the
     // pause holds, so it is shown again rather than leave the job stuck with no stop.
-    step_patience_ = parts_.context.after(kStepPatience, [this, thread] { pause(thread); });
+    step_timer_ = parts_.context.after(kStepTimeout, [this, thread] { pause(thread); });
     return;
   }
-  step_patience_ = parts_.context.after(kStepPatience, [this, thread] {
+  step_timer_ = parts_.context.after(kStepTimeout, [this, thread] {
     stepper_.reset();
     if (is_pausing_) {
       set_pausing(false);
@@ -208,11 +208,11 @@ void Stops::step(ThreadId thread, Motion motion, std::optional<link::CallSite> t
 void Stops::pause(ThreadId thread) {
   pause_target_ = parts_.threads.at(thread).id;
   stepper_.reset();
-  step_patience_.reset();
+  step_timer_.reset();
   // A step that began in an earlier pause ignores that one, but must heed this one.
   if (has(thread, Phase::kStepping) && std::exchange(is_pausing_, false)) publish_();
   set_pausing(true);
-  pause_patience_ = parts_.context.after(is_parked(thread) ? 0ms : kPausePatience, [this, thread] {
+  pause_timer_ = parts_.context.after(is_parked(thread) ? 0ms : kPauseTimeout, [this, thread] {
     if (pause_target_ != thread) return;
     const Phase phase = is_parked(thread) ? Phase::kReported : Phase::kHeld;
     // A hit that was in line is reported as what it is, and no hit is reported twice.
@@ -260,7 +260,7 @@ void Stops::on_thread_exit(ThreadId thread) {
 }
 
 void Stops::on_breakpoints_changed() {
-  for (const ThreadId thread : std::deque(line_)) {
+  for (const ThreadId thread : std::deque(queue_)) {
     std::vector<BreakpointId>& hit = states_.at(thread).stop.breakpoints;
     const auto is_gone = [&](BreakpointId id) { return parts_.breakpoints.find(id) == nullptr; };
     if (std::erase_if(hit, is_gone) > 0 && hit.empty()) release(thread, Motion::kCarryOn);
@@ -269,12 +269,12 @@ void Stops::on_breakpoints_changed() {
 
 void Stops::reset() {
   states_.clear();
-  line_.clear();
+  queue_.clear();
   stepper_.reset();
   pause_target_.reset();
   is_pausing_ = false;
-  step_patience_.reset();
-  evaluation_patience_.clear();
+  step_timer_.reset();
+  evaluation_timer_.clear();
 }
 
 }  // namespace dapdbg::core

@@ -81,15 +81,15 @@ class Stops {
   Parts parts_;
   std::function<void()> publish_;
   std::map<ThreadId, State> states_;  ///< A thread that simply runs has none.
-  std::deque<ThreadId> line_;
+  std::deque<ThreadId> queue_;
   std::optional<ThreadId> stepper_;  ///< Keeps the focus while its step is young.
   std::optional<ThreadId> pause_target_;
   bool is_pausing_ = false;
   bool stops_all_ = false;
   Timer next_report_;
-  Timer step_patience_;
-  Timer pause_patience_;
-  std::map<ThreadId, Timer> evaluation_patience_;
+  Timer step_timer_;
+  Timer pause_timer_;
+  std::map<ThreadId, Timer> evaluation_timer_;
 };
 
 }  // namespace dapdbg::core

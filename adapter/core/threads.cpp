@@ -9,8 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A worker that lives for less than this is never shown, unless it stops.
-constexpr auto kNewcomerDelay = 500ms;
-constexpr auto kRefreshPatience = 3s;
+constexpr auto kAnnounceDelay = 500ms;
+constexpr auto kRefreshTimeout = 3s;
 constexpr auto kSweepInterval = 1s;
 
 Place main_thread(const Process& process) { return {process.id, process.hello.pid}; }
@@ -31,7 +31,7 @@ ThreadId Threads::learn(Place place) {
   by_place_[place] = id;
   threads_[id] = {.id = id, .place = place, .name = "thread " + std::to_string(place.thread)};
   context_.observer().thread_started(id);
-  if (!sweep_ && place != main_thread(processes_.at(place.process))) retire_the_dead_later();
+  if (!sweep_ && place != main_thread(processes_.at(place.process))) schedule_sweep();
   return id;
 }
 
@@ -62,7 +62,7 @@ void Threads::refresh_all(const std::vector<ProcessId>& processes, std::function
       report();
     }
   };
-  *deadline = context_.after(kRefreshPatience, finish);
+  *deadline = context_.after(kRefreshTimeout, finish);
   for (const ProcessId process : processes) {
     ask(process, [round, finish] {
       if (--round->awaited == 0) finish();
@@ -88,7 +88,7 @@ void Threads::ask(ProcessId process, std::function<void()> done) {
 }
 
 /// Only processes with a thread that could have ended unseen are asked.
-void Threads::retire_the_dead_later() {
+void Threads::schedule_sweep() {
   sweep_ = context_.after(kSweepInterval, [this] {
     std::set<ProcessId> doubtful;
     for (const auto& [place, id] : by_place_) {
@@ -98,7 +98,7 @@ void Threads::retire_the_dead_later() {
       sweep_.reset();
       return;
     }
-    refresh_all({doubtful.begin(), doubtful.end()}, [this] { retire_the_dead_later(); });
+    refresh_all({doubtful.begin(), doubtful.end()}, [this] { schedule_sweep(); });
   });
 }
 
@@ -126,14 +126,14 @@ void Threads::process_joined(const Process& process) {
     learn(place);
     return;
   }
-  newcomers_[process.id] = context_.after(kNewcomerDelay, [this, place] {
-    newcomers_.erase(place.process);
+  unannounced_[process.id] = context_.after(kAnnounceDelay, [this, place] {
+    unannounced_.erase(place.process);
     learn(place);
   });
 }
 
 void Threads::process_left(ProcessId process) {
-  newcomers_.erase(process);
+  unannounced_.erase(process);
   for (const link::NativeThread thread : known_in(process)) retire({process, thread});
 }
 
@@ -144,7 +144,7 @@ void Threads::client_attached() {
 void Threads::client_detached() {
   threads_.clear();
   by_place_.clear();
-  newcomers_.clear();
+  unannounced_.clear();
   sweep_.reset();
 }
 

@@ -41,7 +41,7 @@ class Threads {
   void refresh_all(const std::vector<ProcessId>& processes, std::function<void()> done);
   void ask(ProcessId process, std::function<void()> done);
   void retire(Place place);
-  void retire_the_dead_later();
+  void schedule_sweep();
   [[nodiscard]] std::vector<link::NativeThread> known_in(ProcessId process) const;
 
   const Context& context_;
@@ -49,7 +49,7 @@ class Threads {
   std::function<void(ThreadId)> on_exit_;
   std::map<ThreadId, Thread> threads_;
   std::map<Place, ThreadId> by_place_;
-  std::map<ProcessId, Timer> newcomers_;
+  std::map<ProcessId, Timer> unannounced_;
   std::list<Timer> deadlines_;
   Timer sweep_;
   ThreadId last_id_{};

@@ -58,8 +58,9 @@ void Channel::receive(std::string_view bytes) {
   }
   std::string error = reader_.error();
   received_ += bytes.size();
-  if (is_stranger_ && received_ > kMaxStrangerBytes) {
-    error = "a client may send " + std::to_string(kMaxStrangerBytes) + " bytes before its token";
+  if (is_unauthenticated_ && received_ > kMaxUnauthenticatedBytes) {
+    error =
+        "a client may send " + std::to_string(kMaxUnauthenticatedBytes) + " bytes before its token";
   }
   if (!is_closed_ && !error.empty()) {
     callbacks_.malformed(error);

@@ -11,7 +11,7 @@ class Channel {
  public:
   static constexpr int kMaxNesting = 64;
   /// All that a peer may send before it has shown its token.
-  static constexpr std::size_t kMaxStrangerBytes = std::size_t{64} << 10;
+  static constexpr std::size_t kMaxUnauthenticatedBytes = std::size_t{64} << 10;
 
   struct Callbacks {
     /// Always a JSON object.
@@ -28,7 +28,7 @@ class Channel {
 
   /// Takes bytes that were read before the channel had the stream.
   void receive(std::string_view bytes);
-  void set_stranger(bool is_stranger) { is_stranger_ = is_stranger; }
+  void set_unauthenticated(bool is_unauthenticated) { is_unauthenticated_ = is_unauthenticated; }
   /// Sets the message's `seq`, and returns it.
   int send(Json message);
   /// Keeps the message's own `seq`.
@@ -45,7 +45,7 @@ class Channel {
   framing::ContentLengthReader reader_;
   int last_sequence_ = 0;
   std::size_t received_ = 0;
-  bool is_stranger_ = false;
+  bool is_unauthenticated_ = false;
   bool is_closed_ = false;
 };
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "adapter/dap/survey.hpp"
-#include "adapter/launch/recruit.hpp"
+#include "adapter/launch/attach.hpp"
 #include "protocol/framing/text.hpp"
 
 namespace dapdbg::dap {
@@ -12,8 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kJoinPatience = 60s;
-constexpr auto kTerminatePatience = 3s;
+constexpr auto kJoinTimeout = 60s;
+constexpr auto kTerminateTimeout = 3s;
 /// Above this, a launched program waits for the client to read, as it would for a terminal.
 constexpr std::size_t kOutputBacklogBytes = std::size_t{4} << 20;
 constexpr std::size_t kMostEarlyErrorBytes = 4096;
@@ -36,7 +36,7 @@ void Debuggee::take_job(core::Settings settings) {
     own_hub_ = std::make_unique<link::Hub>(session_.loop(), os::listen_local());
     own_hub_->job().on_ended = [this] { finish_if_free(); };
     hub_ = own_hub_.get();
-    welcome_onlookers(session_.loop(), *hub_);
+    accept_local_clients(session_.loop(), *hub_);
   }
   hub_->job().attach(events_, std::move(settings));
   is_attached_ = true;
@@ -81,9 +81,9 @@ void Debuggee::start(const Request& request) {
   hub_->job().begin_again();
   starting_ = request;
   early_errors_.clear();
-  patience_ = session_.loop().after(kJoinPatience, [this] {
+  timer_ = session_.loop().after(kJoinTimeout, [this] {
     fail_to_start("the program has not loaded dapdbg after " +
-                  std::to_string(kJoinPatience.count()) + " s");
+                  std::to_string(kJoinTimeout.count()) + " s");
   });
   os::Command command = plan.command;
   try {
@@ -200,11 +200,11 @@ void Debuggee::attach_to_process(const Request& request) {
     session_.send_output("console", warning + "\n");
   }
   starting_ = request;
-  const launch::Recruits job{.root = pid,
-                             .link_address = hub_->address(),
-                             .with_descendants = attributes.flag("subProcess", true)};
-  recruiting_ = launch::recruit(session_.loop(), job, [this, pid](const auto& outcome) {
-    recruiting_.reset();
+  const launch::AttachRequest job{.root = pid,
+                                  .link_address = hub_->address(),
+                                  .with_descendants = attributes.flag("subProcess", true)};
+  attaching_ = launch::attach_to_process(session_.loop(), job, [this, pid](const auto& outcome) {
+    attaching_.reset();
     if (!starting_) return;
     core::Processes& processes = hub_->job().processes();
     if (!outcome.error.empty() || processes.all().empty()) {
@@ -223,14 +223,14 @@ void Debuggee::attach_to_process(const Request& request) {
 }
 
 void Debuggee::on_joined(const link::Hello& process) {
-  if (!starting_ || recruiting_) return;
+  if (!starting_ || attaching_) return;
   if (launch_ && launch_->console != Console::kInternal) hub_->follow_root(process.pid);
   become_ready(process.pid, process.program);
 }
 
 void Debuggee::become_ready(int pid, const std::string& name) {
   const Request request = std::exchange(starting_, std::nullopt).value();
-  patience_.reset();
+  timer_.reset();
   request.reply();
   session_.send_event(
       "process",
@@ -241,7 +241,7 @@ void Debuggee::become_ready(int pid, const std::string& name) {
 void Debuggee::fail_to_start(const std::string& why) {
   if (!starting_) return;
   const Request request = *std::exchange(starting_, std::nullopt);
-  patience_.reset();
+  timer_.reset();
   kill(SIGKILL);
   release_job();
   request.fail(why);
@@ -249,10 +249,10 @@ void Debuggee::fail_to_start(const std::string& why) {
 }
 
 void Debuggee::on_ended(std::optional<int> status) {
-  patience_.reset();
+  timer_.reset();
   if (restarting_) {
     // Not from here: the old child is still in the middle of reporting its exit.
-    patience_ =
+    timer_ =
         session_.loop().after(0ms, [this] { start(*std::exchange(restarting_, std::nullopt)); });
   } else if (starting_) {
     const std::string_view said = framing::trim(early_errors_);
@@ -296,9 +296,9 @@ void Debuggee::terminate() {
   if (running.has_ended() || std::exchange(is_ending_, true)) return;
   kill(SIGTERM);
   running.stops().resume_all();  // A handler for the signal may wait for the other threads.
-  patience_ = session_.loop().after(kTerminatePatience, [this] {
+  timer_ = session_.loop().after(kTerminateTimeout, [this] {
     kill(SIGKILL);
-    patience_.reset();
+    timer_.reset();
     is_ending_ = false;
     finish_if_free();
   });
@@ -307,10 +307,10 @@ void Debuggee::terminate() {
 void Debuggee::leave(std::optional<bool> terminates) {
   if (std::exchange(has_left_, true)) return;
   if (is_attached_ && terminates.value_or(launch_.has_value())) terminate();
-  if (!is_ending_) patience_.reset();
+  if (!is_ending_) timer_.reset();
   starting_.reset();
   restarting_.reset();
-  recruiting_.reset();
+  attaching_.reset();
   release_job();
   if (child_) child_->set_output_paused(false);
   finish_if_free();

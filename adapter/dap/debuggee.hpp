@@ -76,9 +76,9 @@ class Debuggee {
   /// A `restart` that waits for the old run to end.
   std::optional<Request> restarting_;
   std::string early_errors_;
-  os::Ticket patience_;
+  os::Ticket timer_;
   /// Set while a job that was started without us is being made to join.
-  os::Ticket recruiting_;
+  os::Ticket attaching_;
 };
 
 }  // namespace dapdbg::dap

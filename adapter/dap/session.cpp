@@ -18,7 +18,7 @@ Session::Session(os::Loop& loop, Setup setup)
                     },
                 .closed = [this] { close(); }}),
       debuggee_(std::make_unique<Debuggee>(*this, setup.hub, std::move(setup.on_finished))) {
-  channel_.set_stranger(!trust_.objection("").empty());
+  channel_.set_unauthenticated(!trust_.rejection("").empty());
 }
 
 Session::~Session() = default;
@@ -66,12 +66,12 @@ void Session::dispatch(const Request& request) {
 }
 
 void Session::admit(const Fields& arguments) {
-  if (const std::string why = trust_.objection(arguments.text("token", "")); !why.empty()) {
+  if (const std::string why = trust_.rejection(arguments.text("token", "")); !why.empty()) {
     is_refused_ = true;
     throw core::Error(why);
   }
   is_admitted_ = true;
-  channel_.set_stranger(false);
+  channel_.set_unauthenticated(false);
 }
 
 core::Job& Session::job() { return debuggee_->job(); }

@@ -9,10 +9,10 @@ namespace {
 using namespace std::chrono_literals;
 
 /// For an answer that needs no GIL, only a process that is frozen takes this long.
-constexpr auto kSurveyPatience = 5s;
+constexpr auto kSurveyTimeout = 5s;
 /// Names and waits do need the GIL, and a survey goes on without them.
-constexpr auto kActivityPatience = 2s;
-constexpr auto kEvaluationPatience = 30s;
+constexpr auto kActivityTimeout = 2s;
+constexpr auto kEvaluationTimeout = 30s;
 
 /// A JSON object for each place that was asked. It has `pid` and `host`, and `error` if it failed.
 using Answers = std::map<core::Place, Json>;
@@ -34,7 +34,7 @@ std::vector<core::Place> every_process(core::Job& job) {
 /// Asks them all at once, so an expression with a collective in it completes. `done` is called only
 /// if the session is still there, and therefore its job.
 void gather(Session& session, core::Job& job, const std::vector<core::Place>& places,
-            const link::ExtensionQuery& query, std::chrono::seconds patience,
+            const link::ExtensionQuery& query, std::chrono::seconds timeout,
             const std::function<void(Answers)>& done) {
   struct Round {
     Answers answers;
@@ -54,8 +54,8 @@ void gather(Session& session, core::Job& job, const std::vector<core::Place>& pl
     }));
   }
   // The job owns the round, through its questions, so this timer cannot outlive the job.
-  round->deadline = session.loop().after(patience, [&job, patience, questions = round->questions] {
-    const std::string why = "no answer in " + std::to_string(patience.count()) + " s";
+  round->deadline = session.loop().after(timeout, [&job, timeout, questions = round->questions] {
+    const std::string why = "no answer in " + std::to_string(timeout.count()) + " s";
     for (const core::QuestionId question : std::vector(questions)) {
       job.processes().cancel(question, why);
     }
@@ -120,19 +120,19 @@ void stacks(Session& session, const Request& request) {
         if (thread.at("thread") == place.thread) thread["state"] = "stopped";
       }
     }
-    gather(session, job, every_process(job), named("activity"), kActivityPatience,
+    gather(session, job, every_process(job), named("activity"), kActivityTimeout,
            [request, found = std::move(found)](const Answers& activities) {
              Answers all = found;
              add_activities(all, activities);
              request.reply({{"processes", as_list(all)}});
            });
   };
-  gather(session, job, every_process(job), named("stacks"), kSurveyPatience, name_threads);
+  gather(session, job, every_process(job), named("stacks"), kSurveyTimeout, name_threads);
 }
 
 void gil(Session& session, const Request& request) {
   core::Job& job = job_to_look_at(session, request);
-  gather(session, job, every_process(job), named("gil"), kSurveyPatience,
+  gather(session, job, every_process(job), named("gil"), kSurveyTimeout,
          [request](const Answers& found) { request.reply({{"processes", as_list(found)}}); });
 }
 
@@ -147,7 +147,7 @@ void ask_everyone(Session& session, const std::string& expression,
     places.push_back(place);
   }
   gather(session, job, places, named("evaluateHere", {{"expression", expression}}),
-         kEvaluationPatience, [done = std::move(done)](Answers answers) {
+         kEvaluationTimeout, [done = std::move(done)](Answers answers) {
            std::erase_if(answers,
                          [](const auto& each) { return each.second.contains("launcher"); });
            for (auto& [place, answer] : answers) {
@@ -230,18 +230,18 @@ bool run_console_command(Session& session, const Request& request) {
 
 void find_waits(Session& session, std::function<void(const Waits&)> done) {
   core::Job& job = session.job();
-  gather(session, job, every_process(job), named("activity"), kActivityPatience,
+  gather(session, job, every_process(job), named("activity"), kActivityTimeout,
          [done = std::move(done)](const Answers& activities) { done(waits_in(activities)); });
 }
 
-void welcome_onlookers(os::Loop& loop, link::Hub& hub) {
-  struct Onlookers {
+void accept_local_clients(os::Loop& loop, link::Hub& hub) {
+  struct LocalClients {
     std::map<os::Stream*, std::shared_ptr<Session>> sessions;
-    ~Onlookers() {
+    ~LocalClients() {
       for (const auto& [stream, session] : sessions) stream->close();
     }
   };
-  hub.on_client([&loop, &hub, all = std::make_shared<Onlookers>()](
+  hub.on_client([&loop, &hub, all = std::make_shared<LocalClients>()](
                     const std::shared_ptr<os::Stream>& stream, link::Trust trust,
                     std::string_view first_bytes) {
     const auto forget = [weak = std::weak_ptr(all), key = stream.get()] {

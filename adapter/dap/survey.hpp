@@ -17,6 +17,6 @@ using Waits = std::map<core::Place, std::string>;
 void find_waits(Session& session, std::function<void(const Waits&)> done);
 
 /// Lets DAP clients of this user in by the job's link, since a job that was launched has no port.
-void welcome_onlookers(os::Loop& loop, link::Hub& hub);
+void accept_local_clients(os::Loop& loop, link::Hub& hub);
 
 }  // namespace dapdbg::dap

@@ -1,6 +1,6 @@
 add_library(dapdbg_inject STATIC
   address_space.cpp
-  errand.cpp
+  injected_script.cpp
   image.cpp
   inject.cpp
   procfs.cpp

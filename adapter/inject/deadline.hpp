@@ -7,19 +7,19 @@
 
 namespace dapdbg::inject {
 
-/// The end of our patience: a time, or the caller's wish to stop, whichever comes first.
+/// When to give up: a time, or the caller's wish to stop, whichever comes first.
 class Deadline {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Deadline(Clock::duration patience, std::stop_token cancelled)
-      : end_(Clock::now() + patience), cancelled_(std::move(cancelled)) {}
+  Deadline(Clock::duration timeout, std::stop_token cancelled)
+      : end_(Clock::now() + timeout), cancelled_(std::move(cancelled)) {}
 
   [[nodiscard]] bool passed() const { return cancelled_.stop_requested() || Clock::now() >= end_; }
 
-  /// This deadline, brought forward to at most `patience` from now.
-  [[nodiscard]] Deadline within(Clock::duration patience) const {
-    return {std::min(patience, end_ - Clock::now()), cancelled_};
+  /// This deadline, brought forward to at most `timeout` from now.
+  [[nodiscard]] Deadline within(Clock::duration timeout) const {
+    return {std::min(timeout, end_ - Clock::now()), cancelled_};
   }
 
  private:

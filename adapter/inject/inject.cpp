@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "adapter/inject/deadline.hpp"
-#include "adapter/inject/errand.hpp"
 #include "adapter/inject/error.hpp"
+#include "adapter/inject/injected_script.hpp"
 #include "adapter/inject/procfs.hpp"
 #include "adapter/inject/remote_exec.hpp"
 #include "adapter/inject/start_thread.hpp"
@@ -21,18 +21,18 @@ using namespace std::chrono_literals;
 constexpr int kFirstVersionWithRemoteExec = 14;
 
 /// A main thread that has run no Python for this long is taken to be blocked.
-constexpr auto kRemoteExecPatience = 300ms;
+constexpr auto kRemoteExecTimeout = 300ms;
 
 /// A worker may fork between our look at the family and its own turn, so we look again. The bound
 /// keeps a job that never stops forking from holding us for ever.
 constexpr int kLooksAtFamily = 3;
 
-/// Whether the process has taken the errand by way of sys.remote_exec.
-bool offer_to_main_thread(pid_t pid, const Errand& errand, const Deadline& deadline) {
-  if (!request_remote_exec(pid, errand.script(), deadline)) return false;
-  if (errand.await_taken(deadline.within(kRemoteExecPatience))) return true;
+/// Whether the process has taken the script by way of sys.remote_exec.
+bool offer_to_main_thread(pid_t pid, const InjectedScript& script, const Deadline& deadline) {
+  if (!request_remote_exec(pid, script.path(), deadline)) return false;
+  if (script.await_taken(deadline.within(kRemoteExecTimeout))) return true;
   withdraw_remote_exec(pid);
-  return errand.taken();
+  return script.taken();
 }
 
 void run(pid_t pid, const Request& request) {
@@ -46,12 +46,12 @@ void run(pid_t pid, const Request& request) {
   }
 
   const Deadline deadline(request.timeout, request.cancelled);
-  const Errand errand(pid, request.snippet);
-  if (version < kFirstVersionWithRemoteExec || !offer_to_main_thread(pid, errand, deadline)) {
-    start_python_thread(pid, errand.source(), deadline);
+  const InjectedScript script(pid, request.snippet);
+  if (version < kFirstVersionWithRemoteExec || !offer_to_main_thread(pid, script, deadline)) {
+    start_python_thread(pid, script.source(), deadline);
   }
-  if (!errand.await_outcome(deadline)) {
-    throw Error(errand.taken() ? "timed out while it was loading dapdbg"
+  if (!script.await_outcome(deadline)) {
+    throw Error(script.taken() ? "timed out while it was loading dapdbg"
                                : "timed out waiting for the GIL, which native code is holding");
   }
 }

@@ -9,7 +9,7 @@ namespace dapdbg::launch {
 namespace {
 
 /// How long its own children may keep the pipes open before its exit is reported all the same.
-constexpr std::chrono::seconds kOutputPatience{2};
+constexpr std::chrono::seconds kOutputTimeout{2};
 constexpr int kSignalBase = 128;
 
 }  // namespace
@@ -65,13 +65,13 @@ void Child::on_exit(int wait_status) {
   if (open_channels_ == 0) {
     finish();
   } else {
-    output_patience_ = loop_.after(kOutputPatience, [this] { finish(); });
+    output_timer_ = loop_.after(kOutputTimeout, [this] { finish(); });
   }
 }
 
 void Child::finish() {
   if (std::exchange(is_finished_, true)) return;
-  output_patience_.reset();
+  output_timer_.reset();
   drain_output();
   callbacks_.exited(status_.value_or(0));
 }

@@ -49,7 +49,7 @@ class Child {
   std::optional<int> status_;
   bool is_finished_ = false;
   os::Ticket exit_;
-  os::Ticket output_patience_;
+  os::Ticket output_timer_;
 };
 
 }  // namespace dapdbg::launch

@@ -14,7 +14,7 @@ namespace dapdbg::link {
 class Hub {
  public:
   /// Connections that need a token and have not given it yet.
-  static constexpr std::size_t kMostStrangers = 256;
+  static constexpr std::size_t kMaxUnauthenticated = 256;
 
   Hub(os::Loop& loop, os::LocalListener listener);
   Hub(const Hub&) = delete;
@@ -35,25 +35,26 @@ class Hub {
   void follow_root(pid_t pid);
 
   /// Takes over a DAP client of our user that comes by the Unix socket. Destroyed before the job.
-  using Welcome = std::function<void(const std::shared_ptr<os::Stream>&, Trust, std::string_view)>;
-  void on_client(Welcome welcome) { welcome_ = std::move(welcome); }
+  using ClientHandler =
+      std::function<void(const std::shared_ptr<os::Stream>&, Trust, std::string_view)>;
+  void on_client(ClientHandler handler) { on_client_ = std::move(handler); }
 
  private:
   struct Link;
-  struct Absence;
+  struct PendingRejoin;
   void receive(Link& link, std::string_view bytes);
   bool admit(Link& link, ToAdapter first);
   void remove(Link& link);
-  void await_return(std::optional<pid_t> pid);
+  void await_rejoin(std::optional<pid_t> pid);
 
   os::Loop& loop_;
   core::Job job_;
   std::string address_;
   std::list<Link> links_;
-  std::list<Absence> absences_;
+  std::list<PendingRejoin> rejoins_;
   std::vector<os::Ticket> listeners_;
   os::Ticket root_;
-  Welcome welcome_;
+  ClientHandler on_client_;
 };
 
 }  // namespace dapdbg::link

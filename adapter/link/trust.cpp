@@ -18,7 +18,7 @@ bool matches(std::string_view offered, std::string_view token) {
 
 }  // namespace
 
-std::string Trust::objection(std::string_view offered) const {
+std::string Trust::rejection(std::string_view offered) const {
   if (is_known_) return "";
   if (token_.empty()) {
     return "this port takes only the user who opened it, or root. To let others in, set "

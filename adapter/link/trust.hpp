@@ -17,7 +17,7 @@ class Trust {
       : is_known_(os::is_same_user(peer)), token_(std::move(token)) {}
 
   /// Why a peer that offers this token is turned away, or nothing.
-  [[nodiscard]] std::string objection(std::string_view offered) const;
+  [[nodiscard]] std::string rejection(std::string_view offered) const;
 
  private:
   bool is_known_ = true;

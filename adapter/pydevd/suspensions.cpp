@@ -10,9 +10,9 @@ using core::ThreadId;
 using link::StopReason;
 
 /// Run to Cursor looks like a Resume, but addresses one thread only.
-constexpr auto kResumePatience = 500ms;
+constexpr auto kResumeTimeout = 500ms;
 /// A thread of a paused job that has not parked by then is shown where it is blocked.
-constexpr auto kParkingPatience = 250ms;
+constexpr auto kParkingTimeout = 250ms;
 
 link::Motion motion_of(Command step) {
   if (step == Command::kStepOver) return link::Motion::kStepOver;
@@ -124,10 +124,10 @@ void Suspensions::finish(Suspension& suspension) {
   if (suspension.has_focus) {
     steps_.erase(suspension.thread);
     if (parts_.job.stops().is_pausing()) {
-      shows_bystanders_ = true;
-      show_bystanders(false);
-      parking_patience_ = parts_.loop.after(kParkingPatience, [this] {
-        parts_.job.threads().refresh([this] { show_bystanders(true); });
+      shows_other_threads_ = true;
+      show_other_threads(false);
+      parking_timer_ = parts_.loop.after(kParkingTimeout, [this] {
+        parts_.job.threads().refresh([this] { show_other_threads(true); });
       });
     }
   }
@@ -147,21 +147,21 @@ void Suspensions::pass_over(ThreadId thread) {
   }
 }
 
-void Suspensions::show_bystanders(bool also_unparked) {
-  if (!shows_bystanders_) return;
-  std::vector<ThreadId> bystanders = parts_.job.stops().parked();
+void Suspensions::show_other_threads(bool also_unparked) {
+  if (!shows_other_threads_) return;
+  std::vector<ThreadId> others = parts_.job.stops().parked();
   if (also_unparked) {
     for (const auto& [id, thread] : parts_.job.threads().all()) {
-      if (!steps_.contains(id)) bystanders.push_back(id);
+      if (!steps_.contains(id)) others.push_back(id);
     }
   }
-  for (const ThreadId thread : bystanders) {
+  for (const ThreadId thread : others) {
     if (!suspensions_.contains(thread)) on_stack_changed(thread);
   }
 }
 
 void Suspensions::on_stack_changed(ThreadId thread) {
-  if (!shows_bystanders_) return;
+  if (!shows_other_threads_) return;
   prepare(thread, false, Command::kSuspend, [this](Suspension& suspension) { finish(suspension); });
 }
 
@@ -191,7 +191,7 @@ void Suspensions::handle(const Resume& request) {
   const std::optional<ThreadId> thread = parts_.threads.find(request.thread);
   if (!thread) return;
   if (is_shown(*thread)) {
-    const auto go = [this, how = request.how](Suspension& stay) { move(stay.thread, how); };
+    const auto go = [this, how = request.how](Suspension& shown) { move(shown.thread, how); };
     parts_.breakpoints.when_armed(while_suspended(*suspensions_.at(*thread), go));
   }
   if (request.how == Command::kResume) await_rest_of_resume(*thread);
@@ -202,7 +202,7 @@ void Suspensions::handle(const Resume& request) {
 void Suspensions::await_rest_of_resume(ThreadId addressed) {
   if (unaddressed_.empty()) unaddressed_ = parts_.threads.announced();
   unaddressed_.erase(addressed);
-  resume_patience_ = parts_.loop.after(kResumePatience, [this] {
+  resume_timer_ = parts_.loop.after(kResumeTimeout, [this] {
     unaddressed_.clear();
     show_what_is_ready();
   });
@@ -262,8 +262,8 @@ void Suspensions::end(ThreadId thread, Command how) {
 }
 
 void Suspensions::end_all() {
-  shows_bystanders_ = false;
-  parking_patience_.reset();
+  shows_other_threads_ = false;
+  parking_timer_.reset();
   while (!suspensions_.empty()) end(suspensions_.begin()->first, Command::kResume);
 }
 

@@ -56,7 +56,7 @@ class Suspensions {
   void finish(Suspension& suspension);
   void pass_over(core::ThreadId thread);
   void show_what_is_ready();
-  void show_bystanders(bool also_unparked);
+  void show_other_threads(bool also_unparked);
   void move(core::ThreadId thread, Command how);
   void await_rest_of_resume(core::ThreadId addressed);
   void end(core::ThreadId thread, Command how);
@@ -70,9 +70,9 @@ class Suspensions {
   std::set<core::ThreadId> unaddressed_;
   /// Has hit a breakpoint that suspends all, and is about to be reported again for the pause.
   std::optional<core::ThreadId> echo_;
-  bool shows_bystanders_ = false;
-  os::Ticket resume_patience_;
-  os::Ticket parking_patience_;
+  bool shows_other_threads_ = false;
+  os::Ticket resume_timer_;
+  os::Ticket parking_timer_;
 };
 
 }  // namespace dapdbg::pydevd

@@ -10,11 +10,11 @@ void ThreadList::on_started(core::ThreadId thread) {
   naming_[process] = loop_.after({}, [this, process] {
     naming_.erase(process);
     if (!job_.processes().all().contains(process)) return;
-    job_.threads().refresh(process, [this, process] { announce_newcomers(process); });
+    job_.threads().refresh(process, [this, process] { announce_new_threads(process); });
   });
 }
 
-void ThreadList::announce_newcomers(core::ProcessId process) {
+void ThreadList::announce_new_threads(core::ProcessId process) {
   for (const auto& [id, thread] : job_.threads().all()) {
     if (thread.place.process == process && !entries_.contains(id)) announce(id);
   }

@@ -27,7 +27,7 @@ class ThreadList {
     std::string id;
     std::string name;
   };
-  void announce_newcomers(core::ProcessId process);
+  void announce_new_threads(core::ProcessId process);
 
   os::Loop& loop_;
   core::Job& job_;

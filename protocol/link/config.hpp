@@ -38,7 +38,7 @@ struct Option {
   DAPDBG_FIELDS(name, value);
 };
 
-/// All that a process needs to know about the client's wishes. It is always sent whole, so a
+/// All that a process needs to know about the client's settings. It is always sent whole, so a
 /// process that joins late or misses a change needs no history.
 struct Config {
   std::int32_t version = 0;

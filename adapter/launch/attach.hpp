@@ -12,7 +12,7 @@
 namespace dapdbg::launch {
 
 /// A job that was started without us, and the link that it should join.
-struct Recruits {
+struct AttachRequest {
   pid_t root = 0;
   std::string link_address;
   /// Where clients attach, if the adapter has a port.
@@ -22,7 +22,7 @@ struct Recruits {
   bool with_descendants = true;
 };
 
-struct Recruited {
+struct AttachResult {
   /// Why the root has not joined, or empty if it has.
   std::string error;
   /// One for each Python descendant that is left out.
@@ -30,11 +30,11 @@ struct Recruited {
 };
 
 /// Blocks until each process has joined or timed out. The adapter must be serving the link.
-Recruited recruit(const Recruits& job, const std::stop_token& cancelled = {});
+AttachResult attach_to_process(const AttachRequest& job, const std::stop_token& cancelled = {});
 
 /// The same on a thread of its own. `done` is called from the loop.
-[[nodiscard]] os::Ticket recruit(os::Loop& loop, Recruits job,
-                                 std::function<void(const Recruited&)> done);
+[[nodiscard]] os::Ticket attach_to_process(os::Loop& loop, AttachRequest job,
+                                           std::function<void(const AttachResult&)> done);
 
 /// Whether the process exists and is another user's. Our link would turn it away.
 bool is_another_users(pid_t pid);

@@ -1,4 +1,4 @@
-#include "adapter/inject/errand.hpp"
+#include "adapter/inject/injected_script.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -73,7 +73,7 @@ std::string bytes_literal(std::string_view text) {
   return literal + "'";
 }
 
-Errand::Folder::Folder() {
+InjectedScript::Folder::Folder() {
   // Not $TMPDIR: ours may be a place that the job's user cannot enter.
   std::string name = "/tmp/dapdbg-attach-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_to_create(name);
@@ -81,41 +81,41 @@ Errand::Folder::Folder() {
   handle_ = os::Descriptor(open(name.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
-Errand::Folder::~Folder() {
+InjectedScript::Folder::~Folder() {
   // Not by path: the folder may be another user's by now, who could put a link in its place.
   for (const char* name : {"reply", "script.py"}) unlinkat(handle_.get(), name, 0);
   rmdir(path_.c_str());
 }
 
-Errand::Errand(pid_t pid, std::string_view snippet)
+InjectedScript::InjectedScript(pid_t pid, std::string_view snippet)
     : pid_(pid),
       source_("__import__('builtins').exec(" + bytes_literal(kWrapper) +
               ", {'FOLDER': " + bytes_literal(folder_.path().native()) +
               ", 'SNIPPET': " + bytes_literal(snippet) + "})\n") {
-  if (!(std::ofstream(script()) << source_ << std::flush)) fail_to_create(script());
+  if (!(std::ofstream(path()) << source_ << std::flush)) fail_to_create(path());
   if (mkfifo(fifo().c_str(), S_IRUSR | S_IWUSR) != 0) fail_to_create(fifo());
   reply_ = os::Descriptor(open(fifo().c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   if (!reply_) fail_to_create(fifo());
 
   std::error_code unseen;
-  if (!fs::exists(proc_path(pid, "root") / script().relative_path(), unseen) && is_alive(pid)) {
+  if (!fs::exists(proc_path(pid, "root") / path().relative_path(), unseen) && is_alive(pid)) {
     throw Error("it sees other files than dapdbg does. Run dapdbg inside the job's container");
   }
   if (const auto owner = owner_of(pid); owner && owner != geteuid()) {
-    for (const fs::path& path : {script(), fifo(), folder_.path()}) {
-      if (chown(path.c_str(), *owner, static_cast<gid_t>(-1)) != 0) fail_to_create(path);
+    for (const fs::path& file : {path(), fifo(), folder_.path()}) {
+      if (chown(file.c_str(), *owner, static_cast<gid_t>(-1)) != 0) fail_to_create(file);
     }
   }
 }
 
-bool Errand::taken() const { return access(fifo().c_str(), F_OK) != 0; }
+bool InjectedScript::taken() const { return access(fifo().c_str(), F_OK) != 0; }
 
-bool Errand::await_taken(const Deadline& deadline) const {
+bool InjectedScript::await_taken(const Deadline& deadline) const {
   while (!taken() && !deadline.passed()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
   return taken();
 }
 
-bool Errand::await_outcome(const Deadline& deadline) const {
+bool InjectedScript::await_outcome(const Deadline& deadline) const {
   for (;;) {
     const bool alive = is_alive(pid_);  // Asked first, so that a last reply is not missed.
     pollfd ready{.fd = reply_.get(), .events = POLLIN, .revents = 0};

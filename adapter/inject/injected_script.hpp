@@ -16,16 +16,16 @@ namespace dapdbg::inject {
 /// The wrapper may be delivered twice, or long after we gave up. The snippet still runs at most
 /// once, and only while this object lives. It has globals of its own, and what it raises comes to
 /// us instead of to the job's stderr.
-class Errand {
+class InjectedScript {
  public:
   /// Throws Error.
-  Errand(pid_t pid, std::string_view snippet);
+  InjectedScript(pid_t pid, std::string_view snippet);
 
   /// The wrapped snippet: a Python statement that leaves no name behind.
   [[nodiscard]] const std::string& source() const { return source_; }
 
   /// A file that holds source(), and that only we and the process's user can read.
-  [[nodiscard]] std::filesystem::path script() const { return folder_.path() / "script.py"; }
+  [[nodiscard]] std::filesystem::path path() const { return folder_.path() / "script.py"; }
 
   /// Whether the process has begun to run the snippet.
   [[nodiscard]] bool taken() const;

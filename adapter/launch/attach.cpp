@@ -1,4 +1,4 @@
-#include "adapter/launch/recruit.hpp"
+#include "adapter/launch/attach.hpp"
 
 #include <grp.h>
 #include <sys/stat.h>
@@ -8,15 +8,15 @@
 #include <memory>
 #include <thread>
 
-#include "adapter/inject/errand.hpp"
 #include "adapter/inject/inject.hpp"
+#include "adapter/inject/injected_script.hpp"
 #include "adapter/inject/procfs.hpp"
 #include "adapter/launch/program.hpp"
 
 namespace dapdbg::launch {
 namespace {
 
-constexpr std::chrono::seconds kPatience{15};
+constexpr std::chrono::seconds kTimeout{15};
 
 // By location, since the job's interpreter may not have dapdbg installed. Nothing here may import
 // `threading`: before 3.13 the thread that first imports it is taken for the main thread.
@@ -31,7 +31,7 @@ if "dapdbg" not in sys.modules:
 from dapdbg.late_join import join
 )";
 
-std::string snippet(const Recruits& job, bool is_root) {
+std::string snippet(const AttachRequest& job, bool is_root) {
   using inject::bytes_literal;
   const auto boolean = [](bool value) { return std::string(value ? "True" : "False"); };
   return "package = " + bytes_literal(package_folder()) + kLoadPackage + "join(" +
@@ -42,14 +42,14 @@ std::string snippet(const Recruits& job, bool is_root) {
 
 }  // namespace
 
-Recruited recruit(const Recruits& job, const std::stop_token& cancelled) {
-  Recruited outcome;
+AttachResult attach_to_process(const AttachRequest& job, const std::stop_token& cancelled) {
+  AttachResult outcome;
   try {
     // The root comes first, so that any process that it starts from now on joins by itself.
-    inject::run_in_process(job.root, {snippet(job, true), kPatience, cancelled});
+    inject::run_in_process(job.root, {snippet(job, true), kTimeout, cancelled});
     if (!job.with_descendants) return outcome;
     for (auto& failure :
-         inject::run_in_descendants(job.root, {snippet(job, false), kPatience, cancelled})) {
+         inject::run_in_descendants(job.root, {snippet(job, false), kTimeout, cancelled})) {
       outcome.warnings.push_back(std::move(failure.message));
     }
   } catch (const std::exception& error) {
@@ -58,12 +58,13 @@ Recruited recruit(const Recruits& job, const std::stop_token& cancelled) {
   return outcome;
 }
 
-os::Ticket recruit(os::Loop& loop, Recruits job, std::function<void(const Recruited&)> done) {
+os::Ticket attach_to_process(os::Loop& loop, AttachRequest job,
+                             std::function<void(const AttachResult&)> done) {
   // Dropping the ticket asks the thread to stop, and joins it.
   auto thread = std::make_shared<std::jthread>();
   *thread = std::jthread([&loop, job = std::move(job), done = std::move(done),
                           ticket = std::weak_ptr(thread)](const std::stop_token& cancelled) {
-    loop.post([done, ticket, outcome = recruit(job, cancelled)] {
+    loop.post([done, ticket, outcome = attach_to_process(job, cancelled)] {
       if (!ticket.expired()) done(outcome);
     });
   });
