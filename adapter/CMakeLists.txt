@@ -32,14 +32,16 @@ add_library(dapdbg_launch STATIC
             launch/attach.cpp
             launch/child.cpp
             launch/env_file.cpp
-            launch/program.cpp)
-target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject)
+            launch/program.cpp
+            launch/shell_words.cpp)
+target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject Boost::headers)
 
 add_library(dapdbg_dap STATIC
             dap/attributes.cpp
             dap/channel.cpp
             dap/control.cpp
             dap/debuggee.cpp
+            dap/environment.cpp
             dap/events.cpp
             dap/fields.cpp
             dap/handlers.cpp

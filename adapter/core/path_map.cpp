@@ -8,30 +8,37 @@
 namespace dapdbg::core {
 namespace {
 
+/// On a drive or a share. Windows takes either slash for the other.
 bool is_windows(std::string_view path) {
-  return path.starts_with("\\\\") || (path.size() > 1 && path[1] == ':');
+  const bool has_drive =
+      path.size() > 1 && std::isalpha(static_cast<unsigned char>(path[0])) != 0 && path[1] == ':';
+  return has_drive || path.starts_with("\\\\") || path.starts_with("//");
 }
 
-std::string without_trailing_separators(std::string path) {
-  path.erase(path.find_last_not_of("/\\") + 1);
+std::string with_slashes(std::string path) {
+  std::ranges::replace(path, '\\', '/');
   return path;
 }
 
-/// What follows `root` in `path`, from the separator on, with forward slashes.
-std::optional<std::string> below(std::string path, std::string root) {
-  const bool windows = is_windows(root);
-  if (windows) {
-    std::ranges::replace(path, '\\', '/');
-    std::ranges::replace(root, '\\', '/');
-  }
+/// With no `.`, no `..` and no slash at its end. A share keeps the two at its start.
+std::string normal_root(const std::string& root) {
+  std::string normal = std::filesystem::path(root).lexically_normal();
+  normal.erase(normal.find_last_not_of('/') + 1);
+  return root.starts_with("//") && !normal.starts_with("//") ? "/" + normal : normal;
+}
+
+/// What follows `root` in `path`, from the slash on. It is empty if they are the same file.
+std::optional<std::string> below(const std::string& path, const std::string& root,
+                                 bool ignores_case) {
   const auto same = [&](unsigned char left, unsigned char right) {
-    return windows ? std::tolower(left) == std::tolower(right) : left == right;
+    return ignores_case ? std::tolower(left) == std::tolower(right) : left == right;
   };
-  if (path.size() <= root.size() || path[root.size()] != '/' ||
-      !std::ranges::equal(root, std::string_view(path).substr(0, root.size()), same)) {
+  if (path.empty() || !std::ranges::equal(root, path.substr(0, root.size()), same)) {
     return std::nullopt;
   }
-  return path.substr(root.size());
+  std::string rest = path.substr(root.size());
+  if (!rest.empty() && !rest.starts_with('/')) return std::nullopt;
+  return rest;
 }
 
 }  // namespace
@@ -46,20 +53,25 @@ std::string PathMap::to_client(const std::string& path, const link::Hello& proce
 
 std::string PathMap::translate(const std::string& path, const link::Hello& process,
                                Direction direction) const {
+  const bool to_client = direction == Direction::kToClient;
   std::string best = path;
   std::optional<std::pair<bool, std::size_t>> best_rank;
   for (const PathMapping& mapping : mappings_) {
     if (!mapping.host.empty() && mapping.host != process.host) continue;
-    std::string from = without_trailing_separators(mapping.local_root);
-    std::string to = without_trailing_separators(
-        (std::filesystem::path(process.folder) / mapping.remote_root).lexically_normal());
-    if (direction == Direction::kToClient) from.swap(to);
+    // An editor on Windows writes its own slashes into both roots, as for `${relativeFile}`.
+    const bool windows = is_windows(mapping.local_root);
+    const auto written = [&](const std::string& it) { return windows ? with_slashes(it) : it; };
+    std::string from = normal_root(written(mapping.local_root));
+    std::string to = normal_root(
+        (std::filesystem::path(process.folder) / written(mapping.remote_root)).lexically_normal());
+    if (to_client) from.swap(to);
 
-    std::optional<std::string> rest = below(path, from);
+    const std::optional<std::string> rest =
+        to_client ? below(path, from, false) : below(written(path), from, windows);
     const std::pair rank(!mapping.host.empty(), from.size());
     if (!rest || (best_rank && rank <= *best_rank)) continue;
-    if (is_windows(to)) std::ranges::replace(*rest, '/', '\\');
     best = to + *rest;
+    if (to_client && windows) std::ranges::replace(best, '/', '\\');
     best_rank = rank;
   }
   return best;

@@ -8,7 +8,7 @@
 namespace dapdbg::core {
 
 struct PathMapping {
-  std::string local_root;   ///< As the client sees it, which may be on Windows.
+  std::string local_root;   ///< A folder or a file as the client sees it, perhaps on Windows.
   std::string remote_root;  ///< If relative, from the folder that the process started in.
   std::string host;         ///< If not empty, the mapping is for processes on this host only.
 };

@@ -1,14 +1,13 @@
 #include "adapter/dap/attributes.hpp"
 
-#include <wordexp.h>
-
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "adapter/launch/env_file.hpp"
+#include "adapter/dap/environment.hpp"
+#include "adapter/launch/shell_words.hpp"
 
 namespace dapdbg::dap {
 namespace {
@@ -20,10 +19,13 @@ constexpr std::array kRuntimeFlags{"eagerTfData", "redirectOutput", "showReturnV
                                    "subProcess"};
 
 const std::set<std::string_view> kHonoured{
-    "args",       "code",         "connect",        "console",     "consoleTitle", "cwd",
-    "env",        "envFile",      "host",           "justMyCode",  "listen",       "module",
-    "noDebug",    "pathMappings", "port",           "program",     "python",       "pythonArgs",
-    "pythonPath", "rules",        "stopAllThreads", "stopOnEntry", "token",        "processId"};
+    "args",           "code",         "connect",    "console",
+    "consoleTitle",   "cwd",          "env",        "envFile",
+    "host",           "justMyCode",   "listen",     "module",
+    "noDebug",        "pathMappings", "port",       "program",
+    "python",         "pythonArgs",   "pythonPath", "rules",
+    "stopAllThreads", "stopOnEntry",  "token",      "processId",
+    "joinSearchPaths"};
 
 /// What editors put in a configuration for their own use.
 const std::set<std::string_view> kEditorsOwn{
@@ -49,17 +51,19 @@ std::vector<link::CodeRule> read_rules(const Fields& attributes) {
   return rules;
 }
 
-/// As a shell would split them, quotes and globs included, but running no command.
-std::vector<std::string> split_words(const std::string& text) {
-  wordexp_t found{};
-  if (wordexp(text.c_str(), &found, WRDE_NOCMD) != 0) {
-    throw core::Error(
-        "`args` as one string cannot hold an open quote, a command or a redirection. "
-        "Give it as a list.");
+/// One string is expanded where the program will run, so its folder and environment come first.
+std::vector<std::string> read_arguments(const Fields& attributes, const launch::Program& program) {
+  const Json* given = attributes.find("args");
+  if (given == nullptr || !given->is_string()) return attributes.texts("args");
+  // A missing folder is the launch's own error, which comes later.
+  if (!program.folder.empty() && !fs::is_directory(program.folder)) return {};
+  try {
+    return launch::expand_shell_words(attributes.text("args"), program.folder, program.environment);
+  } catch (const std::runtime_error& error) {
+    throw core::Error(std::string("cannot expand `args`: ") + error.what() +
+                      ". One string takes no pipe, redirection or open quote. In a list, each "
+                      "argument is passed as it is.");
   }
-  std::vector<std::string> words(found.we_wordv, found.we_wordv + found.we_wordc);
-  wordfree(&found);
-  return words;
 }
 
 void read_target(const Fields& attributes, launch::Program& program) {
@@ -83,23 +87,6 @@ void read_target(const Fields& attributes, launch::Program& program) {
   if (given != 1) throw core::Error("give exactly one of `program`, `module` and `code`");
 }
 
-void read_environment(const Fields& attributes, launch::Program& program, Warnings& warnings) {
-  if (const std::string file = attributes.text("envFile", ""); !file.empty()) {
-    const std::string path = fs::path(attributes.text("cwd", "")) / file;
-    if (!launch::apply_env_file(path, program.environment)) {
-      warnings.push_back("The `envFile` " + path + " cannot be read, and is left out.");
-    }
-  }
-  const Fields variables = attributes.object("env");
-  for (const auto& [name, value] : variables.json().items()) {
-    if (value.is_null()) {
-      program.environment.erase(name);
-    } else {
-      program.environment[name] = value.is_number() ? value.dump() : variables.text(name.c_str());
-    }
-  }
-}
-
 }  // namespace
 
 core::Settings read_settings(const Fields& attributes) {
@@ -121,12 +108,6 @@ core::Settings read_settings(const Fields& attributes) {
 launch::Program read_program(const Fields& attributes, Warnings& warnings) {
   launch::Program program;
   read_target(attributes, program);
-  const Json* arguments = attributes.find("args");
-  for (std::string& word : arguments != nullptr && arguments->is_string()
-                               ? split_words(attributes.text("args"))
-                               : attributes.texts("args")) {
-    program.arguments.push_back(std::move(word));
-  }
 
   program.python = attributes.texts(attributes.has("python") ? "python" : "pythonPath");
   if (program.python.empty()) program.python = {launch::default_python()};
@@ -138,7 +119,10 @@ launch::Program read_program(const Fields& attributes, Warnings& warnings) {
                               fs::path(program.target).is_absolute();
   program.folder =
       attributes.text("cwd", has_own_folder ? fs::path(program.target).parent_path() : "");
-  read_environment(attributes, program, warnings);
+  program.environment = read_environment(attributes, warnings);
+  for (std::string& word : read_arguments(attributes, program)) {
+    program.arguments.push_back(std::move(word));
+  }
   return program;
 }
 

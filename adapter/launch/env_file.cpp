@@ -1,100 +1,198 @@
 #include "adapter/launch/env_file.hpp"
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
-
-#include "protocol/framing/text.hpp"
+#include <boost/locale/encoding_utf.hpp>
+#include <stdexcept>
 
 namespace dapdbg::launch {
 namespace {
 
-using framing::trim;
-constexpr std::size_t kNowhere = std::string_view::npos;
+namespace unicode = boost::locale::conv;
 
-std::string expand(std::string_view value, bool has_escapes, const os::Environment& environment) {
-  std::string text;
-  while (!value.empty()) {
-    std::size_t used = 1;
-    if (const std::size_t end = value.starts_with("${") ? value.find('}') : kNowhere;
-        end != kNowhere) {
-      const auto found = environment.find(std::string(value.substr(2, end - 2)));
-      if (found != environment.end()) text += found->second;
-      used = end + 1;
-    } else if (has_escapes && value.size() > 1 && value[0] == '\\' &&
-               std::string_view("n\"\\$").find(value[1]) != kNowhere) {
-      text += value[1] == 'n' ? '\n' : value[1];
-      used = 2;
-    } else {
-      text += value[0];
+using Text = std::u32string;
+using TextView = std::u32string_view;
+constexpr std::size_t kNowhere = TextView::npos;
+
+/// Python's white space, less the line ends. Text pasted from a page often has a no-break space.
+constexpr TextView kBlanks =
+    U" \t\v\f\x1c\x1d\x1e\x1f\x85\xa0\x1680\x2000\x2001\x2002\x2003\x2004\x2005\x2006\x2007\x2008"
+    U"\x2009\x200a\x2028\x2029\x202f\x205f\x3000";
+
+bool is_blank(char32_t letter) { return kBlanks.find(letter) != kNowhere; }
+bool is_space(char32_t letter) { return letter == U'\n' || is_blank(letter); }
+
+std::string to_utf8(TextView text) {
+  return unicode::utf_to_utf<char>(text.data(), text.data() + text.size());
+}
+
+/// The text with no byte order mark, and with `\n` for each kind of line end.
+Text decode(std::string_view bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  Text text;
+  for (std::size_t number = 1; !bytes.empty(); ++number) {
+    const std::string_view line = bytes.substr(0, bytes.find_first_of("\r\n"));
+    try {
+      // No variable can hold a NUL, and half of a UTF-16 file's bytes are one.
+      if (line.find('\0') != kNowhere) throw unicode::conversion_error();
+      text += unicode::utf_to_utf<char32_t>(line.data(), line.data() + line.size(), unicode::stop);
+    } catch (const unicode::conversion_error&) {
+      throw std::runtime_error("line " + std::to_string(number) +
+                               " is not UTF-8 text. Save the file as UTF-8.");
     }
-    value.remove_prefix(used);
+    bytes.remove_prefix(line.size());
+    if (bytes.empty()) break;
+    bytes.remove_prefix(bytes.starts_with("\r\n") ? 2 : 1);
+    text += U'\n';
   }
   return text;
 }
 
-std::size_t closing_quote(std::string_view text) {
-  for (std::size_t index = 1; index < text.size(); ++index) {
-    if (text[index] == text[0]) return index;
-    if (text[0] == '"' && text[index] == '\\') ++index;
+Text unescape(TextView quoted, char32_t quote) {
+  constexpr TextView kWritten = U"\\'\"abfnrtv";
+  constexpr TextView kMeant = U"\\'\"\a\b\f\n\r\t\v";
+  const TextView known = quote == U'"' ? kWritten : kWritten.substr(0, 2);
+  Text text;
+  for (; !quoted.empty(); quoted.remove_prefix(1)) {
+    const bool is_escape = quoted[0] == U'\\' && known.find(quoted[1]) != kNowhere;
+    if (is_escape) quoted.remove_prefix(1);
+    text += is_escape ? kMeant[known.find(quoted[0])] : quoted[0];
   }
-  return kNowhere;
+  return text;
 }
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
+/// A comment has no name, and a name alone has no value.
+struct Statement {
+  Text name;
+  std::optional<Text> value;
+};
+
+class StatementReader {
+ public:
+  explicit StatementReader(TextView text) : rest_(text) {}
+
+  /// Moves to the next statement, if there is one.
+  bool advance() {
+    take_while(is_space);
+    return !rest_.empty();
+  }
+
+  [[nodiscard]] std::size_t line() const { return line_; }
+
+  /// Nothing if it is malformed. The rest of the line on which that showed is then passed over.
+  std::optional<Statement> read() {
+    std::optional<Statement> statement = read_assignment();
+    take_while(is_blank);
+    const TextView tail = take_line();
+    return tail.empty() || tail.starts_with(U'#') ? statement : std::nullopt;
+  }
+
+ private:
+  std::optional<Statement> read_assignment() {
+    constexpr TextView kExport = U"export";
+    if (rest_.starts_with(kExport) && rest_.size() > kExport.size() &&
+        is_blank(rest_[kExport.size()])) {
+      take(kExport.size());
+      take_while(is_blank);
+    }
+    if (rest_.starts_with(U'#')) return Statement{};
+    const Text name(read_name());
+    if (name.empty()) return std::nullopt;
+    take_while(is_blank);
+    if (!rest_.starts_with(U'=')) return Statement{name, std::nullopt};
+    take(1);
+    if (!take_while(is_blank).empty() && rest_.starts_with(U'#')) return Statement{name, Text()};
+    const bool is_quoted = rest_.starts_with(U'"') || rest_.starts_with(U'\'');
+    std::optional<Text> value = is_quoted ? read_quoted() : read_bare();
+    if (!value || name.find(U'=') != kNowhere) return std::nullopt;
+    return Statement{name, std::move(value)};
+  }
+
+  TextView read_name() {
+    if (!rest_.starts_with(U'\'')) {
+      return take_while([](char32_t it) { return it != U'=' && it != U'#' && !is_space(it); });
+    }
+    const std::size_t end = rest_.find(U'\'', 1);
+    return end == kNowhere ? TextView() : take(end + 1).substr(1, end - 1);
+  }
+
+  std::optional<Text> read_quoted() {
+    const char32_t quote = rest_[0];
+    for (std::size_t at = 1; at < rest_.size(); at += rest_[at] == U'\\' ? 2U : 1U) {
+      if (rest_[at] == quote) return unescape(take(at + 1).substr(1, at - 1), quote);
+    }
+    return std::nullopt;
+  }
+
+  Text read_bare() {
+    const TextView line = take_line();
+    const auto begins_comment = [](char32_t first, char32_t second) {
+      return is_blank(first) && second == U'#';
+    };
+    const TextView value(line.begin(), std::ranges::adjacent_find(line, begins_comment));
+    return Text(value.substr(0, value.find_last_not_of(kBlanks) + 1));
+  }
+
+  TextView take(std::size_t count) {
+    const TextView taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    line_ += static_cast<std::size_t>(std::ranges::count(taken, U'\n'));
+    return taken;
+  }
+
+  TextView take_while(bool (*test)(char32_t)) {
+    return take(static_cast<std::size_t>(std::ranges::find_if_not(rest_, test) - rest_.begin()));
+  }
+
+  /// Leaves the line's end.
+  TextView take_line() { return take(rest_.find(U'\n')); }
+
+  TextView rest_;
+  std::size_t line_ = 1;
+};
+
+/// Replaces each `${NAME}` and `${NAME:-default}`. Any other `$` stands for itself.
+std::string interpolate(std::string_view value, const os::Environment& known) {
+  std::string text;
+  while (!value.empty()) {
+    const std::size_t end = value.starts_with("${") ? value.find('}') : kNowhere;
+    const std::string_view inside = end == kNowhere ? "" : value.substr(2, end - 2);
+    const std::string_view name = inside.substr(0, inside.find(':'));
+    const std::string_view modifier = inside.substr(name.size());
+    if (end == kNowhere || !(modifier.empty() || modifier.starts_with(":-"))) {
+      text += value[0];
+      value.remove_prefix(1);
+      continue;
+    }
+    if (const auto found = known.find(std::string(name)); found != known.end()) {
+      text += found->second;
+    } else if (!modifier.empty()) {
+      text += modifier.substr(2);
+    }
+    value.remove_prefix(end + 1);
+  }
+  return text;
 }
 
 }  // namespace
 
-void apply_env_text(std::string_view text, os::Environment& environment) {
-  std::string whole(text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text);
-  std::erase(whole, '\r');
-  for (std::string_view rest = whole; !rest.empty();) {
-    const auto fail = [&, start = whole.end() - std::ssize(rest)](const char* why) {
-      const auto number = std::count(whole.begin(), start, '\n') + 1;
-      return std::runtime_error("line " + std::to_string(number) + " " + why);
-    };
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    if (trim(line).empty() || trim(line).starts_with('#')) {
-      take_line(rest);
-      continue;
+EnvFile parse_env_file(std::string_view bytes, const os::Environment& outer) {
+  const Text text = decode(bytes);
+  EnvFile file;
+  os::Environment known = outer;
+  for (StatementReader reader(text); reader.advance();) {
+    const std::size_t line = reader.line();
+    const std::optional<Statement> statement = reader.read();
+    if (!statement) {
+      file.bad_lines.push_back(line);
+    } else if (const std::string name = to_utf8(statement->name); statement->value) {
+      file.variables[name] = interpolate(to_utf8(*statement->value), known);
+      known[name] = file.variables[name];
+    } else if (!name.empty()) {
+      file.variables.erase(name);
+      known[name].clear();
     }
-    const std::size_t equals = line.find('=');
-    std::string_view name = trim(line.substr(0, equals));
-    if (name.starts_with("export ")) name = trim(name.substr(name.find(' ')));
-    if (equals == kNowhere || name.empty()) throw fail("is not NAME=VALUE");
-
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t", equals + 1), rest.size()));
-    std::string value;
-    if (rest.starts_with('"') || rest.starts_with('\'')) {
-      const std::size_t end = closing_quote(rest);
-      if (end == kNowhere) throw fail("opens a quote that is never closed");
-      const std::string_view quoted = rest.substr(1, end - 1);
-      value = rest[0] == '"' ? expand(quoted, true, environment) : std::string(quoted);
-      rest.remove_prefix(end);
-      take_line(rest);
-    } else {
-      const std::string_view bare = take_line(rest);
-      value = expand(trim(bare.substr(0, bare.find(" #"))), false, environment);
-    }
-    environment[std::string(name)] = std::move(value);
   }
-}
-
-bool apply_env_file(const std::string& path, os::Environment& environment) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) return false;
-  std::ostringstream text;
-  text << file.rdbuf();
-  try {
-    apply_env_text(text.str(), environment);
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error("cannot read " + path + ": " + error.what());
-  }
-  return true;
+  return file;
 }
 
 }  // namespace dapdbg::launch

@@ -4,12 +4,14 @@
 
 namespace dapdbg::launch {
 
-/// Adds the assignments of a `.env` file's text to `environment`. It understands comments,
-/// `export`, single and double quotes over several lines, `${NAME}`, CRLF and a byte order mark.
-/// Throws, naming the line, if one is not an assignment.
-void apply_env_text(std::string_view text, os::Environment& environment);
+struct EnvFile {
+  os::Environment variables;
+  std::vector<std::size_t> bad_lines;  ///< Where each statement that was left out begins.
+};
 
-/// Returns false if there is no such file.
-bool apply_env_file(const std::string& path, os::Environment& environment);
+/// Reads a `.env` file's text as python-dotenv does, which tests/e2e/test_settings.py checks.
+/// `${NAME}` is looked up in the lines above it, and then in `outer`.
+/// Throws, naming the line, if the text is not UTF-8.
+EnvFile parse_env_file(std::string_view bytes, const os::Environment& outer);
 
 }  // namespace dapdbg::launch

@@ -127,19 +127,20 @@ bool check_hit_condition(std::string_view input) {
 }
 
 std::optional<os::Environment> read_env(std::string_view text) {
-  os::Environment environment{{"HOME", "/home"}};
   try {
-    launch::apply_env_text(text, environment);
+    return launch::parse_env_file(text, {{"HOME", "/home"}}).variables;
   } catch (const std::runtime_error& error) {
     require(std::string_view(error.what()).starts_with("line "), "an error names its line");
     return std::nullopt;
   }
-  return environment;
 }
 
 bool check_env_file(std::string_view input) {
   std::string from_windows = input.starts_with("\xEF\xBB\xBF") ? "" : "\xEF\xBB\xBF";
-  for (const char letter : input) from_windows += letter == '\n' ? "\r\n" : std::string{letter};
+  for (const char letter : input) {
+    if (letter == '\n' && !from_windows.ends_with('\r')) from_windows += '\r';
+    from_windows += letter;
+  }
   const auto environment = read_env(input);
   require(read_env(from_windows) == environment, "CRLF and a byte order mark change nothing");
   return environment.has_value();

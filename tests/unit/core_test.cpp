@@ -42,3 +42,20 @@ TEST_CASE("the longest root that matches whole folders wins, and a host's own co
   CHECK(map.to_process("c:\\work\\Sub\\a.py", here) == "/work/Sub/a.py");
   CHECK(map.to_client("/work/Sub/a.py", here) == "C:\\Work\\Sub\\a.py");
 }
+
+TEST_CASE("a root may be a file, a drive or a share, with either slash") {
+  const link::Hello here{.folder = "/run"};
+  const auto check = [&](const char* local_root, const char* remote_root, const char* local,
+                         const char* remote) {
+    const core::PathMap map({{local_root, remote_root, ""}});
+    CHECK(map.to_process(local, here) == remote);
+    CHECK(map.to_client(remote, here) == local);
+  };
+  check("/me/draft.py", "/srv/main.py", "/me/draft.py", "/srv/main.py");
+  check("/me/draft.py", "/srv/main.py", "/me/draft.pyi", "/me/draft.pyi");
+  check("/me/app/../lib/", "/", "/me/lib/a.py", "/a.py");
+  check("C:/", "/mnt/c", R"(C:\work\a.py)", "/mnt/c/work/a.py");
+  check(R"(C:\work/src/)", R"(/srv\src)", R"(C:\work\src\a.py)", "/srv/src/a.py");
+  check(R"(\\host\share\)", ".", R"(\\host\share\sub\a.py)", "/run/sub/a.py");
+  check("//host/share", "/srv", R"(\\host\share\a.py)", "/srv/a.py");
+}

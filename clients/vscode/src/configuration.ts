@@ -32,17 +32,17 @@ export class ConfigurationResolver implements vscode.DebugConfigurationProvider 
   constructor(private readonly extensionUri: vscode.Uri) {}
 
   resolveDebugConfiguration(
-    _folder: vscode.WorkspaceFolder | undefined,
-    configuration: vscode.DebugConfiguration,
+    folder: vscode.WorkspaceFolder | undefined,
+    given: vscode.DebugConfiguration,
   ): vscode.DebugConfiguration {
-    if (configuration.request) return configuration;
-
-    // F5 with no launch.json. The configuration may still hold `noDebug`.
-    const document = vscode.window.activeTextEditor?.document;
-    if (document?.languageId !== "python" || document.isUntitled) {
-      throw new Error("Open a saved Python file to debug, or add a launch.json.");
+    const configuration: vscode.DebugConfiguration & Settings = given.request
+      ? given
+      : withoutLaunchJson(given);
+    // Here, so that VS Code fills in the setting's variables.
+    if (configuration.request === "launch" && folder) {
+      configuration.envFile ??= chosenEnvFile(folder);
     }
-    return { ...configuration, ...currentFile() };
+    return configuration;
   }
 
   /** Returns nothing, which cancels the start quietly, if the user declines to install. */
@@ -67,12 +67,29 @@ export class ConfigurationResolver implements vscode.DebugConfigurationProvider 
   }
 }
 
+/** What F5 alone starts. `given` may still hold `noDebug`. */
+function withoutLaunchJson(given: vscode.DebugConfiguration): vscode.DebugConfiguration {
+  const document = vscode.window.activeTextEditor?.document;
+  if (document?.languageId !== "python" || document.isUntitled) {
+    throw new Error("Open a saved Python file to debug, or add a launch.json.");
+  }
+  return { ...given, ...currentFile() };
+}
+
+/** The setting `python.envFile`, unless it is at its default, a file that need not exist. */
+function chosenEnvFile(folder: vscode.WorkspaceFolder): string | undefined {
+  const file = vscode.workspace.getConfiguration("python", folder).get<string>("envFile");
+  return file === "${workspaceFolder}/.env" ? undefined : file;
+}
+
 /** The defaults of debugpy's extension, so that a launch.json means the same under both. */
 function addLaunchDefaults(settings: Settings, root: string): void {
   settings.cwd = path.resolve(root, settings.cwd ?? ".");
   settings.console ??= "integratedTerminal";
   // Otherwise the Debug Console opens over the terminal that holds the program's output.
   if (settings.console === "integratedTerminal") settings.internalConsoleOptions ??= "neverOpen";
+  settings.joinSearchPaths ??= true;
+  if (settings.envFile === "") return;
   const envFile = path.resolve(root, settings.envFile ?? ".env");
   // Some projects keep a virtual environment in a folder named .env.
   const present = statSync(envFile, { throwIfNoEntry: false })?.isFile();

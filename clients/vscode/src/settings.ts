@@ -12,6 +12,7 @@ export interface Settings {
   python?: string | string[];
   cwd?: string;
   envFile?: string;
+  joinSearchPaths?: boolean;
   console?: string;
   internalConsoleOptions?: string;
   connect?: Address;
