@@ -1,9 +1,7 @@
 #include "adapter/os/process.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <tuple>
 
 #include "protocol/framing/text.hpp"
 
@@ -61,6 +60,21 @@ void allow_many_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// Runs between fork and exec, where another thread may have held any lock: it must not allocate.
+bool prepare_child(const std::string& folder, const Descriptor& output, const Descriptor& errors) {
+  for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  close(STDIN_FILENO);
+  return setsid() >= 0 && open("/dev/null", O_RDONLY) == STDIN_FILENO &&
+         dup2(output.get(), STDOUT_FILENO) >= 0 && dup2(errors.get(), STDERR_FILENO) >= 0 &&
+         (folder.empty() || chdir(folder.c_str()) == 0) &&
+         sigprocmask(SIG_SETMASK, &none, nullptr) == 0;
+}
+
+/// From Linux 5.3, whose number older headers lack. It is the same on every processor.
+constexpr long kPidfdOpen = 434;
+
 struct ExitWatch {
   void await() {
     if (watch) {
@@ -83,7 +97,7 @@ struct ExitWatch {
   Loop& loop;
   pid_t pid;
   std::function<void(std::optional<int>)> callback;
-  Descriptor handle{static_cast<int>(syscall(SYS_pidfd_open, pid, 0))};  // From Linux 5.3.
+  Descriptor handle{static_cast<int>(syscall(kPidfdOpen, pid, 0))};
   std::shared_ptr<Loop::Watch> watch = handle ? loop.watch(handle.get()) : nullptr;
   Ticket poll = nullptr;
 };
@@ -117,32 +131,32 @@ std::optional<std::string> find_executable(const std::string& name,
 
 std::string own_executable() { return fs::read_symlink("/proc/self/exe"); }
 
+// Not posix_spawn, which cannot set the child's folder before glibc 2.29.
 pid_t spawn(const Command& command, const Descriptor& output, const Descriptor& errors) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
-  if (!command.folder.empty())
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  pid_t pid = 0;
   const std::string& program = command.arguments.front();
-  const int cause =
-      posix_spawn(&pid, program.c_str(), &actions, &attributes,
-                  StringArray(command.arguments).get(), assignments(command.environment).get());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (cause != 0) throw std::system_error(cause, std::generic_category(), "cannot run " + program);
+  const StringArray arguments(command.arguments);
+  const StringArray environment = assignments(command.environment);
+  Pipe failure;
+
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);  // None of our handlers may run in the child.
+  const pid_t pid = fork();
+  int cause = errno;
+  if (pid == 0) {
+    if (prepare_child(command.folder, output, errors)) {
+      execve(program.c_str(), arguments.get(), environment.get());
+    }
+    cause = errno;
+    std::ignore = write(failure.write.get(), &cause, sizeof cause);
+    _exit(127);
+  }
+  failure.write = {};
+  const bool has_failed = pid < 0 || read(failure.read.get(), &cause, sizeof cause) > 0;
+  if (has_failed && pid > 0) waitpid(pid, nullptr, 0);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (has_failed) throw std::system_error(cause, std::generic_category(), "cannot run " + program);
   return pid;
 }
 

@@ -52,10 +52,11 @@ bool start_thread(const char* name, std::function<void()> work) {
 void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
 
 Bell::Wait Bell::wait(std::chrono::seconds limit) {
+  // The monotonic clock needs glibc 2.30. Setting the time can move the limit, but delays no ring.
   timespec deadline{};
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
+  clock_gettime(CLOCK_REALTIME, &deadline);
   deadline.tv_sec += limit.count();
-  if (sem_clockwait(&semaphore_, CLOCK_MONOTONIC, &deadline) == 0) return Wait::kRung;
+  if (sem_timedwait(&semaphore_, &deadline) == 0) return Wait::kRung;
   return errno == EINTR ? Wait::kInterrupted : Wait::kTimedOut;
 }
 
