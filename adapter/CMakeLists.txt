@@ -21,7 +21,7 @@ add_library(dapdbg_os STATIC
             os/tcp_table.cpp)
 target_compile_definitions(dapdbg_os PRIVATE FMT_HEADER_ONLY)
 target_link_libraries(dapdbg_os PUBLIC dapdbg_protocol_link
-                                PRIVATE Boost::headers spdlog::spdlog_header_only Threads::Threads)
+                                PRIVATE asio::asio spdlog::spdlog_header_only Threads::Threads)
 
 add_library(dapdbg_link STATIC link/hub.cpp link/trust.cpp)
 target_link_libraries(dapdbg_link PUBLIC dapdbg_core dapdbg_os)

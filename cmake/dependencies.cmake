@@ -1,4 +1,4 @@
-# Finds every dependency, and reports all that are missing in one error.
+# Finds every dependency. scripts/setup-dist installs these same releases for the wheels.
 
 if(NOT DAPDBG_PYTHONS)
   if(NOT Python_EXECUTABLE)
@@ -7,38 +7,42 @@ if(NOT DAPDBG_PYTHONS)
   set(DAPDBG_PYTHONS ${Python_EXECUTABLE})
 endif()
 
-set(apt_packages "")
-set(conda_packages "")
-macro(dapdbg_require name apt conda)
-  find_package(${name} ${ARGN} QUIET)
-  if(NOT ${name}_FOUND)
-    string(APPEND apt_packages " ${apt}")
-    string(APPEND conda_packages " ${conda}")
-  endif()
-endmacro()
-
-# Debian 12 and Ubuntu 22.04 give the plain name to an older Boost.
-set(boost_package libboost-dev)
-execute_process(COMMAND apt-cache show libboost1.81-dev RESULT_VARIABLE no_versioned_boost
-                OUTPUT_QUIET ERROR_QUIET)
-if(NOT no_versioned_boost)
-  set(boost_package libboost1.81-dev)
-endif()
-
-dapdbg_require(Boost ${boost_package} libboost-devel 1.81 CONFIG)
-dapdbg_require(nlohmann_json nlohmann-json3-dev nlohmann_json 3.10)
-dapdbg_require(spdlog libspdlog-dev spdlog)
-dapdbg_require(CLI11 libcli11-dev cli11 2)
-if(DAPDBG_TESTS)
-  dapdbg_require(doctest doctest-dev doctest)
-endif()
-if(apt_packages)
-  message(FATAL_ERROR "dapdbg cannot be built without some libraries. Install them with one of:\n"
-                      "  sudo apt-get install${apt_packages}\n"
-                      "  conda install -c conda-forge${conda_packages}\n")
-endif()
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+include(${CMAKE_CURRENT_LIST_DIR}/library.cmake)
 
 find_package(Threads REQUIRED)
+
+dapdbg_library(asio 1.22
+  TARGET asio::asio
+  DEBIAN libasio-dev
+  URL https://github.com/chriskohlhoff/asio/archive/asio-1-36-0.tar.gz
+  SHA256 0310a76b27e1854f09f696b30de57dc490b5e1b17faed1eb8c9a2891f956e52b
+  HEADERS asio-asio-1-36-0/asio/include)
+dapdbg_library(CLI11 2
+  TARGET CLI11::CLI11
+  DEBIAN libcli11-dev
+  URL https://github.com/CLIUtils/CLI11/archive/v2.7.2.tar.gz
+  SHA256 46eef3101da70852ec7af026e09d485ccee81813331c8c6052d39344443b83da
+  HEADERS CLI11-2.7.2/include)
+dapdbg_library(nlohmann_json 3.10
+  TARGET nlohmann_json::nlohmann_json
+  DEBIAN nlohmann-json3-dev
+  URL https://github.com/nlohmann/json/archive/v3.12.0.tar.gz
+  SHA256 4b92eb0c06d10683f7447ce9406cb97cd4b453be18d7279320f7b2f025c10187
+  HEADERS json-3.12.0/include)
+dapdbg_library(spdlog 1.9
+  TARGET spdlog::spdlog_header_only
+  DEBIAN libspdlog-dev
+  URL https://github.com/gabime/spdlog/archive/v1.17.0.tar.gz
+  SHA256 d8862955c6d74e5846b3f580b1605d2428b11d97a410d86e2fb13e857cd3a744
+  HEADERS spdlog-1.17.0/include)
+
+if(DAPDBG_TESTS)
+  find_package(doctest QUIET)
+  if(NOT doctest_FOUND)
+    message(FATAL_ERROR "The tests need doctest, which `make setup` installs.")
+  endif()
+endif()
 
 # One build serves several interpreters, so pybind11 must not look for one.
 set(PYBIND11_NOPYTHON ON)

@@ -2,6 +2,12 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "dapdbg runs on Linux only.")
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "${CMAKE_CXX_COMPILER} is GCC ${CMAKE_CXX_COMPILER_VERSION}, and dapdbg needs "
+                      "11 or later. Name a newer one in CC and CXX, or install a wheel: see "
+                      "docs/install.md.")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -33,6 +39,12 @@ if(DAPDBG_SANITIZERS)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${DAPDBG_SANITIZERS})
 else()
-  # What is installed needs no library but the C runtime.
-  add_link_options(-static-libstdc++)
+  # What is installed then needs no library but the C runtime. Red Hat packages the archive apart
+  # from the compiler. libgcc stays shared: glibc unwinds an exiting thread with that copy, and a
+  # second one aborts when it is handed the first one's frames.
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -static-libstdc++ DAPDBG_HAS_STATIC_LIBSTDCXX)
+  if(DAPDBG_HAS_STATIC_LIBSTDCXX)
+    add_link_options(-static-libstdc++)
+  endif()
 endif()

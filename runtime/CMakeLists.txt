@@ -60,9 +60,11 @@ sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=
     message(FATAL_ERROR "${python} is not supported: dapdbg needs CPython 3.10 to 3.15.")
   endif()
   if(NOT EXISTS ${headers}/Python.h)
-    message(FATAL_ERROR "${python} has no headers. Install them:\n"
-                        "  sudo apt-get install python3-dev\n")
+    message(FATAL_ERROR "${python} has no headers. Install them (Debian calls them python3-dev), "
+                        "use a Python from conda or uv, or install a wheel: see docs/install.md.")
   endif()
+  # An interpreter's headers serve for both of the processors that wheels are built for.
+  string(REPLACE ${CMAKE_HOST_SYSTEM_PROCESSOR} ${CMAKE_SYSTEM_PROCESSOR} suffix ${suffix})
   string(REGEX MATCH "3[0-9]+[a-z]*" abi ${suffix})
   set(target runtime_${abi})
   if(TARGET ${target})

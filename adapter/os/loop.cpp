@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/signal_set.hpp>
-#include <boost/asio/steady_timer.hpp>
+#include <asio/io_context.hpp>
+#include <asio/posix/stream_descriptor.hpp>
+#include <asio/post.hpp>
+#include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
 #include <csignal>
 
 #include "adapter/os/log.hpp"
@@ -14,13 +14,12 @@
 namespace dapdbg::os {
 namespace {
 
-namespace asio = boost::asio;
 using Waitable = asio::posix::stream_descriptor;
 
 /// Asio may have queued a completion before its owner was dropped, so the owner is checked too.
 auto unless_dropped(std::weak_ptr<void> owner, std::function<void()> callback) {
-  return [owner = std::move(owner), callback = std::move(callback)](
-             const boost::system::error_code& error, auto... /*details*/) {
+  return [owner = std::move(owner), callback = std::move(callback)](const std::error_code& error,
+                                                                    auto... /*details*/) {
     if (error != asio::error::operation_aborted && !owner.expired()) callback();
   };
 }
