@@ -5,6 +5,7 @@ project(dapdbg VERSION ${version} LANGUAGES C CXX)
 
 set(DAPDBG_PYTHONS "" CACHE STRING "The interpreters to build a runtime for (default: python3)")
 set(DAPDBG_SANITIZERS "" CACHE STRING "The value of -fsanitize=, if any")
+set(DAPDBG_NOTICES "" CACHE PATH "The licenses of the libraries linked in, for a wheel to carry")
 option(DAPDBG_TESTS "Build the unit tests and the tests' native helpers" OFF)
 
 # The importable package is put together here, so that the build folder is as good as an install.

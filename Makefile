@@ -1,6 +1,7 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: bench build demo format lint sanitize setup soak test wheel test-package test-editors vsix
+.PHONY: bench build demo dist format lint sanitize setup soak test test-aarch64 test-dist \
+        test-editors test-package vsix wheel
 
 build: setup
 	scripts/build
@@ -22,8 +23,22 @@ sanitize: setup
 soak: build
 	DAPDBG_SOAK_OPERATIONS=100000 $(TOOLS)/pytest --quiet -rP tests/e2e/test_soak.py
 
-test-package: build
-	$(TOOLS)/pytest --quiet -m package
+dist:
+	scripts/build-dist
+
+# One wheel, with a runtime for each kind of hook.
+test-package: setup
+	rm -rf build/dist
+	DAPDBG_DIST=build/dist scripts/build-wheel $$(uname -m) 3.11 3.12
+	DAPDBG_DIST=build/dist $(TOOLS)/pytest --quiet -rP tests/e2e/test_package.py
+
+test-dist: setup dist
+	$(TOOLS)/pytest --quiet -rP tests/e2e/test_package.py tests/dist
+	scripts/test-aarch64
+
+test-aarch64:
+	scripts/build-wheel aarch64
+	scripts/test-aarch64
 
 test-editors: build
 	scripts/test-editors

@@ -17,3 +17,7 @@ file(CREATE_LINK ${terminal_source} ${DAPDBG_PACKAGE_DIR}/terminal SYMBOLIC)
 install(DIRECTORY ${terminal_source} DESTINATION dapdbg PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${python_source} DESTINATION . PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/runtime/python/dapdbg.pth DESTINATION .)
+
+if(DAPDBG_NOTICES)
+  install(DIRECTORY ${DAPDBG_NOTICES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
+endif()

@@ -5,9 +5,12 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 CACHE=${DAPDBG_CACHE:-$HOME/.cache/dapdbg}
 TOOLS=$CACHE/tools/bin
 VERSIONS=(3.10 3.11 3.12 3.13 3.14 3.14t 3.15)
+PROCESSORS=(x86_64 aarch64)
+PORTABLE=$CACHE/portable
 cd "$ROOT"
 
 python_of() { echo "$CACHE/python/$1/bin/python"; }
+conda_python() { [[ $1 == *t ]] && echo "python-freethreading=${1%t}" || echo "python=$1"; }
 
 apt_install() {
   local package missing=()

@@ -12,6 +12,8 @@ EXAMPLES = ROOT / "examples"
 BUILD = Path(os.environ.get("DAPDBG_BUILD", ROOT / "build" / "dev")).absolute()
 PACKAGE = BUILD / "python" / "dapdbg"
 CACHE = Path(os.environ.get("DAPDBG_CACHE", Path.home() / ".cache" / "dapdbg"))
+PORTABLE = CACHE / "portable"
+DIST = Path(os.environ.get("DAPDBG_DIST", ROOT / "dist")).absolute()
 
 VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15", "system"]
 ANY_ONE = "3.12"

@@ -10,6 +10,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { probe, type Interpreter } from "./probe";
+import { chooseWheel } from "./wheels";
 
 /** Returns false if the user declines. Throws if the installation fails. */
 export async function offerInstall(
@@ -39,10 +40,10 @@ export async function offerInstall(
   return true;
 }
 
-function packedWheel({ abi }: Interpreter, extensionUri: vscode.Uri): string | undefined {
+function packedWheel(interpreter: Interpreter, extensionUri: vscode.Uri): string | undefined {
   const directory = path.join(extensionUri.fsPath, "out", "wheels");
   const names = existsSync(directory) ? readdirSync(directory) : [];
-  const wheel = names.find((name) => name.includes(`-${abi}-`));
+  const wheel = chooseWheel(names, interpreter);
   return wheel && path.join(directory, wheel);
 }
 

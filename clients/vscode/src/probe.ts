@@ -9,6 +9,10 @@ export interface Interpreter {
   path: string;
   /** As in a wheel's name: `cp312`, `cp314t`. */
   abi: string;
+  /** As in a wheel's name: `x86_64`, `aarch64`. */
+  processor: string;
+  /** 28 for glibc 2.28, and 0 for another C library. */
+  glibcMinor: number;
   hasDapdbg: boolean;
   hasPip: boolean;
 }
@@ -21,10 +25,13 @@ const MARKER = "dapdbg-probe:";
 const SCRIPT = `
 import sys
 sys.path[:] = filter(None, sys.path)
-import importlib.util, json
+import importlib.util, json, platform
+library, version = platform.libc_ver()
 print("\\n${MARKER}" + json.dumps({
     "path": sys.executable,
     "abi": "cp%d%d" % sys.version_info[:2] + getattr(sys, "abiflags", ""),
+    "processor": platform.machine(),
+    "glibcMinor": int(version.split(".")[1]) if library == "glibc" else 0,
     "hasDapdbg": importlib.util.find_spec("dapdbg") is not None,
     "hasPip": importlib.util.find_spec("pip") is not None,
 }))

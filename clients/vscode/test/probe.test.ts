@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { machine, tmpdir } from "node:os";
 import * as path from "node:path";
 import { after, test } from "node:test";
 
@@ -23,6 +23,8 @@ test("a name on PATH becomes a path", async () => {
   const interpreter = await probe("python3", directory);
   assert.ok(path.isAbsolute(interpreter.path));
   assert.match(interpreter.abi, /^cp3\d+t?$/);
+  assert.equal(interpreter.processor, machine());
+  assert.ok(interpreter.glibcMinor >= 28);
 });
 
 test("a wrapper is kept, and the project's own files are not imported", async () => {
