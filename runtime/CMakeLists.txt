@@ -1,8 +1,16 @@
 # What does not depend on the interpreter is built once. cpython/capi/python.hpp says why there are
 # no exceptions.
-add_library(dapdbg_runtime_os STATIC os/memory.cpp os/paths.cpp os/socket.cpp os/spare_stack.cpp
-                                     os/tasks.cpp os/threads.cpp)
-target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads)
+add_library(dapdbg_runtime_os STATIC
+            os/files.cpp
+            os/malloc_arena.cpp
+            os/memory.cpp
+            os/paths.cpp
+            os/reserve.cpp
+            os/socket.cpp
+            os/spare_stack.cpp
+            os/tasks.cpp
+            os/threads.cpp)
+target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(dapdbg_runtime_engine STATIC engine/breakpoint_table.cpp engine/line_table.cpp
                                          engine/line_visits.cpp

@@ -4,9 +4,9 @@
 
 #include <cctype>
 #include <cstdint>
-#include <cstdio>
 
 #include "protocol/framing/text.hpp"
+#include "runtime/os/files.hpp"
 
 namespace dapdbg::engine {
 namespace {
@@ -70,11 +70,7 @@ std::string read_source(const std::string& path) {
   struct stat facts{};
   if (stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > kLargestSource)
     return "";
-  std::FILE* file = std::fopen(path.c_str(), "rbe");
-  if (file == nullptr) return "";
-  std::string text(static_cast<std::size_t>(facts.st_size), '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), file));
-  std::fclose(file);
+  const std::string text = os::read_file(path).value_or("");
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 

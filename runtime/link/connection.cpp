@@ -52,7 +52,8 @@ Connection* Connection::open(const std::string& address, const link::Hello& hell
   auto* connection =
       new Connection(*socket, address, link::encode(hello), std::move(config), listener);
   connection->send(hello);
-  if (os::start_thread("dapdbg link", [connection] { connection->read_until_closed(); })) {
+  if (os::start_thread("dapdbg link", os::Stack::kNoPython,
+                       [connection] { connection->read_until_closed(); })) {
     return connection;
   }
   error = "cannot start a thread";
@@ -182,6 +183,7 @@ bool Connection::read_from(const os::Socket& socket) {
     if (Clock::now() >= next_second_) {
       next_second_ = Clock::now() + 1s;
       count_silence();
+      os::free_ended_threads();
       listener_.one_second_passed();
     }
     const auto wait = std::chrono::ceil<std::chrono::milliseconds>(answer_overdue() - Clock::now());

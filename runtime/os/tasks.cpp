@@ -1,15 +1,17 @@
 #include "runtime/os/tasks.hpp"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdlib>
+#include <vector>
 
+#include "runtime/os/files.hpp"
 #include "runtime/os/memory.h"
 #include "runtime/os/threads.hpp"
 
@@ -20,13 +22,23 @@ namespace {
 std::atomic<pid_t> leaderless{0};
 
 std::string read_fact(std::int32_t task, const char* name) {
-  const std::string path = "/proc/self/task/" + std::to_string(task) + "/" + name;
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return "";
-  std::array<char, 256> text{};
-  const ssize_t size = read(file, text.data(), text.size());
-  close(file);
-  return {text.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+  return read_file("/proc/self/task/" + std::to_string(task) + "/" + name).value_or("");
+}
+
+/// Those other than the calling one. Empty if they cannot be listed.
+std::vector<std::int32_t> list_tasks() {
+  std::vector<std::int32_t> tasks;
+  with_a_descriptor([&] {
+    DIR* folder = opendir("/proc/self/task");
+    if (folder == nullptr) return false;
+    while (const dirent* entry = readdir(folder)) {
+      const auto task = static_cast<std::int32_t>(std::strtol(entry->d_name, nullptr, 10));
+      if (task != 0 && task != syscall(SYS_gettid)) tasks.push_back(task);
+    }
+    closedir(folder);
+    return true;
+  });
+  return tasks;
 }
 
 }  // namespace
@@ -52,18 +64,14 @@ void watch_for_own_end() {
 }
 
 bool only_our_tasks_remain() {
-  DIR* tasks = leaderless == getpid() ? opendir("/proc/self/task") : nullptr;
-  if (tasks == nullptr) return false;
-  bool only_ours = true;
-  while (const dirent* entry = readdir(tasks)) {
-    const auto task = static_cast<std::int32_t>(std::strtol(entry->d_name, nullptr, 10));
+  if (leaderless != getpid()) return false;
+  const std::vector<std::int32_t> tasks = list_tasks();
+  return !tasks.empty() && std::ranges::all_of(tasks, [](std::int32_t task) {
     // The first thread stays listed, as a zombie.
     const bool has_ended =
         task == getpid() && read_fact(task, "stat").find(") Z ") != std::string::npos;
-    only_ours = only_ours && (task == 0 || has_ended || is_our_task(task));
-  }
-  closedir(tasks);
-  return only_ours;
+    return has_ended || is_our_task(task);
+  });
 }
 
 Sleep sleep_of(std::int32_t task) {

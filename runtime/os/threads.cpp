@@ -1,21 +1,72 @@
 #include "runtime/os/threads.hpp"
 
+#include <dlfcn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <ctime>
 #include <memory>
+#include <utility>
+
+#include "runtime/os/malloc_arena.hpp"
 
 namespace dapdbg::os {
 namespace {
 
-using Work = std::function<void()>;
+constexpr std::size_t kStackGuardBytes = std::size_t{64} << 10;
+
+/// One of our threads, from its start until its stack is unmapped.
+struct OwnThread {
+  const char* name;
+  std::function<void()> work;
+  std::size_t size;
+  void* stack = nullptr;
+  SharedArena arena = SharedArena::get();
+  pid_t process = getpid();
+  pthread_t handle{};
+  OwnThread* next = nullptr;
+};
+
+/// A list with no lock, which a fork could leave held.
+std::atomic<OwnThread*> own_threads{nullptr};
+
+void remember(OwnThread* thread) {
+  thread->next = own_threads;
+  while (!own_threads.compare_exchange_weak(thread->next, thread)) {
+  }
+}
+
+/// What the C library takes from the top of a stack, for thread-local variables above all.
+std::size_t stack_overhead(const pthread_attr_t& attributes) {
+  using Measure = std::size_t (*)(const pthread_attr_t*);
+  static const auto measure =
+      reinterpret_cast<Measure>(dlsym(RTLD_DEFAULT, "__pthread_get_minstack"));
+  const std::size_t bytes = measure != nullptr ? measure(&attributes) : 0;
+  return ((bytes / kStackGuardBytes) + 1) * kStackGuardBytes;
+}
 
 void* run(void* argument) {
-  const std::unique_ptr<Work> work(static_cast<Work*>(argument));
-  (*work)();
+  auto& thread = *static_cast<OwnThread*>(argument);
+  thread.arena.attach_this_thread();
+  name_this_thread(thread.name);
+  std::exchange(thread.work, nullptr)();
   return nullptr;
+}
+
+bool launch(OwnThread& thread, pthread_attr_t& attributes) {
+  thread.size += kStackGuardBytes + stack_overhead(attributes);
+  thread.stack = mmap(nullptr, thread.size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (thread.stack == MAP_FAILED) return false;
+  mprotect(thread.stack, kStackGuardBytes, PROT_NONE);
+  pthread_attr_setstack(&attributes, static_cast<char*>(thread.stack) + kStackGuardBytes,
+                        thread.size - kStackGuardBytes);
+  const SignalsBlocked blocked;
+  if (pthread_create(&thread.handle, &attributes, run, &thread) == 0) return true;
+  munmap(thread.stack, thread.size);
+  return false;
 }
 
 }  // namespace
@@ -31,25 +82,41 @@ std::int32_t thread_id(pthread_t thread) {
 
 bool on_main_thread() { return this_thread() == getpid(); }
 
-bool start_thread(const char* name, std::function<void()> work) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  auto* start = new Work(std::move(work));
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, nullptr, run, start) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (started) {
-    pthread_setname_np(thread, name);
-    pthread_detach(thread);
-  } else {
-    delete start;
-  }
+bool start_thread(const char* name, Stack stack, std::function<void()> work) {
+  free_ended_threads();
+  auto thread = std::make_unique<OwnThread>(
+      OwnThread{name, std::move(work), static_cast<std::size_t>(stack)});
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  const bool started = launch(*thread, attributes);
+  pthread_attr_destroy(&attributes);
+  if (started) remember(thread.release());
   return started;
 }
 
+void free_ended_threads() {
+  for (OwnThread* next = own_threads.exchange(nullptr); next != nullptr;) {
+    OwnThread* thread = std::exchange(next, next->next);
+    // A forked child leaves its parent's alone: it may be running on one, or point into one.
+    if (thread->process != getpid()) continue;
+    if (pthread_tryjoin_np(thread->handle, nullptr) == 0) {
+      munmap(thread->stack, thread->size);
+      delete thread;
+    } else {
+      remember(thread);
+    }
+  }
+}
+
 void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
+
+SignalsBlocked::SignalsBlocked() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before_);
+}
+
+SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 Bell::Wait Bell::wait(std::chrono::seconds limit) {
   // The monotonic clock needs glibc 2.30. Setting the time can move the limit, but delays no ring.

@@ -4,6 +4,7 @@
 #include <semaphore.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <functional>
 
@@ -15,11 +16,32 @@ std::int32_t this_thread();
 std::int32_t thread_id(pthread_t thread);
 bool on_main_thread();
 
-/// Starts a detached thread with every signal blocked, so that it never takes one of the
-/// program's. Returns false if the system has no thread to give.
-bool start_thread(const char* name, std::function<void()> work);
+/// How much stack a thread gets, whatever `ulimit -s` says.
+enum class Stack : std::uint32_t {
+  kNoPython = 512 << 10,
+  kOurPython = 2 << 20,
+  kAnyCode = 8 << 20,  ///< What CPython's limits on recursion are made for.
+};
+
+/// Starts a thread that nobody waits for, with every signal blocked, so that it never takes one of
+/// the program's. Returns false if the system has no thread to give.
+bool start_thread(const char* name, Stack stack, std::function<void()> work);
+/// Unmaps the stacks of our threads that have ended, which the C library would keep.
+void free_ended_threads();
 /// The names of our threads start with "dapdbg ", which is how they are told from the program's.
 void name_this_thread(const char* name);
+
+/// Blocks every signal on the calling thread, and so on the threads that it starts.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  ~SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+
+ private:
+  sigset_t before_{};
+};
 
 /// Wakes one waiting thread. Unlike a condition variable, a signal ends the wait too.
 class Bell {

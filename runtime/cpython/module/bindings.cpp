@@ -96,7 +96,25 @@ py::list list_frames(link::NativeThread thread) {
   return frames;
 }
 
+void start_thread(const py::object& function, bool runs_program_code) {
+  // Not a `Ref`, which the thread would drop after it has let go of the GIL.
+  PyObject* owned = Py_NewRef(function.ptr());
+  const auto call = [owned] {
+    Py_XDECREF(PyObject_CallNoArgs(owned));
+    if (PyErr_ExceptionMatches(PyExc_Exception) != 0) {
+      session::warn("A thread of dapdbg failed: " + describe_error(take_error()));
+    }
+    Py_DECREF(owned);
+  };
+  const os::Stack stack = runs_program_code ? os::Stack::kAnyCode : os::Stack::kOurPython;
+  if (gil_tasks::run_as_daemon(call, stack)) return;
+  Py_DECREF(owned);
+  throw std::runtime_error("cannot start a thread");
+}
+
 void bind_threads(py::module_& module) {
+  module.def("start_thread", start_thread, py::arg("function"), py::kw_only(),
+             py::arg("runs_program_code") = false);
   module.def("threads", list_threads, Locked());
   module.def("frames", list_frames, Locked());
   module.def("mark_own_thread", [] {

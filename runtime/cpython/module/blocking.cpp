@@ -6,6 +6,7 @@
 #include "runtime/cpython/state/stepping.hpp"
 #include "runtime/cpython/stops/park.hpp"
 #include "runtime/cpython/stops/replay.hpp"
+#include "runtime/os/files.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -92,6 +93,19 @@ PyObject* wait_for_client(PyObject* /*module*/, PyObject* is_entry) {
   return none_if(membership::wait_for_client(is_entry == Py_True));
 }
 
+PyObject* read_file(PyObject* /*module*/, PyObject* path) {
+  PyObject* encoded = nullptr;
+  if (PyUnicode_FSConverter(path, static_cast<void*>(&encoded)) == 0) return nullptr;
+  const std::string name = bytes_in(Ref(encoded).get());
+  std::optional<std::string> contents;
+  {
+    const WithoutGil unlocked;  // Taking the GIL back keeps `errno`.
+    contents = os::read_file(name);
+  }
+  if (!contents) return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path);
+  return PyBytes_FromStringAndSize(contents->data(), std::ssize(*contents));
+}
+
 }  // namespace
 
 PyMethodDef* blocking_functions() {
@@ -103,6 +117,7 @@ PyMethodDef* blocking_functions() {
       PyMethodDef{"stop_count", count_stops, METH_NOARGS, nullptr},
       PyMethodDef{"join", join_session, METH_VARARGS, nullptr},
       PyMethodDef{"wait_for_client", wait_for_client, METH_O, nullptr},
+      PyMethodDef{"read_file", read_file, METH_O, nullptr},
       PyMethodDef{}};
   return definitions.data();
 }

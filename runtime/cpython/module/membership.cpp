@@ -14,6 +14,7 @@
 #include "runtime/cpython/stops/answers.hpp"
 #include "runtime/cpython/stops/events.hpp"
 #include "runtime/link/connection.hpp"
+#include "runtime/os/reserve.hpp"
 #include "runtime/os/tasks.hpp"
 
 namespace dapdbg::cpython::membership {
@@ -68,14 +69,17 @@ class Member final : public Connection::Listener {
 
   void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) override {
     if (is_for_sampler(inquiry->question)) {
-      os::start_thread("dapdbg sampler", [inquiry] {
+      os::start_thread("dapdbg sampler", os::Stack::kNoPython, [inquiry] {
         const link::Question& question = inquiry->question;
         if (inquiry->claim())
           session::send(link::Answer{question.id, answer_by_sampling(question)});
       });
       return;
     }
-    gil_tasks::run([inquiry = std::move(inquiry)] { answer(*inquiry); });
+    const os::Stack stack =
+        runs_program_code(inquiry->question.query) ? os::Stack::kAnyCode : os::Stack::kOurPython;
+    gil_tasks::run([inquiry = std::move(inquiry)] { answer(*inquiry); }, gil_tasks::Need::kOptional,
+                   stack);
   }
 
   link::Reply answer_without_gil(const link::Question& question) override {
@@ -142,6 +146,7 @@ std::string join(const std::string& address, link::Hello hello, Ref on_config) {
   const Exclusive exclusive;
   if (!reserve_code_info()) return "other tools use every slot of this interpreter's code objects";
   [[maybe_unused]] static const bool registered = (register_process_hooks(), true);
+  os::reserve::fill();
 
   Member& member = this_member();
   member.address = address;

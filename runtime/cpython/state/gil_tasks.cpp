@@ -6,8 +6,6 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "runtime/os/threads.hpp"
-
 namespace dapdbg::cpython::gil_tasks {
 namespace {
 
@@ -36,29 +34,37 @@ PyThreadState* make_thread_state(State& own) {
 }
 
 void perform(State& own, const std::function<void()>& work) {
-  if (PyThreadState* thread = make_thread_state(own)) {
-    PyEval_RestoreThread(thread);
-    mark_own_thread();
-    work();
-    PyErr_Clear();
-    PyThreadState_Clear(thread);
-    PyThreadState_DeleteCurrent();
-  }
-  const std::scoped_lock lock(own.mutex);
-  --own.running;
-  own.changed.notify_all();
+  PyThreadState* thread = make_thread_state(own);
+  if (thread == nullptr) return;
+  PyEval_RestoreThread(thread);
+  mark_own_thread();
+  work();
+  PyErr_Clear();
+  PyThreadState_Clear(thread);
+  PyThreadState_DeleteCurrent();
 }
 
 }  // namespace
 
-bool run(std::function<void()> work, Need need) {
+bool run(std::function<void()> work, Need need, os::Stack stack) {
   State& own = *state;
   const std::scoped_lock lock(own.mutex);
   if (own.finished || (need == Need::kOptional && own.running >= kMostAtOnce)) return false;
-  const bool started =
-      os::start_thread("dapdbg task", [&own, work = std::move(work)] { perform(own, work); });
+  const bool started = os::start_thread("dapdbg task", stack, [&own, work = std::move(work)] {
+    perform(own, work);
+    const std::scoped_lock ending(own.mutex);
+    --own.running;
+    own.changed.notify_all();
+  });
   if (started) ++own.running;
   return started;
+}
+
+bool run_as_daemon(std::function<void()> work, os::Stack stack) {
+  State& own = *state;
+  const std::scoped_lock lock(own.mutex);
+  return !own.finished && os::start_thread("dapdbg helper", stack,
+                                           [&own, work = std::move(work)] { perform(own, work); });
 }
 
 bool is_forking() { return is_in_fork; }

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "runtime/os/threads.hpp"
+
 /// Work that needs the GIL and has no parked thread to do it. Each task gets a thread of its
 /// own, so one that never ends holds up no other, and an idle job has no such thread at all.
 namespace dapdbg::cpython::gil_tasks {
@@ -11,7 +13,12 @@ namespace dapdbg::cpython::gil_tasks {
 enum class Need : std::uint8_t { kOptional, kVital };
 
 /// Any thread, with or without the GIL. Returns false if `work` will not run.
-bool run(std::function<void()> work, Need need = Need::kOptional);
+bool run(std::function<void()> work, Need need = Need::kOptional,
+         os::Stack stack = os::Stack::kOurPython);
+
+/// The same, for work that may last as long as the process: `finish` does not wait for it, and
+/// CPython ends its thread as it ends a daemon thread.
+bool run_as_daemon(std::function<void()> work, os::Stack stack);
 
 /// Around `os.fork`, with the GIL. Making a thread state takes a lock of CPython's that a child
 /// would inherit locked, so no task starts in between.

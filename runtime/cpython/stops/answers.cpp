@@ -39,16 +39,6 @@ link::Reply ask_inspector(link::NativeThread thread, const Query& query, Ref& si
   return link::Failure{std::string("dapdbg made a malformed reply to ") + Query::kName};
 }
 
-/// Only these can take long.
-bool runs_program_code(const link::Query& query) {
-  const auto* extension = std::get_if<link::ExtensionQuery>(&query);
-  return std::holds_alternative<link::EvaluateQuery>(query) ||
-         std::holds_alternative<link::SetExpressionQuery>(query) ||
-         std::holds_alternative<link::SetVariableQuery>(query) ||
-         std::holds_alternative<link::VariablesQuery>(query) ||
-         (extension != nullptr && extension->name != "activity");
-}
-
 /// An exception that lands in importlib's own code can leave a lock held, and the program hung.
 bool is_in_importlib(unsigned long thread) {
   bool is_there = false;
@@ -73,6 +63,15 @@ void drop_pending_interruption(unsigned long thread) {
 }
 
 }  // namespace
+
+bool runs_program_code(const link::Query& query) {
+  const auto* extension = std::get_if<link::ExtensionQuery>(&query);
+  return std::holds_alternative<link::EvaluateQuery>(query) ||
+         std::holds_alternative<link::SetExpressionQuery>(query) ||
+         std::holds_alternative<link::SetVariableQuery>(query) ||
+         std::holds_alternative<link::VariablesQuery>(query) ||
+         (extension != nullptr && extension->name != "activity");
+}
 
 Ref answer(engine::Inquiry& inquiry, const std::function<void()>& prepare) {
   const Exclusive exclusive;

@@ -9,6 +9,9 @@
 /// Puts the adapter's questions to the runtime's Python side.
 namespace dapdbg::cpython {
 
+/// Only these can take long, or need much stack. Any thread.
+bool runs_program_code(const link::Query& query);
+
 /// Answers on the calling thread, unless someone else has claimed the inquiry. Needs the GIL.
 /// Returns what a signal handler raised meanwhile, if anything.
 ///

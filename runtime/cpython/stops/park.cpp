@@ -7,6 +7,7 @@
 #include "runtime/cpython/stops/answers.hpp"
 #include "runtime/cpython/stops/replay.hpp"
 #include "runtime/link/connection.hpp"
+#include "runtime/os/reserve.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -112,6 +113,7 @@ bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
   Parking::Spot spot(stop.thread);
   if (connection == nullptr || !connection->parking().enter(spot)) return true;
 
+  os::reserve::make_room();
   const SuppressTracing untraced;
   const Ref top = Ref::borrow(frame);
   std::shared_ptr<Step> step = stepping::take();
@@ -133,6 +135,7 @@ bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
   if (is_same_process) ++tally().ended;
   if (is_same_process) connection->pass_on(connection->parking().leave(spot));
   const Ref raised = loop.finish();
+  os::reserve::fill();
 
   config::apply_newest();  // A breakpoint that was removed just now must not fire again.
   if (const Ref request = loop.replay(); request && resume && !raised) {

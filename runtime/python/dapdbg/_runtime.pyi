@@ -107,6 +107,13 @@ def threads() -> list[tuple[int, int]]:
 def frames(native_id: int, /) -> list[FrameType]:
     """Innermost first."""
 
+def start_thread(function: Callable[[], object], *, runs_program_code: bool = False) -> None:
+    """Calls `function` on a daemon thread that takes no signal, and that no client or hook sees.
+
+    Its stack is 2 MB, or 8 MB for the program's code. An `Exception` from `function` is reported to
+    the client. Raises RuntimeError if no thread can be started.
+    """
+
 def mark_own_thread() -> None:
     """Hides the calling thread from the client and from every hook, for good."""
 
@@ -125,6 +132,9 @@ def trace_this_thread(is_wanted: bool, /) -> None:
 def interrupt_thread(identifier: int, exception: type[BaseException], /) -> None: ...
 
 # Code.
+
+def read_file(path: str, /) -> bytes:
+    """Works with no free descriptor, and raises no audit event. Raises OSError."""
 
 def owner_of(filename: str, /) -> Literal["user", "library", "debugger"]: ...
 def map_source(generated: str, origins: dict[int, tuple[str, int, bool]], /) -> None:

@@ -56,7 +56,7 @@ class Worker:
         self._life = self._threads.allocate_lock()
         self._done = self._threads.allocate_lock()
         self._done.acquire()
-        self._threads.start_new_thread(self._run, ())
+        _runtime.start_thread(self._run, runs_program_code=True)
 
     def wait(self, seconds: float) -> bool:
         """Whether the work ended within that time."""
@@ -68,12 +68,11 @@ class Worker:
     def abandon(self, culprit: object) -> None:
         """Ends the work as soon as that is safe, without waiting for it."""
         try:
-            self._threads.start_new_thread(self._reap, (culprit,))
+            _runtime.start_thread(lambda: self._reap(culprit))
         except RuntimeError:
             self._interrupt()
 
     def _run(self) -> None:
-        _step_aside()
         _runtime.limit_recursion(_MOST_CALLS)
         self._ident = self._threads.get_ident()
         self._clock = time.pthread_getcpuclockid(self._ident)
@@ -99,7 +98,6 @@ class Worker:
         A blocked one is left alone. It may be waiting for a lock that the stopped thread holds, and
         the exception would arrive just after `acquire` returned: the lock would never be released.
         """
-        _step_aside()
         stuck_on.add(id(culprit))
         pause, used, busy_pauses = 0.002, self._cpu_time(), 0
         while not self.wait(pause):
@@ -121,13 +119,6 @@ class Worker:
             if self._interruptible:
                 _runtime.interrupt_thread(self._ident, Abandoned)
             self._life.release()
-
-
-def _step_aside() -> None:
-    """Hides the calling thread from the client, and leaves signals to the program's threads."""
-    _runtime.mark_own_thread()
-    signal = sys.modules["_signal"]
-    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
 
 
 def _in_this_context(work: Callable[[], None]) -> Callable[[], None]:

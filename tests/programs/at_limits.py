@@ -1,0 +1,116 @@
+"""A job under the limits of a container or a cluster. The first argument names the case."""
+
+import ctypes
+import os
+import re
+import resource
+import sys
+import threading
+import time
+
+
+def status(field):
+    with open("/proc/self/status") as file:
+        return int(re.search(rf"{field}:\s+(\d+)", file.read())[1])
+
+
+def work(values):
+    return len(values)  # @work
+
+
+def arenas():
+    libc = ctypes.CDLL(None)
+    libc.open_memstream.restype = ctypes.c_void_p
+    text, size = ctypes.c_char_p(), ctypes.c_size_t()
+    stream = ctypes.c_void_p(libc.open_memstream(ctypes.byref(text), ctypes.byref(size)))
+    libc.malloc_info(0, stream)
+    libc.fclose(stream)
+    return text.value.count(b"<heap nr=")
+
+
+def await_few_threads():
+    while status("Threads") > 2:
+        time.sleep(0.01)
+
+
+def fail_to_allocate():
+    try:
+        bytearray(1 << 60)
+    except MemoryError:
+        return "refused"
+
+
+def address_space():
+    print(status("VmSize") >> 10, flush=True)
+    work([1, 2, 3])
+    if os.fork() == 0:
+        work([4])
+        print(arenas(), fail_to_allocate(), flush=True)
+        os._exit(0)
+    os.wait()
+    await_few_threads()
+    print(arenas(), flush=True)
+    together = threading.Barrier(3, timeout=60)
+    threads = [threading.Thread(target=together.wait) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    print(arenas(), flush=True)
+    work([5, 6])
+    print(fail_to_allocate())
+
+
+def use_up_descriptors():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    kept = []
+    try:
+        while True:
+            kept.append(os.open(os.devnull, os.O_RDONLY))
+    except OSError:
+        return kept
+
+
+def read_with_no_descriptor():
+    from dapdbg import _runtime
+
+    with open(__file__, "rb") as file:
+        expected = file.read()
+    events = []
+    sys.addaudithook(lambda event, _arguments: events.append(event))
+    use_up_descriptors()
+    events.clear()
+    assert all(_runtime.read_file(__file__) == expected for _ in range(200))
+    assert f"Tgid:\t{os.getpid()}\n".encode() in _runtime.read_file("/proc/self/status")
+    for path in ("/nowhere", "/", "a\0b"):
+        try:
+            _runtime.read_file(path)
+        except (OSError, ValueError) as error:
+            print(type(error).__name__)
+    try:
+        os.waitpid(-1, os.WNOHANG | 0x40000000)  # __WALL
+    except ChildProcessError:
+        print("no children", events, sys.stdin.readline().strip())
+
+
+def use_up_memory():
+    resource.setrlimit(resource.RLIMIT_AS, ((status("VmSize") << 10) + (20 << 20),) * 2)
+    kept = None
+    for size in (1 << 16, 1 << 10, 64):
+        try:
+            while True:
+                kept = (kept, bytes(size))
+        except MemoryError:
+            pass
+    return kept
+
+
+def no_memory():
+    values = [1, 2, 3]
+    kept = use_up_memory()
+    work(values)
+    del kept
+    print("done")
+
+
+globals()[sys.argv[1]]()
