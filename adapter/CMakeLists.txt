@@ -33,7 +33,8 @@ add_library(dapdbg_launch STATIC
             launch/child.cpp
             launch/env_file.cpp
             launch/program.cpp
-            launch/shell_words.cpp)
+            launch/shell_words.cpp
+            launch/target.cpp)
 target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject Boost::headers)
 
 add_library(dapdbg_dap STATIC
@@ -65,6 +66,7 @@ add_executable(dapdbg-adapter
                cli/pycharm.cpp
                cli/run_job.cpp
                cli/serve_clients.cpp
+               cli/subcommands.cpp
                cli/terminal.cpp)
 set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_DEFINITIONS
                             DAPDBG_VERSION="${PROJECT_VERSION}")

@@ -13,7 +13,7 @@ void serve_clients(const Options& options);
 /// `--pid`, it makes that job join and returns.
 void run_job(const Options& options);
 
-/// With no port and no `--stdio`: becomes the terminal debugger.
+/// With no port and no `--stdio`: becomes the terminal debugger, or a subcommand.
 [[noreturn]] void run_terminal(const Options& options);
 
 }  // namespace dapdbg::cli

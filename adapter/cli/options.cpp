@@ -8,13 +8,11 @@ namespace {
 
 using Words = std::vector<std::string>;
 constexpr int kUsageStatus = 2;
+constexpr const char* kTerminalGroup = "In the terminal";
 
 constexpr const char* kUsage = R"(A debugger for Python data pipelines.
 
   dapdbg [-b FILE:LINE]... PROGRAM                          debug it in this terminal
-  dapdbg [-b FILE:LINE]... attach [HOST:]PORT               the same, for a job that listens
-  dapdbg stacks [[HOST:]PORT | --pid N] [--json]            print every thread's stack
-  dapdbg top [[HOST:]PORT | --pid N] [--json]               show which threads take the GIL
   dapdbg --listen [HOST:]PORT [--wait-for-client] PROGRAM   run it; clients attach to the port
   dapdbg --connect [HOST:]PORT [--wait-for-client] PROGRAM  run it, for a client that listens
   dapdbg --pydevd [HOST:]PORT PROGRAM                       run it, for PyCharm's debug server
@@ -82,6 +80,34 @@ void add_unhonoured_flags(CLI::App& app) {
   }
 }
 
+/// These are only passed on.
+void add_terminal_flags(CLI::App& app, Words& passed) {
+  const auto add = [&](const char* names, const char* value, const char* help) {
+    CLI::Option* option = app.add_option(names)->description(help)->type_name(value);
+    option->take_all()->group(kTerminalGroup)->each([&passed, option](const std::string& text) {
+      passed.push_back(option->get_name() + "=" + text);
+    });
+  };
+  add("-b,--break", "PLACE", "Set a breakpoint: FILE:LINE[, CONDITION]");
+  add("--logpoint", "PLACE", "Print and run on: 'FILE:LINE, loss {loss}'");
+  add("--catch", "FILTER", "Stop on exceptions or bad data: FILTER[, CONDITION]");
+  add("--uncatch", "FILTER", "Turn off a filter that is on by default");
+  app.add_flag_callback(
+         "--no-just-my-code", [&passed] { passed.emplace_back("--no-just-my-code"); },
+         "Step into libraries, and catch what they raise")
+      ->group(kTerminalGroup);
+}
+
+/// Takes the program for a subcommand, if it names one.
+void take_subcommand(Options& options) {
+  if (!options.is_for_terminal() || !options.program) return;
+  if (options.program->kind != launch::Program::Kind::kScript) return;
+  options.subcommand = find_subcommand(options.program->target);
+  if (options.subcommand == nullptr) return;
+  options.subcommand_arguments = std::move(options.program->arguments);
+  options.program.reset();
+}
+
 /// `--pydevd`, and the flags of pydevd.py, which say the same in another way.
 class PydevdFlags {
  public:
@@ -133,8 +159,10 @@ void check(const Options& options) {
   if (options.is_for_terminal() && !has_job) {
     complain("give a program, or one of --pid, --listen, --connect, --pydevd and --stdio");
   }
-  if (!options.is_for_terminal() && !options.breakpoints.empty()) {
-    complain("-b is for the terminal debugger: give it to `dapdbg attach` instead");
+  if (!options.is_for_terminal() && !options.terminal_flags.empty()) {
+    const std::string& first = options.terminal_flags.front();
+    complain((first.starts_with("--break=") ? "-b" : first.substr(0, first.find('='))) +
+             " is for the terminal debugger: give it to `dapdbg attach` instead");
   }
 }
 
@@ -143,7 +171,7 @@ void check(const Options& options) {
 Options parse_options(Words arguments) {
   Options options;
   std::string python;
-  CLI::App app(kUsage, "dapdbg");
+  CLI::App app(kUsage + describe_subcommands(), "dapdbg");
   app.set_version_flag("-V,--version", "dapdbg " DAPDBG_VERSION);
   auto* listen = add_address(app, "--listen", options.listen,
                              "Listen here. The host is 127.0.0.1 by default; port 0 picks one");
@@ -156,9 +184,6 @@ Options parse_options(Words arguments) {
                "Hold the program until a client has set its breakpoints");
   app.add_option("--pid", options.pid, "Attach to this process and the workers that it has")
       ->type_name("N");
-  app.add_option("-b,--break", options.breakpoints, "Set a breakpoint: FILE:LINE[, CONDITION]")
-      ->type_name("PLACE")
-      ->allow_extra_args(false);
   app.add_flag("--eager-tf-data", options.eager_tf_data,
                "Run tf.data functions for each element, with no parallelism");
   app.add_option("--python", python, "The interpreter; by default, the one dapdbg is installed in")
@@ -169,6 +194,7 @@ Options parse_options(Words arguments) {
   app.add_option("--log-to", options.log_file, "Log to a file, or to a new file in a folder")
       ->type_name("FILE");
   app.add_flag("--log-to-stderr", options.log_to_stderr, "Log to standard error");
+  add_terminal_flags(app, options.terminal_flags);
   add_unhonoured_flags(app);
   app.add_option("--caller", options.caller)->group("");
 
@@ -183,6 +209,7 @@ Options parse_options(Words arguments) {
   }
   pydevd.apply();
   check(options);
+  take_subcommand(options);
   if (!python.empty()) launch::set_default_python(python);
   return options;
 }

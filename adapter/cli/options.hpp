@@ -3,6 +3,7 @@
 #include <exception>
 #include <optional>
 
+#include "adapter/cli/subcommands.hpp"
 #include "adapter/launch/program.hpp"
 #include "protocol/link/address.hpp"
 
@@ -26,8 +27,11 @@ struct Options {
   std::optional<int> caller;
   /// A job that was started without us.
   std::optional<int> pid;
-  /// For the terminal debugger.
-  std::vector<std::string> breakpoints;
+  /// `dapdbg NAME ARGUMENTS...`, in place of a program.
+  const Subcommand* subcommand = nullptr;
+  std::vector<std::string> subcommand_arguments;
+  /// Flags for the terminal debugger, as clients/terminal/flags.py takes them.
+  std::vector<std::string> terminal_flags;
 
   [[nodiscard]] bool is_for_terminal() const { return !stdio && !listen && !connect && !pydevd; }
 };

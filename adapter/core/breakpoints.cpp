@@ -36,22 +36,28 @@ void Breakpoints::replace(const std::string& path, const std::vector<BreakpointR
 
 BreakpointId Breakpoints::reuse_or_add(const std::string& path, const BreakpointRequest& request,
                                        std::vector<BreakpointId>& earlier) {
+  const std::optional<HitCondition> hit_condition = HitCondition::parse(request.hit_condition);
   const auto same = std::ranges::find_if(earlier, [&](BreakpointId id) {
     const Breakpoint& old = breakpoints_.at(id);
-    BreakpointRequest moved = old.request;
-    moved.line = old.line;  // Editors ask again for the line that they were told.
-    return old.request == request || moved == request;
+    BreakpointRequest again = old.request;
+    // Editors ask again for the line that they were told.
+    if (request.line == old.line) again.line = old.line;
+    // It stays the same breakpoint, or the hits that wait their turn at it would be lost.
+    if (hit_condition && old.hit_condition) again.hit_condition = request.hit_condition;
+    return again == request;
   });
   if (same != earlier.end()) {
-    const BreakpointId id = *same;
+    Breakpoint& kept = breakpoints_.at(*same);
     earlier.erase(same);
-    breakpoints_.at(id).request = request;
-    return id;
+    if (kept.request.hit_condition != request.hit_condition) kept.hits = 0;
+    kept.request = request;
+    kept.hit_condition = hit_condition;
+    return kept.id;
   }
   const BreakpointId id = next_id(last_id_);
   Breakpoint& added = breakpoints_[id];
   added = {.id = id, .path = path, .request = request, .line = request.line};
-  added.hit_condition = HitCondition::parse(request.hit_condition);
+  added.hit_condition = hit_condition;
   added.verified = added.hit_condition.has_value() && path.empty();
   if (!added.hit_condition) {
     added.message = "The hit condition `" + request.hit_condition +

@@ -20,11 +20,11 @@ void Job::attach(Observer& client, Settings settings) {
   threads_.client_attached();
 }
 
-void Job::configure(Settings settings) {
+void Job::configure(Settings settings, std::function<void()> done) {
   settings_ = std::move(settings);
   paths_ = PathMap(settings_.path_mappings);
   stops_.set_stop_all(settings_.stop_all_threads);
-  publish();
+  publish(std::move(done));
 }
 
 void Job::start() {

@@ -32,7 +32,7 @@ class Job {
 
   /// Throws if another client is attached.
   void attach(Observer& client, Settings settings);
-  void configure(Settings settings);
+  void configure(Settings settings, std::function<void()> done = {});
   /// Lets a waiting program run, once the breakpoints asked for so far are in place.
   void start();
   /// Removes every breakpoint and lets every thread go.
@@ -52,6 +52,7 @@ class Job {
   Breakpoints& breakpoints() { return breakpoints_; }
   Inspection& inspection() { return inspection_; }
   Stops& stops() { return stops_; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const PathMap& paths() const { return paths_; }
   [[nodiscard]] Observer& observer() const { return context_.observer(); }
   [[nodiscard]] bool has_client() const { return context_.client != nullptr; }

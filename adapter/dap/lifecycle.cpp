@@ -69,6 +69,13 @@ void configuration_done(Session& session, const Request& request) {
   job.start();
 }
 
+/// Changes a setting while the job runs.
+void configure(Session& session, const Request& request) {
+  core::Settings settings = session.job().settings();
+  settings.just_my_code = request.arguments().flag("justMyCode", settings.just_my_code);
+  session.job().configure(std::move(settings), [request] { request.reply(); });
+}
+
 void restart(Session& session, const Request& request) { session.debuggee().restart(request); }
 
 void terminate(Session& session, const Request& request) {
@@ -94,10 +101,15 @@ void cancel(Session& session, const Request& request) {
 }  // namespace
 
 Handlers lifecycle_handlers() {
-  return {{"initialize", initialize}, {"launch", launch},
-          {"attach", attach},         {"configurationDone", configuration_done},
-          {"restart", restart},       {"terminate", terminate},
-          {"disconnect", disconnect}, {"cancel", cancel}};
+  return {{"initialize", initialize},
+          {"launch", launch},
+          {"attach", attach},
+          {"configurationDone", configuration_done},
+          {"restart", restart},
+          {"terminate", terminate},
+          {"disconnect", disconnect},
+          {"cancel", cancel},
+          {"dapdbg/configure", configure}};
 }
 
 }  // namespace dapdbg::dap

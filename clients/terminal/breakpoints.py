@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .dap import Client, DapError, Json
 from .session import CommandError
@@ -25,9 +25,15 @@ class Breakpoint:
     number: int
     location: Location
     condition: str = ""
+    #: A logpoint prints this, and does not stop.
+    message: str = ""
     temporary: bool = False
     enabled: bool = True
     hits: int = 0
+    #: How many hits to pass before the next stop. The adapter counts them, over the whole job.
+    ignored: int = 0
+    #: Lines that run at each stop here, as if typed.
+    commands: list[str] = field(default_factory=list)
     #: The adapter's id, and its word on the breakpoint: it may move one or fail to verify it.
     id: int | None = None
     line: int = 0
@@ -89,8 +95,10 @@ class Breakpoints:
     def with_ids(self, ids: list[int]) -> list[Breakpoint]:
         return [point for point in self._all if point.enabled and point.id in ids]
 
-    def add(self, location: Location, condition: str, temporary: bool) -> Breakpoint:
-        point = Breakpoint(next(self._numbers), location, condition, temporary)
+    def add(
+        self, location: Location, *, condition: str = "", message: str = "", temporary: bool = False
+    ) -> Breakpoint:
+        point = Breakpoint(next(self._numbers), location, condition, message, temporary)
         self._all.append(point)
         try:
             self.send(point)
@@ -123,4 +131,8 @@ def _to_json(point: Breakpoint) -> Json:
     wanted: Json = {"line": location.line} if location.path else {"name": location.function}
     if point.condition:
         wanted["condition"] = point.condition
+    if point.message:
+        wanted["logMessage"] = point.message
+    if point.ignored:
+        wanted["hitCondition"] = f">{point.ignored}"
     return wanted

@@ -7,13 +7,14 @@ import os
 
 from .commands import BY_NAME, COMMANDS
 from .dap import DapError
+from .debugger import Debugger
 from .session import Session
 
 #: Readline completes the text after the last of these. Dots and slashes are not among them.
 DELIMITERS = " \t\n!\"#%&'()*+,:;<=>@[\\]^`{|}"
 
 
-def complete(session: Session, before: str, word: str) -> list[str]:
+def complete(debugger: Debugger, before: str, word: str) -> list[str]:
     """The candidates for `word`, which follows `before` on the line."""
     first_word, _, rest = before.lstrip().partition(" ")
     command = BY_NAME.get(first_word)
@@ -22,11 +23,16 @@ def complete(session: Session, before: str, word: str) -> list[str]:
 
     if name == "help":
         found = commands
-    elif name in ("break", "tbreak") and "," not in rest:
+    elif before.strip() == "%":
+        found = [each[1:] for each in BY_NAME if each.startswith("%" + word)]
+    elif name == "uncatch" or (name == "catch" and not rest.strip()):
+        filters = (each["filter"] for each in debugger.catches.offered)
+        found = [each for each in filters if each.startswith(word)]
+    elif name in ("break", "tbreak", "logpoint") and "," not in rest:
         found = _files(word)
     else:
         source = (rest if command else before).removeprefix("!") + word
-        found = _names(session, source, word) + ([] if before.strip() else commands)
+        found = _names(debugger.session, source, word) + ([] if before.strip() else commands)
     # Readline prints these itself, so they do not pass through the screen's escaping.
     return sorted({text for text in found if text.isprintable()})
 

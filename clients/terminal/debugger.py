@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import queue
 import signal
+from collections import deque
 from collections.abc import Callable
 
-from .breakpoints import Breakpoints
+from .breakpoints import Breakpoint, Breakpoints
+from .catches import Catches
 from .dap import CLOSED, Client, DapError, Disconnected, Event, Json
 from .screen import Screen, Style, one_line
-from .session import CommandError, Session
+from .session import CommandError, Selection, Session
 from .view import View
 
 _INTERRUPTED = Event("interrupted", {})
@@ -20,6 +22,7 @@ class Debugger:
         self.screen = screen
         self.session = Session(client)
         self.breakpoints = Breakpoints(client)
+        self.catches = Catches(client)
         self.view = View(screen, client)
         #: We started the job, so `quit` ends it. One that we attached to goes on.
         self.owns_job = owns_job
@@ -27,6 +30,25 @@ class Debugger:
         self.script = script
         #: For a file and a function: the expressions to display there, with their last values.
         self.displays: dict[tuple[str, str], dict[str, str]] = {}
+        #: The breakpoint whose commands the user is about to type.
+        self.awaiting_commands: Breakpoint | None = None
+        #: What is left of the commands of the breakpoint that was hit.
+        self.queued_lines: deque[str] = deque()
+
+    def open(
+        self, request: str, configuration: Json, give_up: Callable[[], bool] = lambda: False
+    ) -> bool:
+        """Sends `launch` or `attach`. True once the adapter is ready for breakpoints."""
+
+        def while_waiting() -> bool:
+            if self.owns_job:  # It is held, so this is no stop, but may say why nothing joins.
+                self.catch_up()
+            return give_up()
+
+        if not self.session.open(request, configuration, while_waiting):
+            return False
+        self.catches.set_defaults()
+        return True
 
     def catch_up(self) -> bool:
         """Reports what happened while the user was typing. True if a thread stopped."""
@@ -38,14 +60,21 @@ class Debugger:
                 break
         return stopped
 
-    def run_until_stop(self, start: Callable[[], None]) -> None:
+    def run_until_stop(
+        self, start: Callable[[], None], steps_on: Callable[[Selection], bool] | None = None
+    ) -> None:
         """Calls `start`, and returns at the next stop or when the job ends.
+
+        A step's end that `steps_on` accepts is not shown, and another step follows it.
 
         Ctrl-C pauses the job. It comes as an event, since an exception could lose a stop that was
         half handled. A second one is an exception again, in case the adapter has hung.
         """
+        is_interrupted = False
 
         def interrupt(*_: object) -> None:
+            nonlocal is_interrupted
+            is_interrupted = True
             signal.signal(signal.SIGINT, previous)
             self.session.client.events.put(_INTERRUPTED)
 
@@ -58,8 +87,10 @@ class Debugger:
                 if event is _INTERRUPTED:
                     self.screen.line()
                     self.session.pause()
-                elif self._handle(event):
-                    return
+                elif self._handle(event, None if is_interrupted else steps_on):
+                    break
+            if is_interrupted:
+                self.queued_lines.clear()  # They may end in `continue`.
         finally:
             signal.signal(signal.SIGINT, previous)
 
@@ -105,7 +136,8 @@ class Debugger:
             except queue.Empty:
                 pass
 
-    def _handle(self, event: Event) -> bool:
+    def _handle(self, event: Event, steps_on: Callable[[Selection], bool] | None = None) -> bool:
+        """True if it is a stop that was shown."""
         was_stopped = self.session.selection is not None
         self.session.follow(event)
         if event is CLOSED:
@@ -118,8 +150,12 @@ class Debugger:
             if was_stopped:
                 self.screen.line(Style.YELLOW("The selected thread is no longer stopped."))
         elif event.name == "stopped":
-            self._report_stop(event.body)
-            return True
+            if not (
+                steps_on and event.body["reason"] == "step" and steps_on(self.session.selection)
+            ):
+                self._report_stop(event.body)
+                return True
+            self.session.step("next")
         return False
 
     def _report_output(self, output: Json) -> None:
@@ -137,8 +173,22 @@ class Debugger:
                 self.view.breakpoint(point)
 
     def _report_stop(self, stop: Json) -> None:
-        selection = self.session.selected()
         hit = self.breakpoints.with_ids(stop.get("hitBreakpointIds", []))
+        lines = [line for point in hit for line in point.commands]
+        self.queued_lines = deque(line for line in lines if line != "silent")
+        if not (hit and all("silent" in point.commands for point in hit)):
+            self._announce(stop, hit)
+        for point in hit:
+            point.hits += 1
+            if point.temporary:
+                self.breakpoints.remove(point)
+            elif point.ignored:
+                point.hits += point.ignored
+                point.ignored = 0
+                self.breakpoints.send(point)
+
+    def _announce(self, stop: Json, hit: list[Breakpoint]) -> None:
+        selection = self.session.selected()
         if stop["reason"] not in ("step", "goto"):
             cause = " ".join([stop["reason"], *(str(point.number) for point in hit)])
             name = one_line(self.session.threads().get(selection.thread, ""))
@@ -147,10 +197,6 @@ class Debugger:
             )
         if text := stop.get("text"):
             self.screen.line(Style.RED(text))
-        for point in hit:
-            point.hits += 1
-            if point.temporary:
-                self.breakpoints.remove(point)
         if selection.frames:
             self.view.frame(selection.frame)
             for expression in list(self.displays_here()):

@@ -7,6 +7,7 @@ import functools
 import re
 import warnings
 
+from .breakpoints import Breakpoint
 from .commands import BY_NAME, Command, data, running
 from .completion import complete
 from .dap import DapError
@@ -21,7 +22,7 @@ _ASSIGNMENT = re.compile(r"([-+*/%@&|^]|//|\*\*|<<|>>)?=")
 class Prompt:
     def __init__(self, debugger: Debugger) -> None:
         self._debugger = debugger
-        self._input = LineInput(debugger.screen, functools.partial(complete, debugger.session))
+        self._input = LineInput(debugger.screen, functools.partial(complete, debugger))
         self._to_repeat: Command | None = None
 
     def run(self, *, start_job: bool) -> None:
@@ -37,6 +38,7 @@ class Prompt:
             except (CommandError, DapError) as error:
                 debugger.report_error(error)
             except KeyboardInterrupt:
+                debugger.queued_lines.clear()
                 debugger.screen.line()
             except EOFError:
                 self._end_of_input()
@@ -46,6 +48,9 @@ class Prompt:
         debugger.catch_up()
         if debugger.session.ended:
             return
+        if debugger.queued_lines:
+            self._run(*_parse(debugger.queued_lines.popleft()))
+            return
         line = self._input.read().strip()
         command, argument = _parse(line) if line else (self._to_repeat, "")
         self._to_repeat = command if command and command.repeats else None
@@ -54,10 +59,31 @@ class Prompt:
         overtaken = debugger.catch_up() and command is not None and command.repeats
         if overtaken or debugger.session.ended:
             return
+        self._run(command, argument if command or not argument else self._read_rest_of(argument))
+
+    def _run(self, command: Command | None, argument: str) -> None:
+        debugger = self._debugger
         if command is not None:
             command.run(debugger, argument)
         elif argument:
-            data.execute(debugger, self._read_rest_of(argument))
+            data.execute(debugger, argument)
+        if point := debugger.awaiting_commands:
+            debugger.awaiting_commands = None
+            self._read_commands(point)
+
+    def _read_commands(self, point: Breakpoint) -> None:
+        """Ctrl-C leaves the breakpoint with the commands that it had."""
+        lines = []
+        while (line := self._input.read("(com) ").strip()) != "end":
+            if not line:
+                continue
+            command, source = _parse(line)
+            lines.append(
+                line if command else line.removesuffix(source) + self._read_rest_of(source)
+            )
+            if command and command.resumes:
+                break
+        point.commands = lines
 
     def _read_rest_of(self, source: str) -> str:
         while _is_incomplete(source):

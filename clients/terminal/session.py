@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from concurrent import futures
 from dataclasses import dataclass, field
@@ -29,7 +30,13 @@ class Frame:
     line: int
     source: Json = field(compare=False)
     #: A heading between frames, with no code of its own.
-    is_label: bool
+    is_label: bool = False
+    #: Not the user's code. An editor dims it.
+    is_library: bool = False
+
+    @classmethod
+    def label(cls, text: str) -> Frame:
+        return cls(id=0, function=text, line=0, source={}, is_label=True)
 
     @property
     def path(self) -> str:
@@ -51,6 +58,20 @@ class Selection:
             raise CommandError("this thread has no Python frames")
         return self.frames[self.depth]
 
+    @property
+    def calls(self) -> list[Frame]:
+        """The thread's own frames, without those that say where it came from."""
+        return list(itertools.takewhile(lambda frame: not frame.is_label, self.frames))
+
+    @property
+    def height(self) -> int:
+        """The selected frame's place from the outermost, which stays the same while it runs."""
+        return len(self.calls) - self.depth
+
+    def select_users_frame(self) -> None:
+        own = (depth for depth, frame in enumerate(self.calls) if not frame.is_library)
+        self.depth = next(own, 0)
+
 
 class Session:
     def __init__(self, client: Client) -> None:
@@ -62,24 +83,25 @@ class Session:
         #: The adapter went away while the job was running.
         self.was_cut_off = False
         self.exit_code: int | None = None
+        self.just_my_code = True
         #: The threads whose stops the user has been shown, and has not yet resumed.
         self._shown: set[int] = set()
         self._all_stopped = False
 
-    def open(
-        self, request: str, configuration: Json, give_up: Callable[[], bool] = lambda: False
-    ) -> bool:
+    def open(self, request: str, configuration: Json, give_up: Callable[[], bool]) -> bool:
         """Sends `launch` or `attach`. True once the adapter is ready for breakpoints."""
         self.client.initialize()
+        self.just_my_code = configuration["justMyCode"]
         response = self.client.send(request, **configuration)
         while not futures.wait([response], timeout=0.1).done:
             if give_up():
                 return False
         response.result()
-        offered = self.client.capabilities.get("exceptionBreakpointFilters", [])
-        defaults = [each["filter"] for each in offered if each.get("default")]
-        self.client.request("setExceptionBreakpoints", filters=defaults)
         return True
+
+    def set_just_my_code(self, is_on: bool) -> None:
+        self.client.request("dapdbg/configure", justMyCode=is_on)
+        self.just_my_code = is_on
 
     def selected(self) -> Selection:
         if self.selection is None:
@@ -103,6 +125,8 @@ class Session:
                 line=frame["line"],
                 source=frame.get("source") or {},
                 is_label=frame.get("presentationHint") == "label",
+                is_library=frame.get("presentationHint") == "subtle"
+                or (frame.get("source") or {}).get("presentationHint") == "deemphasize",
             )
             for frame in self.client.request("stackTrace", threadId=thread)["stackFrames"]
         ]
@@ -141,6 +165,11 @@ class Session:
         for thread in threads[:1] if self._all_stopped else threads:
             self.client.request("continue", threadId=thread)
 
+    def resume_all(self) -> None:
+        self.finish_configuration()
+        self._shown, self.selection = set(), None
+        self.client.request("dapdbg/continueAll")
+
     def pause(self) -> None:
         self.finish_configuration()
         self.client.request("pause", threadId=self.selection.thread if self.selection else _MAIN)
@@ -153,6 +182,20 @@ class Session:
 
     def evaluate(self, source: str, context: str) -> str:
         return str(self.ask_frame("evaluate", expression=source, context=context)["result"])
+
+    def scope(self, name: str) -> list[Json]:
+        """The rows of one of the selected frame's scopes. Empty if it has no such scope."""
+        scopes = self.client.request("scopes", frameId=self.selected().frame.id)["scopes"]
+        return [row for scope in scopes if scope["name"] == name for row in self.children(scope)]
+
+    def children(self, parent: Json) -> list[Json]:
+        reference = parent["variablesReference"]
+        return list(self.client.request("variables", variablesReference=reference)["variables"])
+
+    def has_returned_from(self, function: str) -> bool:
+        """Whether a function of this name returned during the step that has just ended."""
+        returned = (row["name"] for row in self.scope("Locals") if row["name"].startswith("(ret"))
+        return any(name.replace(".", " ").split()[-1] == function for name in returned)
 
     def follow(self, event: Event) -> None:
         """Keeps the state in step with the adapter's."""
@@ -168,6 +211,8 @@ class Session:
             self._all_stopped = body.get("allThreadsStopped", False)
             try:
                 self.select(body["threadId"])
+                if body["reason"] == "exception":
+                    self.selected().select_users_frame()
             except DapError:
                 self.selection = None  # Its process died before we could look.
         else:

@@ -6,10 +6,10 @@ import json
 import os
 from itertools import groupby
 
+from . import onlooker
 from .dap import Json
+from .onlooker import Processes
 from .screen import Screen, Style, one_line
-
-Processes = list[Json]
 
 _STATES = {
     "holdsGil": Style.RED("holds the GIL"),
@@ -18,6 +18,14 @@ _STATES = {
     "blocked": Style.DIM("blocked"),
     "stopped": Style.CYAN("stopped"),
 }
+
+
+def main(arguments: list[str]) -> int:
+    purpose = "Prints the stack of every thread of every process of a job."
+    options = onlooker.parser("stacks", purpose).parse_args(arguments)
+    return onlooker.look(
+        options, lambda screen, ask_all: show(screen, ask_all("stacks"), as_json=options.json)
+    )
 
 
 def name_of(process: Json, thread: Json) -> str:

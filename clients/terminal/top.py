@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from . import onlooker
 from .dap import Disconnected, Json
+from .onlooker import AskAll
 from .screen import Screen, Style, Styled
-from .stacks import Processes, describe, name_of
+from .stacks import describe, name_of
 
 _REFRESH_SECONDS = 1.0
 _HOTTEST = 3
 _STATES = ("holdsGil", "awaitsGil", "runsWithoutGil")
 
-Survey = Callable[[str], Processes]
 #: A host, a pid and a thread's native id.
 Key = tuple[str, int, int]
 
@@ -54,10 +55,30 @@ class Tally:
         }
 
 
-def run(screen: Screen, survey: Survey, seconds: float | None, *, as_json: bool) -> None:
+def main(arguments: list[str]) -> int:
+    parser = onlooker.parser("top", "Shows each thread's share of the GIL, and its hottest lines.")
+    parser.add_argument(
+        "--seconds", type=_duration, help="sample for this long, print once and leave"
+    )
+    options = parser.parse_args(arguments)
+    return onlooker.look(
+        options, lambda screen, ask_all: run(screen, ask_all, options.seconds, as_json=options.json)
+    )
+
+
+def _duration(text: str) -> float:
+    try:
+        if 0 < (seconds := float(text)) < float("inf"):
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
+
+
+def run(screen: Screen, ask_all: AskAll, seconds: float | None, *, as_json: bool) -> None:
     """With `seconds`, reports once. Without, every second until the job ends."""
     names: dict[Key, str] = {}
-    while threads := _measure(survey, seconds or _REFRESH_SECONDS, names):
+    while threads := _measure(ask_all, seconds or _REFRESH_SECONDS, names):
         if as_json:
             screen.line(json.dumps({"threads": threads}))
         elif seconds is None and sys.stdout.isatty():
@@ -72,20 +93,20 @@ def run(screen: Screen, survey: Survey, seconds: float | None, *, as_json: bool)
             return
 
 
-def _measure(survey: Survey, seconds: float, names: dict[Key, str]) -> list[Json]:
+def _measure(ask_all: AskAll, seconds: float, names: dict[Key, str]) -> list[Json]:
     """Busiest first. `names` is kept between calls, since asking for names takes the GIL."""
     tallies: dict[Key, Tally] = {}
     samples: Counter[tuple[str, int]] = Counter()
     end = time.monotonic() + seconds
     try:
-        while time.monotonic() < end and (processes := survey("gil")):
+        while time.monotonic() < end and (processes := ask_all("gil")):
             for process in processes:
                 samples[process["host"], process["pid"]] += process.get("samples", 0)
                 for key, thread in _threads_of(process):
                     tallies.setdefault(key, Tally(name_of(process, thread))).add(thread)
         if tallies.keys() - names.keys():
             names.update({key: tallies[key].name for key in tallies.keys() - names.keys()})
-            names.update(_ask_names(survey))
+            names.update(_ask_names(ask_all))
     except Disconnected:
         pass  # The job has ended.
     reports = [
@@ -95,11 +116,11 @@ def _measure(survey: Survey, seconds: float, names: dict[Key, str]) -> list[Json
     return sorted(reports, key=lambda report: [-report[state] for state in _STATES])
 
 
-def _ask_names(survey: Survey) -> dict[Key, str]:
+def _ask_names(ask_all: AskAll) -> dict[Key, str]:
     """A process whose GIL is very busy may miss the first question, while it loads the answer."""
-    processes = survey("stacks")
+    processes = ask_all("stacks")
     if any("name" not in each for process in processes for _, each in _threads_of(process)):
-        processes = survey("stacks")
+        processes = ask_all("stacks")
     return {
         key: name_of(process, each) for process in processes for key, each in _threads_of(process)
     }

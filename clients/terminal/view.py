@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import linecache
 import os
+import textwrap
 from collections.abc import Container
 
 from .breakpoints import Breakpoint
-from .dap import Client, DapError
+from .dap import Client, DapError, Json
 from .screen import Screen, Style, one_line
 from .session import Frame
 
@@ -44,6 +45,9 @@ class View:
     def frame_heading(self, frame: Frame, margin: str = "  ") -> None:
         if frame.is_label:
             self._screen.line(margin, Style.DIM(one_line(frame.function)))
+        elif frame.is_library:
+            text = f"{short_path(frame.path)}:{frame.line} in {one_line(frame.function)}"
+            self._screen.line(margin, Style.DIM(text))
         else:
             place = Style.CYAN(f"{short_path(frame.path)}:{frame.line}")
             self._screen.line(margin, place, " in ", Style.BOLD(one_line(frame.function)))
@@ -66,13 +70,29 @@ class View:
     def breakpoint(self, point: Breakpoint) -> None:
         notes = [
             f"if {point.condition}" if point.condition else "",
+            f"prints {point.message!r}" if point.message else "",
+            f"ignores {point.ignored} hit{'s' * (point.ignored > 1)}" if point.ignored else "",
             "temporary" if point.temporary else "",
             "" if point.enabled else "disabled",
             f"hit {point.hits} time{'s' * (point.hits > 1)}" if point.hits else "",
         ]
         self._screen.line(
-            f"Breakpoint {point.number} at ",
+            f"{'Logpoint' if point.message else 'Breakpoint'} {point.number} at ",
             Style.CYAN(place_of(point)),
             *(f", {note}" for note in notes if note),
             Style.YELLOW(f" ({point.remark})") if point.remark else "",
         )
+        for line in point.commands:
+            self._screen.line(Style.DIM(textwrap.indent(line, "    ")))
+
+    def filters(self, filters: list[Json], conditions: dict[str, str]) -> None:
+        """`conditions` has those that are on."""
+        width = max((len(each["filter"]) for each in filters), default=0)
+        for each in filters:
+            condition = conditions.get(each["filter"])
+            self._screen.line(
+                Style.BOLD(each["filter"].ljust(width)),
+                Style.DIM("  off  ") if condition is None else Style.GREEN("  on   "),
+                each.get("description", each["label"]),
+                f" Condition: {condition}" if condition else "",
+            )

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 from harness import PROGRAMS, both_backends, line_of
-from harness.terminal import Terminal
+from harness.terminal import Terminal, answers, piped
 
 JOB = PROGRAMS / "terminal_job.py"
 COUNTING = """\
@@ -19,17 +19,6 @@ raise SystemExit(5)
 
 def at(mark):
     return f"{JOB}:{line_of(JOB, mark)}"
-
-
-def piped(debug, words, *commands):
-    process = debug.start(*debug.command, *words)
-    output, errors = process.communicate("".join(f"{each}\n" for each in commands))
-    return process.returncode, output + errors
-
-
-def answers(output):
-    """What each command printed, in order."""
-    return [each.partition("\n")[2].strip() for each in output.split("(dapdbg) ")[1:]]
 
 
 @both_backends
@@ -257,6 +246,9 @@ def test_sigterm_reaches_the_program(debug):
         (["missing.py"], "cannot run missing.py: no such file"),
         (["-b", "other.py:1", "count.py"], "there is no file other.py"),
         (["-b", "count.py", "count.py"], "Say count.py:LINE"),
+        (["--catch", "all", "count.py"], "there is no filter 'all'. The filters are raised, "),
+        (["--logpoint", "3", "count.py"], "a message is missing"),
+        (["--listen", "0", "--catch", "raised", "count.py"], "--catch is for the terminal"),
         (["attach", "http"], "'http' is not a port"),
         (["--listen", "0", "-b", "1", "count.py"], "-b is for the terminal debugger"),
     ],
@@ -265,3 +257,11 @@ def test_bad_command_lines(debug, words, complaint):
     debug.write("count.py", COUNTING)
     status, output = piped(debug, words)
     assert status != 0 and complaint in output and "got" not in output
+
+
+def test_a_new_subcommand_gives_way_to_a_script_and_an_old_one_does_not(debug):
+    assert "dapdbg doctor" in piped(debug, ["--help"])[1]
+    for name in ("doctor", "stacks"):
+        debug.write(name, "import sys; print('my own', sys.argv[1:])")
+    assert "my own ['--help']" in piped(debug, ["doctor", "--help"])[1]
+    assert "usage: dapdbg stacks" in piped(debug, ["stacks", "--help"])[1]

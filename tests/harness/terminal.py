@@ -11,6 +11,18 @@ from harness.client import PATIENCE
 PROMPT = "(dapdbg) "
 
 
+def piped(debug, words, *commands, **options):
+    """Runs `dapdbg WORDS` with its commands from a pipe. Returns the status and all the output."""
+    process = debug.start(*debug.command, *words, **options)
+    output, errors = process.communicate("".join(f"{each}\n" for each in commands))
+    return process.returncode, output + errors
+
+
+def answers(output):
+    """What each command printed, in order."""
+    return [each.partition("\n")[2].strip() for each in output.split(PROMPT)[1:]]
+
+
 class Terminal:
     """Runs `dapdbg WORDS` as the foreground job of a new terminal."""
 

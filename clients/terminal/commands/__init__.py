@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..debugger import Debugger
 from ..screen import Style
 from ..session import CommandError
-from . import breaking, data, running, stack
+from . import breaking, catching, data, running, stack
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Command:
     run: Callable[[Debugger, str], None]
     #: An empty line runs it again.
     repeats: bool = False
+    #: It lets the job run, and so ends a breakpoint's list of commands.
+    resumes: bool = False
 
     @property
     def usage(self) -> str:
@@ -46,16 +48,24 @@ def show_help(debugger: Debugger, name: str) -> None:
 COMMANDS = (
     Command(("break", "b"), "[PLACE[, CONDITION]]", breaking.set_breakpoint),
     Command(("tbreak",), "PLACE[, CONDITION]", breaking.set_temporary_breakpoint),
+    Command(("logpoint",), "PLACE, MESSAGE", breaking.set_logpoint),
     Command(("clear", "cl"), "[NUMBER...]", breaking.clear),
     Command(("condition",), "NUMBER [CONDITION]", breaking.set_condition),
+    Command(("ignore",), "NUMBER [COUNT]", breaking.ignore),
+    Command(("commands",), "[NUMBER]", breaking.set_commands),
     Command(("disable",), "NUMBER...", breaking.disable),
     Command(("enable",), "NUMBER...", breaking.enable),
-    Command(("continue", "c", "cont"), "", running.continue_, repeats=True),
-    Command(("next", "n"), "", running.step_over, repeats=True),
-    Command(("step", "s"), "", running.step_in, repeats=True),
-    Command(("return", "r"), "", running.step_out, repeats=True),
-    Command(("jump", "j"), "LINE", running.jump),
-    Command(("replay",), "", running.replay),
+    Command(("catch",), "[FILTER[, CONDITION]]", catching.catch),
+    Command(("uncatch",), "[FILTER...]", catching.uncatch),
+    Command(("justmycode",), "[on | off]", catching.just_my_code),
+    Command(("continue", "c", "cont"), "", running.continue_, repeats=True, resumes=True),
+    Command(("%continue",), "", running.continue_all, resumes=True),
+    Command(("next", "n"), "", running.step_over, repeats=True, resumes=True),
+    Command(("step", "s"), "", running.step_in, repeats=True, resumes=True),
+    Command(("return", "r"), "", running.step_out, repeats=True, resumes=True),
+    Command(("until", "unt"), "[LINE]", running.until, repeats=True, resumes=True),
+    Command(("jump", "j"), "LINE", running.jump, resumes=True),
+    Command(("replay",), "", running.replay, resumes=True),
     Command(("pause",), "", running.pause),
     Command(("list", "l"), "[FIRST[, LAST] | .]", stack.list_source, repeats=True),
     Command(("longlist", "ll"), "", stack.list_function),
@@ -67,12 +77,13 @@ COMMANDS = (
     Command(("stacks",), "", stack.all_stacks),
     Command(("p",), "EXPRESSION", data.print_value),
     Command(("pp",), "EXPRESSION", data.pretty_print),
+    Command(("%all",), "EXPRESSION", data.evaluate_everywhere),
     Command(("args", "a"), "", data.show_arguments),
     Command(("locals",), "", data.show_locals),
     Command(("display",), "[EXPRESSION]", data.display),
     Command(("undisplay",), "[EXPRESSION]", data.undisplay),
-    Command(("detach",), "", running.detach),
-    Command(("quit", "q", "exit"), "", running.quit_),
+    Command(("detach",), "", running.detach, resumes=True),
+    Command(("quit", "q", "exit"), "", running.quit_, resumes=True),
     Command(("help", "h"), "[COMMAND]", show_help),
 )
 

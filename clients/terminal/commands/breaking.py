@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ..breakpoints import Breakpoint, parse_location
+from ..breakpoints import Breakpoint, Location, parse_location
 from ..debugger import Debugger
 from ..session import CommandError
 
@@ -17,7 +17,8 @@ def set_breakpoint(debugger: Debugger, text: str) -> None:
     It applies to every thread of every process in the job.
     """
     if text:
-        debugger.view.breakpoint(add(debugger, text))
+        location, condition = _parse(debugger, text)
+        debugger.view.breakpoint(debugger.breakpoints.add(location, condition=condition))
         return
     for point in debugger.breakpoints:
         debugger.view.breakpoint(point)
@@ -25,7 +26,21 @@ def set_breakpoint(debugger: Debugger, text: str) -> None:
 
 def set_temporary_breakpoint(debugger: Debugger, text: str) -> None:
     """Set a breakpoint that is cleared at its first hit."""
-    debugger.view.breakpoint(add(debugger, text, temporary=True))
+    location, condition = _parse(debugger, text)
+    point = debugger.breakpoints.add(location, condition=condition, temporary=True)
+    debugger.view.breakpoint(point)
+
+
+def set_logpoint(debugger: Debugger, text: str) -> None:
+    """Print a message each time that a line runs, and do not stop.
+
+    MESSAGE is as the inside of an f-string: `logpoint 42, loss {loss:.3f}`.
+    It has a number, as a breakpoint does, for `condition`, `disable` and `clear`.
+    """
+    location, message = _parse(debugger, text)
+    if not message:
+        raise CommandError("a message is missing, as in `logpoint 42, loss {loss}`")
+    debugger.view.breakpoint(debugger.breakpoints.add(location, message=message))
 
 
 def clear(debugger: Debugger, numbers: str) -> None:
@@ -46,6 +61,35 @@ def set_condition(debugger: Debugger, text: str) -> None:
     _update(debugger, point)
 
 
+def ignore(debugger: Debugger, text: str) -> None:
+    """Pass a breakpoint's next COUNT hits, in any thread or worker.
+
+    Only hits whose condition holds count. With no COUNT, the next hit stops.
+    """
+    number, count = [*text.split(maxsplit=1), "", ""][:2]
+    point = _numbered(debugger, number)[0]
+    if count and not (count.isdecimal() and int(count) < 2**63):
+        raise CommandError(f"expected a number of hits, not {count!r}")
+    if point.ignored:  # The adapter counts from nought again only after a change.
+        point.ignored = 0
+        debugger.breakpoints.send(point)
+    point.ignored = int(count or 0)
+    _update(debugger, point)
+
+
+def set_commands(debugger: Debugger, number: str) -> None:
+    """Give commands to run at each stop at a breakpoint, by default the last.
+
+    The list ends with `end`, or with a command that lets the job run, such as `continue`.
+    `silent` in it keeps the stop from being announced. An empty list removes the commands.
+    """
+    last = [str(point.number) for point in debugger.breakpoints][-1:]
+    point = _numbered(debugger, number or "".join(last))[0]
+    if point.message:
+        raise CommandError(f"{point.number} is a logpoint, which does not stop")
+    debugger.awaiting_commands = point
+
+
 def disable(debugger: Debugger, numbers: str) -> None:
     """Turn breakpoints off."""
     for point in _numbered(debugger, numbers):
@@ -60,18 +104,19 @@ def enable(debugger: Debugger, numbers: str) -> None:
         _update(debugger, point)
 
 
-def add(debugger: Debugger, text: str, *, temporary: bool = False) -> Breakpoint:
-    place, condition = _split(text)
+def _parse(debugger: Debugger, text: str) -> tuple[Location, str]:
+    """The place, and what follows its comma."""
+    place, rest = _split(text)
     known_files = []
     if (selection := debugger.session.selection) and selection.frames:
         known_files = [frame.path for frame in (selection.frame, *selection.frames) if frame.path]
     elif debugger.script:
         known_files = [debugger.script]
-    return debugger.breakpoints.add(parse_location(place, known_files), condition, temporary)
+    return parse_location(place, known_files), rest
 
 
 def _split(text: str) -> tuple[str, str]:
-    """The place and the condition. A file's name may have commas of its own."""
+    """A file's name may have commas of its own."""
     whole = re.fullmatch(r"((.+?):\d+)\s*(?:,(.*))?", text.strip())
     if whole and os.path.isfile(os.path.expanduser(whole[2])):
         return whole[1], (whole[3] or "").strip()

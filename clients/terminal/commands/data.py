@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import shutil
 
+from ..dap import DapError, Json
 from ..debugger import Debugger
 from ..functions import function_of
 from ..screen import Style, one_line
@@ -13,7 +14,11 @@ from ..session import CommandError
 
 def print_value(debugger: Debugger, expression: str) -> None:
     """Print a value; an array or tensor as a one-line summary."""
-    debugger.screen.line(debugger.session.evaluate(_required(expression), "watch"))
+    value = debugger.session.evaluate(_required(expression), "watch")
+    if _is_pipeline(debugger, expression):
+        _show(debugger, _values(debugger.session.scope("Pipeline")))
+    else:
+        debugger.screen.line(value)
 
 
 def pretty_print(debugger: Debugger, expression: str) -> None:
@@ -31,13 +36,27 @@ def pretty_print(debugger: Debugger, expression: str) -> None:
 def show_arguments(debugger: Debugger, _: str) -> None:
     """Print the parameters of the selected frame's function."""
     function = function_of(debugger.session.selected().frame, debugger.selected_source())
-    values = _locals(debugger)
+    values = _values(debugger.session.scope("Locals"))
     _show(debugger, {name: values.get(name, "<deleted>") for name in function.parameters})
 
 
 def show_locals(debugger: Debugger, _: str) -> None:
-    """Print the selected frame's variables."""
-    _show(debugger, _locals(debugger))
+    """Print the selected frame's variables.
+
+    A module's imports, functions and classes are only named.
+    """
+    session = debugger.session
+    rows = session.scope("Locals")
+    _show(debugger, _values(rows))
+    for group in filter(_is_group, rows):
+        if group["name"] != "special variables":
+            names = ", ".join(member["name"] for member in session.children(group))
+            debugger.screen.line(Style.DIM(f"{group['name']}: {names}"))
+
+
+def evaluate_everywhere(debugger: Debugger, expression: str) -> None:
+    """Print a value in every process of the job."""
+    execute(debugger, f"%all {expression}")
 
 
 def display(debugger: Debugger, expression: str) -> None:
@@ -63,15 +82,22 @@ def execute(debugger: Debugger, source: str) -> None:
         debugger.screen.line(result)
 
 
-def _locals(debugger: Debugger) -> dict[str, str]:
-    client = debugger.session.client
-    scopes = client.request("scopes", frameId=debugger.session.selected().frame.id)["scopes"]
-    replies = (
-        client.request("variables", variablesReference=scope["variablesReference"])
-        for scope in scopes
-        if scope.get("presentationHint") == "locals"
-    )
-    return {each["name"]: each["value"] for reply in replies for each in reply["variables"]}
+def _is_pipeline(debugger: Debugger, expression: str) -> bool:
+    """The program may have a `pipeline` of its own."""
+    if expression not in ("pipeline", "__pipeline__"):
+        return False
+    try:
+        return debugger.session.evaluate(f"{expression} is __pipeline__", "watch") == "True"
+    except DapError:
+        return False
+
+
+def _is_group(row: Json) -> bool:
+    return not row["value"] and not row.get("type") and row["variablesReference"] > 0
+
+
+def _values(rows: list[Json]) -> dict[str, str]:
+    return {row["name"]: row["value"] for row in rows if not _is_group(row)}
 
 
 def _show(debugger: Debugger, values: dict[str, str]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..debugger import Debugger
-from ..session import positive_number
+from ..session import CommandError, Selection, positive_number
 
 
 def continue_(debugger: Debugger, _: str) -> None:
@@ -12,6 +12,11 @@ def continue_(debugger: Debugger, _: str) -> None:
     If other threads are waiting at a breakpoint, the next of them is shown at once.
     """
     debugger.run_until_stop(debugger.session.resume)
+
+
+def continue_all(debugger: Debugger, _: str) -> None:
+    """Let every stopped thread go, with those that wait their turn."""
+    debugger.run_until_stop(debugger.session.resume_all)
 
 
 def step_over(debugger: Debugger, _: str) -> None:
@@ -27,6 +32,35 @@ def step_in(debugger: Debugger, _: str) -> None:
 def step_out(debugger: Debugger, _: str) -> None:
     """Run this thread until the function has returned."""
     _step(debugger, "stepOut")
+
+
+def until(debugger: Debugger, line: str) -> None:
+    """Run this thread to a later line, or to LINE or beyond, as out of a loop.
+
+    It also stops when the function returns.
+    """
+    session = debugger.session
+    start = session.selected()
+    frame, height = start.frame, start.height
+    if frame not in start.calls:
+        raise CommandError("this frame is not running in this thread. `down` selects one that is")
+    goal = positive_number(line) if line else frame.line + 1
+    if goal <= frame.line:
+        raise CommandError(f"line {goal} is not after the current line, {frame.line}")
+    previous = frame.line
+
+    def is_short_of_goal(now: Selection) -> bool:
+        nonlocal previous
+        if now.thread != start.thread or now.height != height:
+            return now.thread == start.thread and now.height > height
+        here = now.frame
+        if (here.path, here.function) != (frame.path, frame.function) or here.line >= goal:
+            return False
+        # A step that returns into a library can end in that library's next call of this function.
+        went_back, previous = here.line <= previous, here.line
+        return not (went_back and session.has_returned_from(frame.function))
+
+    debugger.run_until_stop(lambda: session.step("next"), steps_on=is_short_of_goal)
 
 
 def jump(debugger: Debugger, line: str) -> None:

@@ -44,8 +44,8 @@ def list_function(debugger: Debugger, _: str) -> None:
 def where(debugger: Debugger, _: str) -> None:
     """Show this thread's stack, innermost frame last."""
     selection = debugger.session.selected()
-    for depth, frame in reversed(list(enumerate(selection.frames))):
-        debugger.view.frame(frame, selected=depth == selection.depth)
+    for frame in _oldest_first(selection.frames):
+        debugger.view.frame(frame, selected=frame is selection.frame)
 
 
 def up(debugger: Debugger, count: str) -> None:
@@ -85,14 +85,27 @@ def all_stacks(debugger: Debugger, _: str) -> None:
         try:
             frames = debugger.session.stack(thread)
         except DapError as error:
-            frames = [Frame(id=0, function=str(error), line=0, source={}, is_label=True)]
+            frames = [Frame.label(str(error))]
         shape = tuple((frame.path, frame.line, frame.function) for frame in frames)
         groups.setdefault(shape, ([], frames))[0].append(f"Thread {thread} [{one_line(name)}]")
 
     for threads, frames in groups.values():
         debugger.screen.line(Style.GREEN(", ".join(threads)))
-        for frame in reversed(frames):
+        for frame in _oldest_first(frames):
             debugger.view.frame_heading(frame)
+
+
+def _oldest_first(frames: list[Frame]) -> list[Frame]:
+    """Turns a stack over, and leaves each label above the frames that it heads."""
+    sections: list[list[Frame]] = [[]]
+    for frame in frames:
+        if frame.is_label:
+            sections.append([frame])
+        else:
+            sections[-1].insert(0 if len(sections) == 1 else 1, frame)
+    if sections[0] and len(sections) > 1:
+        sections[0].insert(0, Frame.label("In this thread"))
+    return [frame for section in reversed(sections) for frame in section]
 
 
 def _show_lines(debugger: Debugger, lines: list[str], numbers: range) -> None:

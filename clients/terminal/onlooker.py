@@ -1,4 +1,4 @@
-"""`dapdbg stacks` and `dapdbg top`. They stop nothing, and work while an editor is attached."""
+"""What `dapdbg stacks` and `dapdbg top` share. They stop nothing, and work beside an editor."""
 
 from __future__ import annotations
 
@@ -7,27 +7,38 @@ import os
 import socket
 import struct
 import sys
+from collections.abc import Callable
 
-from . import stacks, top
-from .dap import Client, DapError
+from .dap import Client, DapError, Json
 from .screen import Screen
 
+Processes = list[Json]
+#: Sends the request `dapdbg/NAME`, which every process of the job answers.
+AskAll = Callable[[str], Processes]
 
-def main(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
-    screen = Screen(sys.stdout)
+
+def parser(name: str, purpose: str) -> argparse.ArgumentParser:
+    command = argparse.ArgumentParser(f"dapdbg {name}", description=purpose)
+    job = command.add_mutually_exclusive_group()
+    job.add_argument(
+        "address", nargs="?", default="5678", metavar="[HOST:]PORT", help="5678 by default"
+    )
+    job.add_argument("--pid", type=int, help="a process of a job that dapdbg started")
+    command.add_argument("--json", action="store_true", help="for scripts")
+    return command
+
+
+def look(options: argparse.Namespace, show: Callable[[Screen, AskAll], None]) -> int:
+    """Reaches the job that the options name, calls `show`, and returns an exit status."""
     try:
         client = _connect_to_pid(options.pid) if options.pid else Client.connect(options.address)
         client.initialize()
 
-        def survey(name: str) -> stacks.Processes:
+        def ask_all(name: str) -> Processes:
             token = os.environ.get("DAPDBG_TOKEN", "")
             return list(client.request(f"dapdbg/{name}", token=token)["processes"])
 
-        if options.command == "stacks":
-            stacks.show(screen, survey("stacks"), as_json=options.json)
-        else:
-            top.run(screen, survey, options.seconds, as_json=options.json)
+        show(Screen(sys.stdout), ask_all)
     except DapError as error:
         Screen(sys.stderr).line(f"dapdbg: {error}")
         return 1
@@ -36,35 +47,6 @@ def main(arguments: list[str]) -> int:
     except BrokenPipeError:  # As in `dapdbg stacks | head`. Python would flush again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("dapdbg")
-    commands = parser.add_subparsers(dest="command", required=True)
-    for name, purpose in {
-        "stacks": "Prints the stack of every thread of every process of a job.",
-        "top": "Shows each thread's share of the GIL, and its hottest lines.",
-    }.items():
-        command = commands.add_parser(name, description=purpose)
-        job = command.add_mutually_exclusive_group()
-        job.add_argument(
-            "address", nargs="?", default="5678", metavar="[HOST:]PORT", help="5678 by default"
-        )
-        job.add_argument("--pid", type=int, help="a process of a job that dapdbg started")
-        command.add_argument("--json", action="store_true", help="for scripts")
-    commands.choices["top"].add_argument(
-        "--seconds", type=_duration, help="sample for this long, print once and leave"
-    )
-    return parser
-
-
-def _duration(text: str) -> float:
-    try:
-        if 0 < (seconds := float(text)) < float("inf"):
-            return seconds
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
 
 
 def _connect_to_pid(pid: int) -> Client:

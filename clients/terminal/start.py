@@ -1,0 +1,92 @@
+"""`dapdbg PROGRAM` and `dapdbg --pid N`. Only adapter/cli/terminal.cpp writes these arguments."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import socket
+import subprocess
+import sys
+
+from . import attach, flags
+from .dap import Client, Json
+from .debugger import Debugger
+from .exits import reporting_errors
+from .program import Program, ToldToEnd
+from .prompt import Prompt
+from .screen import Screen
+
+_TARGETS = ("program", "module", "code")
+
+
+@reporting_errors
+def main(arguments: list[str]) -> int:
+    """Returns the program's exit status, or 0 after leaving a job that runs on."""
+    options = _parse(arguments)
+    configuration: Json = {"subProcess": not options.no_subprocesses}
+    if options.eager_tf_data:
+        configuration["eagerTfData"] = True
+    if options.pid is None:
+        return _launch(options, configuration)
+    configuration["processId"] = options.pid
+    return attach.run(_start_adapter(options, None), configuration, options)
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("dapdbg")
+    for name in ("adapter", "log-to", "pid", "command", *_TARGETS):
+        parser.add_argument(f"--{name}")
+    parser.add_argument("--argument", action="append", default=[], type=lambda word: word[1:])
+    parser.add_argument("--no-subprocesses", action="store_true")
+    parser.add_argument("--eager-tf-data", action="store_true")
+    flags.add_to(parser)
+    return parser.parse_args(arguments)
+
+
+def _start_adapter(options: argparse.Namespace, program: Program | None) -> Client:
+    words = ["--python", sys.executable, *(["--log-to", options.log_to] if options.log_to else [])]
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # In a session of its own, where Ctrl-C does not reach it. It ends when its input does.
+        subprocess.Popen(
+            [options.adapter, "--stdio", *words],
+            stdin=theirs.fileno(),
+            stdout=theirs.fileno(),
+            start_new_session=True,
+        )
+    return Client(ours, {"runInTerminal": program.start} if program else {})
+
+
+def _launch(options: argparse.Namespace, configuration: Json) -> int:
+    program = Program(options.argument)
+    client = _start_adapter(options, program)
+    script = os.path.abspath(options.program) if options.program else _script_in(options.argument)
+    debugger = Debugger(client, Screen(sys.stdout), owns_job=True, script=script)
+    configuration |= {name: getattr(options, name) for name in _TARGETS}
+    configuration |= {
+        "command": options.command and [options.command],
+        "cwd": ".",
+        "console": "integratedTerminal",
+        "justMyCode": options.just_my_code,
+        "stopOnEntry": not flags.ask_for_a_stop(options),
+    }
+    try:
+        # The adapter follows a command to its end, but never hears of a program that does not join.
+        give_up = (lambda: False) if options.command else program.has_ended
+        with program.taking_ctrl_c():
+            is_open = debugger.open("launch", configuration, give_up)
+        if is_open:
+            flags.apply(options, debugger)
+            Prompt(debugger).run(start_job=True)
+    except ToldToEnd:
+        debugger.leave(end_job=False)
+    except BaseException:
+        program.kill()
+        raise
+    return program.wait()
+
+
+def _script_in(arguments: list[str]) -> str:
+    """What `-b 42` means for a command such as `torchrun --nproc-per-node 2 train.py`."""
+    scripts = (word for word in arguments if word.endswith(".py") and os.path.isfile(word))
+    return next(map(os.path.abspath, scripts), "")
