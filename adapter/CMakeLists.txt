@@ -35,7 +35,7 @@ add_library(dapdbg_launch STATIC
             launch/program.cpp
             launch/shell_words.cpp
             launch/target.cpp)
-target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject Boost::headers)
+target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject)
 
 add_library(dapdbg_dap STATIC
             dap/attributes.cpp

@@ -1,13 +1,11 @@
 #include "adapter/launch/env_file.hpp"
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
+#include <filesystem>
 #include <stdexcept>
 
 namespace dapdbg::launch {
 namespace {
-
-namespace unicode = boost::locale::conv;
 
 using Text = std::u32string;
 using TextView = std::u32string_view;
@@ -21,8 +19,19 @@ constexpr TextView kBlanks =
 bool is_blank(char32_t letter) { return kBlanks.find(letter) != kNowhere; }
 bool is_space(char32_t letter) { return letter == U'\n' || is_blank(letter); }
 
-std::string to_utf8(TextView text) {
-  return unicode::utf_to_utf<char>(text.data(), text.data() + text.size());
+// A path is the standard library's one converter between the two that is not deprecated.
+std::string to_utf8(TextView text) { return std::filesystem::path(text).string(); }
+
+std::optional<Text> from_utf8(std::string_view bytes) {
+  try {
+    Text text = std::filesystem::path(std::u8string(bytes.begin(), bytes.end())).u32string();
+    // Before GCC 13 it lets surrogates through.
+    const auto is_surrogate = [](char32_t letter) { return letter >= 0xD800 && letter <= 0xDFFF; };
+    if (std::ranges::none_of(text, is_surrogate)) return text;
+    return std::nullopt;
+  } catch (const std::filesystem::filesystem_error&) {
+    return std::nullopt;
+  }
 }
 
 /// The text with no byte order mark, and with `\n` for each kind of line end.
@@ -31,14 +40,13 @@ Text decode(std::string_view bytes) {
   Text text;
   for (std::size_t number = 1; !bytes.empty(); ++number) {
     const std::string_view line = bytes.substr(0, bytes.find_first_of("\r\n"));
-    try {
-      // No variable can hold a NUL, and half of a UTF-16 file's bytes are one.
-      if (line.find('\0') != kNowhere) throw unicode::conversion_error();
-      text += unicode::utf_to_utf<char32_t>(line.data(), line.data() + line.size(), unicode::stop);
-    } catch (const unicode::conversion_error&) {
+    const std::optional<Text> letters = from_utf8(line);
+    // No variable can hold a NUL, and half of a UTF-16 file's bytes are one.
+    if (!letters || line.find('\0') != kNowhere) {
       throw std::runtime_error("line " + std::to_string(number) +
                                " is not UTF-8 text. Save the file as UTF-8.");
     }
+    text += *letters;
     bytes.remove_prefix(line.size());
     if (bytes.empty()) break;
     bytes.remove_prefix(bytes.starts_with("\r\n") ? 2 : 1);

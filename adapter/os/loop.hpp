@@ -9,7 +9,7 @@ namespace dapdbg::os {
 /// Keeps something scheduled. Dropping it cancels that, also from inside its own callback.
 using Ticket = std::shared_ptr<void>;
 
-/// The adapter's one thread of control. Only loop.cpp sees Boost.Asio, which is slow to compile.
+/// The adapter's one thread of control. Only loop.cpp sees Asio, which is slow to compile.
 class Loop {
  public:
   /// Waits on one descriptor, which it makes non-blocking. It must not outlive the descriptor.

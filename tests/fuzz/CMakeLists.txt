@@ -9,7 +9,7 @@ endif()
 # Two files, and not their libraries, which take minutes to instrument.
 target_sources(dapdbg_fuzz_parsers PRIVATE ${PROJECT_SOURCE_DIR}/adapter/core/hit_condition.cpp
                                            ${PROJECT_SOURCE_DIR}/adapter/launch/env_file.cpp)
-target_link_libraries(dapdbg_fuzz_parsers PUBLIC dapdbg_protocol_link PRIVATE Boost::headers)
+target_link_libraries(dapdbg_fuzz_parsers PUBLIC dapdbg_protocol_link)
 add_library(dapdbg_fuzzer OBJECT fuzzer.cpp)
 add_custom_target(fuzzers)
 foreach(parser address env_file framing hit_condition link pydevd)
