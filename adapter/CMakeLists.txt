@@ -2,11 +2,15 @@
 
 add_library(dapdbg_core STATIC
             core/breakpoints.cpp
+            core/evaluate_all.cpp
+            core/filters.cpp
             core/hit_condition.cpp
             core/inspection.cpp
             core/job.cpp
             core/path_map.cpp
             core/processes.cpp
+            core/replay.cpp
+            core/stack_dump.cpp
             core/stops.cpp
             core/threads.cpp)
 target_link_libraries(dapdbg_core PUBLIC dapdbg_framing)
@@ -44,17 +48,19 @@ add_library(dapdbg_dap STATIC
             dap/debuggee.cpp
             dap/environment.cpp
             dap/events.cpp
+            dap/extensions.cpp
             dap/fields.cpp
             dap/handlers.cpp
             dap/lifecycle.cpp
+            dap/local_clients.cpp
             dap/request.cpp
-            dap/restart_frame.cpp
             dap/session.cpp
             dap/set_breakpoints.cpp
             dap/sources.cpp
             dap/stack.cpp
-            dap/survey.cpp
-            dap/variables.cpp)
+            dap/stack_dump.cpp
+            dap/variables.cpp
+            dap/whole_job.cpp)
 target_link_libraries(dapdbg_dap PUBLIC dapdbg_launch dapdbg_link nlohmann_json::nlohmann_json)
 
 add_subdirectory(pydevd)

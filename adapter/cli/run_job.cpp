@@ -2,11 +2,12 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "adapter/cli/connection_acceptor.hpp"
 #include "adapter/cli/modes.hpp"
 #include "adapter/cli/pycharm.hpp"
-#include "adapter/dap/survey.hpp"
+#include "adapter/dap/local_clients.hpp"
 #include "adapter/launch/attach.hpp"
 #include "adapter/os/log.hpp"
 #include "protocol/link/codec.hpp"
@@ -98,6 +99,18 @@ Addresses open_session(const Options& options) {
   return {start_adapter(options, {.client = std::move(peer)}), address};
 }
 
+/// Prints a JSON object for runtime/python/dapdbg/_startup/adapter.py: `link` and `clients`, or if
+/// the port is in use its `holder`, which is null if unknown. Errors are thrown as ever.
+void answer_caller(const Options& options) {
+  try {
+    const Addresses addresses = open_session(options);
+    std::cout << dap::to_text({{"link", addresses.link}, {"clients", addresses.clients.text()}});
+  } catch (const os::PortInUse& error) {
+    std::cout << dap::to_text({{"holder", error.holder ? dap::Json(*error.holder) : dap::Json()}});
+    throw;
+  }
+}
+
 void attach_by_pid(const Options& options, pid_t pid) {
   const Addresses addresses = open_session(options);
   const bool is_local = link::is_local_address(addresses.link);
@@ -120,8 +133,7 @@ void run_job(const Options& options) {
     return;
   }
   if (!options.program) {
-    const Addresses addresses = open_session(options);
-    std::cout << addresses.link << "\n" << addresses.clients.text() << "\n";
+    answer_caller(options);
     return;
   }
   os::Command command = launch::plain_command(*options.program);

@@ -1,7 +1,7 @@
 #include "adapter/core/breakpoints.hpp"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 namespace dapdbg::core {
 
@@ -125,8 +125,14 @@ void Breakpoints::clear() {
   spellings_.clear();
 }
 
-void Breakpoints::reset_hits() {
-  for (auto& [id, breakpoint] : breakpoints_) breakpoint.hits = 0;
+void Breakpoints::begin_again() {
+  for (auto& [id, breakpoint] : breakpoints_) {
+    breakpoint.hits = 0;
+    breakpoint.refusals_told.clear();
+    if (!std::exchange(breakpoint.refusal, "").empty()) {
+      context_.observer().breakpoint_changed(breakpoint);
+    }
+  }
 }
 
 const Breakpoint* Breakpoints::find(BreakpointId id) const {
@@ -140,12 +146,25 @@ bool Breakpoints::admit_hit(BreakpointId id) {
   Breakpoint& breakpoint = found->second;
   if (!breakpoint.hit_condition) return false;
   const bool admitted = breakpoint.hit_condition->admits(++breakpoint.hits);
-  if (!breakpoint.verified) {
-    breakpoint.verified = true;
-    breakpoint.message.clear();
+  if (!breakpoint.verified || !breakpoint.refusal.empty()) {
+    if (!std::exchange(breakpoint.verified, true)) breakpoint.message.clear();
+    breakpoint.refusal.clear();
     context_.observer().breakpoint_changed(breakpoint);
   }
   return admitted;
+}
+
+void Breakpoints::refuse(BreakpointId id, const std::string& reason) {
+  const auto found = breakpoints_.find(id);
+  if (found == breakpoints_.end() || !found->second.refusals_told.insert(reason).second) return;
+  Breakpoint& breakpoint = found->second;
+  breakpoint.refusal = reason;
+  const std::string where = breakpoint.path.empty()
+                                ? "on " + breakpoint.request.function
+                                : "at " + breakpoint.path + ":" + std::to_string(breakpoint.line);
+  context_.observer().breakpoint_changed(breakpoint);
+  context_.observer().output("console",
+                             "dapdbg: the breakpoint " + where + " cannot fire: " + reason + "\n");
 }
 
 std::vector<link::Breakpoint> Breakpoints::for_process(const Process& process) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "adapter/core/hit_condition.hpp"
 #include "adapter/core/path_map.hpp"
@@ -28,6 +29,9 @@ struct Breakpoint {
   /// Absent if the request's is malformed, in which case the breakpoint is not set.
   std::optional<HitCondition> hit_condition;
   std::uint64_t hits = 0;  ///< In the whole job, where its condition held.
+  /// Why a process says that it cannot fire. This outranks `verified`, until it does fire.
+  std::string refusal;
+  std::set<std::string> refusals_told;
 };
 
 /// The job's breakpoints. Conditions are each process's business; hits are counted here.
@@ -41,7 +45,8 @@ class Breakpoints {
   void replace(const std::string& path, const std::vector<BreakpointRequest>& requests,
                std::function<void(std::vector<Breakpoint>)> done);
   void clear();
-  void reset_hits();
+  /// Forgets hits and refusals, for a new run of the program.
+  void begin_again();
 
   /// The lines of a file that hold code, from the first host that has the file.
   void code_lines(const std::string& path, Done<link::CodeLines> done);
@@ -49,6 +54,8 @@ class Breakpoints {
   [[nodiscard]] const Breakpoint* find(BreakpointId id) const;
   /// Counts a hit, and says whether it should stop or log.
   bool admit_hit(BreakpointId id);
+  /// Tells the client why it cannot fire: once for each reason, however many processes give it.
+  void refuse(BreakpointId id, const std::string& reason);
 
   [[nodiscard]] std::vector<link::Breakpoint> for_process(const Process& process) const;
   /// The path by which the client knows a process's file, so that it opens no second copy of a file

@@ -49,14 +49,14 @@ class Inspection {
   QuestionId ask_frame(std::optional<FrameId> frame, Query query,
                        Done<typename Query::Reply> done) {
     const FramePlace at = frame ? find(*frame) : FramePlace{{processes_.first().id}};
-    query.depth = at.depth;
+    if constexpr (requires { query.depth; }) query.depth = at.depth;
     return ask(at.place, std::move(query), std::move(done));
   }
 
   template <typename Query>
   QuestionId ask_value(ValueId value, Query query, Done<typename Query::Reply> done) {
     const ValuePlace at = find(value);
-    query.handle = at.handle;
+    if constexpr (requires { query.handle; }) query.handle = at.handle;
     return ask(at.place, std::move(query), std::move(done));
   }
 

@@ -1,6 +1,7 @@
 #include "adapter/core/job.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <utility>
 
 namespace dapdbg::core {
@@ -39,6 +40,7 @@ void Job::detach() {
   said_once_.clear();
   breakpoints_.clear();
   stops_.reset();
+  stopped_.clear();
   configure({});
   processes_.cancel_all();
   inspection_.forget_all();
@@ -50,7 +52,13 @@ void Job::set_breakpoints(const std::string& path, const std::vector<BreakpointR
   ++placements_under_way_;
   breakpoints_.replace(path, requests, [this, done = std::move(done)](std::vector<Breakpoint> set) {
     --placements_under_way_;
-    publish([done, set = std::move(set)] { done(set); });
+    publish([this, done, set = std::move(set)]() mutable {
+      // A process may have refused one as it armed them.
+      for (Breakpoint& each : set) {
+        if (const Breakpoint* live = breakpoints_.find(each.id)) each.refusal = live->refusal;
+      }
+      done(std::move(set));
+    });
     stops_.on_breakpoints_changed();
   });
 }
@@ -62,6 +70,7 @@ void Job::set_exception_filters(std::vector<link::ExceptionFilter> filters,
 }
 
 void Job::kill(int signal) {
+  if (signal == SIGKILL) stops_.clear_queue();
   for (const auto& [id, process] : processes_.all()) process.send(link::Kill{signal});
 }
 
@@ -85,10 +94,10 @@ void Job::follow_stops() {
   stops_check_ = context_.after(kStopsInterval, [this] {
     std::set<ProcessId> held;
     for (const ThreadId thread : stops_.parked()) held.insert(threads_.at(thread).place.process);
-    std::string stopped;
+    std::vector<link::StoppedProcess> stopped;
     for (const ProcessId id : held) {
       const link::Hello& hello = processes_.at(id).hello;
-      stopped += std::to_string(hello.pid) + " " + hello.host + "\n";
+      stopped.push_back({hello.pid, hello.host});
     }
     if (std::exchange(stopped_, stopped) != stopped) publish();
     stops_check_.reset();
@@ -97,8 +106,6 @@ void Job::follow_stops() {
 }
 
 void Job::send_config(const Process& process) {
-  std::vector<link::Option> options = settings_.options;
-  if (has_client()) options.push_back({"stopped", stopped_});
   process.send(link::Config{.version = version_,
                             .client = has_client(),
                             .started = is_started_ && placements_under_way_ == 0,
@@ -108,7 +115,8 @@ void Job::send_config(const Process& process) {
                             .rules = settings_.rules,
                             .breakpoints = breakpoints_.for_process(process),
                             .filters = filters_,
-                            .options = std::move(options)});
+                            .options = settings_.options,
+                            .stopped = stopped_});
 }
 
 void Job::acknowledge(ProcessId process, std::int32_t version) {
@@ -153,6 +161,10 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
     acknowledge(from, applied->version);
   } else if (const auto* notice = std::get_if<link::Notice>(&message)) {
     observer().notice(from, *notice);
+  } else if (const auto* refused = std::get_if<link::BreakpointRefused>(&message)) {
+    breakpoints_.refuse(BreakpointId{refused->breakpoint}, refused->reason);
+  } else if (std::holds_alternative<link::DisconnectRequest>(message)) {
+    observer().disconnect_requested();
   } else if (std::holds_alternative<link::Heartbeat>(message)) {
     process.send(link::Heartbeat{});
   } else if (const auto* exiting = std::get_if<link::Exiting>(&message)) {
@@ -187,7 +199,7 @@ void Job::begin_again() {
   root_.reset();
   status_.reset();
   said_once_.clear();
-  breakpoints_.reset_hits();
+  breakpoints_.begin_again();
 }
 
 void Job::root_exited(std::optional<int> status) {

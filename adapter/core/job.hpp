@@ -56,6 +56,10 @@ class Job {
   [[nodiscard]] const PathMap& paths() const { return paths_; }
   [[nodiscard]] Observer& observer() const { return context_.observer(); }
   [[nodiscard]] bool has_client() const { return context_.client != nullptr; }
+  /// The job's only clock, which a test replaces.
+  [[nodiscard]] Timer after(std::chrono::milliseconds delay, std::function<void()> callback) const {
+    return context_.after(delay, std::move(callback));
+  }
 
   // For links.
 
@@ -111,8 +115,7 @@ class Job {
   int placements_under_way_ = 0;
   bool is_started_ = false;
   std::set<std::string> said_once_;
-  /// The option "stopped": a line "PID HOST" for each process that the client is holding up.
-  std::string stopped_;
+  std::vector<link::StoppedProcess> stopped_;
   Timer stops_check_;
 
   std::optional<link::Hello> root_;

@@ -10,6 +10,9 @@ namespace dapdbg::core {
 
 struct Breakpoint;
 
+/// The first failure is usually the cause, and later ones only follow from it.
+enum class FailureOrder : std::uint8_t { kNoFailure, kFirst, kLater };
+
 struct Stop {
   ThreadId thread{};
   link::StopReason reason = link::StopReason::kPause;
@@ -17,6 +20,7 @@ struct Stop {
   std::string filter;  ///< The exception filter that matched.
   std::string text;
   bool all_threads = false;  ///< The whole job is paused.
+  FailureOrder failure = FailureOrder::kNoFailure;
 };
 
 /// How a front end hears of the job. The defaults are what happens with no client.
@@ -29,7 +33,9 @@ class Observer {
   virtual void thread_started(ThreadId /*thread*/) {}
   virtual void thread_exited(ThreadId /*thread*/) {}
   virtual void stopped(const Stop& /*stop*/) {}
-  /// A thread, or all of them, went on without being asked.
+  /// A thread has parked at a stop that must wait for its turn.
+  virtual void stop_queued(ThreadId /*thread*/) {}
+  /// A thread, or all of them, went on without being asked. A stopped thread that ends does too.
   virtual void continued(ThreadId /*thread*/, bool /*all*/) {}
   /// A paused thread moved from the frames that the client may have seen to its next line.
   virtual void stack_changed(ThreadId /*thread*/) {}
@@ -37,6 +43,8 @@ class Observer {
   /// `category` is "stdout", "stderr", "console" or "important".
   virtual void output(std::string_view /*category*/, std::string_view /*text*/) {}
   virtual void notice(ProcessId /*process*/, const link::Notice& /*notice*/) {}
+  /// The program has asked to be left alone.
+  virtual void disconnect_requested() {}
   /// The last process is gone. `status` is the first one's exit status, where that is known.
   virtual void ended(std::optional<int> /*status*/) {}
 };

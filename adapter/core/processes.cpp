@@ -17,6 +17,13 @@ void Processes::remove(ProcessId id) {
   for (const QuestionId question : orphans) finish(question, link::Failure{why});
 }
 
+std::vector<Place> Processes::places() const {
+  std::vector<Place> places;
+  places.reserve(processes_.size());
+  for (const auto& [id, process] : processes_) places.push_back({id});
+  return places;
+}
+
 Process& Processes::at(ProcessId id) {
   const auto found = processes_.find(id);
   if (found == processes_.end()) throw Error("that process has ended");

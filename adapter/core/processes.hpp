@@ -27,6 +27,8 @@ class Processes {
   void remove(ProcessId id);
 
   [[nodiscard]] const std::map<ProcessId, Process>& all() const { return processes_; }
+  /// The same, each as a whole.
+  [[nodiscard]] std::vector<Place> places() const;
   /// Throws if it has left.
   Process& at(ProcessId id);
   /// The oldest one. Throws if there is none.

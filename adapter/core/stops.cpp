@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "adapter/core/filters.hpp"
+
 namespace dapdbg::core {
 namespace {
 
@@ -99,6 +101,7 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
   } else {
     queue_.insert(was_stepping ? queue_.begin() : queue_.end(), thread);
     report_next();
+    if (is_waiting(thread)) parts_.context.observer().stop_queued(thread);
   }
 }
 
@@ -109,7 +112,20 @@ void Stops::report(ThreadId thread, Phase phase) {
   if (pause_target_ == thread) pause_target_.reset();
   if (stops_all_) set_pausing(true);
   state.stop.all_threads = is_pausing_;
+  order_failure(state.stop);
   parts_.context.observer().stopped(Stop(state.stop));
+}
+
+void Stops::order_failure(Stop& stop) {
+  const Filter* filter = find_filter(stop.filter);
+  if (filter == nullptr || !filter->is_failure) return;
+  stop.failure = first_failure_ ? FailureOrder::kLater : FailureOrder::kFirst;
+  if (first_failure_) {
+    parts_.context.observer().output(
+        "console", "dapdbg: this failure comes after the job's first: " + *first_failure_ + "\n");
+  } else {
+    first_failure_ = stop.text.substr(0, stop.text.find('\n'));
+  }
 }
 
 /// Lets the answer to the request in hand go out before the next stop does.
@@ -228,6 +244,10 @@ void Stops::moved(ThreadId thread, StopReason reason) {
   report(thread, Phase::kReported);
 }
 
+void Stops::report_again(ThreadId thread) const {
+  if (has(thread, Phase::kReported)) parts_.context.observer().stopped(Stop(stop_of(thread)));
+}
+
 void Stops::on_running(Place place) {
   if (parts_.context.client == nullptr) return;
   const ThreadId thread = parts_.threads.learn(place);
@@ -240,11 +260,13 @@ void Stops::on_running(Place place) {
 }
 
 void Stops::on_thread_exit(ThreadId thread) {
-  const bool had_focus = stepper_ == thread || pause_target_ == thread ||
-                         has(thread, Phase::kReported) || has(thread, Phase::kHeld);
+  const bool was_shown = has(thread, Phase::kReported) || has(thread, Phase::kHeld);
+  const bool had_focus = was_shown || stepper_ == thread || pause_target_ == thread;
   if (pause_target_ == thread) pause_target_.reset();
   drop(thread);
   parts_.inspection.forget(parts_.threads.at(thread).place);
+  // nvim-dap would take it to be stopped for ever, and so continue every later stop by itself.
+  if (was_shown) parts_.context.observer().continued(thread, false);
   if (!had_focus || !is_pausing_) {
     report_next_soon();
     return;
@@ -272,6 +294,7 @@ void Stops::reset() {
   queue_.clear();
   stepper_.reset();
   pause_target_.reset();
+  first_failure_.reset();
   is_pausing_ = false;
   step_timer_.reset();
   evaluation_timer_.clear();

@@ -36,6 +36,8 @@ class Stops {
   void pause(ThreadId thread);
   /// Reports a thread as stopped again, after it was moved to another line.
   void moved(ThreadId thread, link::StopReason reason);
+  /// Repeats a stop that the client has been told of, if the thread is still at it.
+  void report_again(ThreadId thread) const;
   void set_stop_all(bool stop_all) { stops_all_ = stop_all; }
 
   [[nodiscard]] bool is_pausing() const { return is_pausing_; }
@@ -52,6 +54,8 @@ class Stops {
   void on_thread_exit(ThreadId thread);
   /// Releases the threads that wait at a breakpoint that is no longer there.
   void on_breakpoints_changed();
+  /// The job is being killed, so the stops that wait are no longer worth showing.
+  void clear_queue() { queue_.clear(); }
   /// The client has left, which lets every thread go.
   void reset();
 
@@ -72,6 +76,7 @@ class Stops {
   [[nodiscard]] bool has(ThreadId thread, Phase phase) const;
   [[nodiscard]] bool is_parked(ThreadId thread) const;
   void report(ThreadId thread, Phase phase);
+  void order_failure(Stop& stop);
   void report_next_soon();
   void report_next();
   void release(ThreadId thread, link::Motion motion, std::optional<link::CallSite> target = {});
@@ -84,6 +89,7 @@ class Stops {
   std::deque<ThreadId> queue_;
   std::optional<ThreadId> stepper_;  ///< Keeps the focus while its step is young.
   std::optional<ThreadId> pause_target_;
+  std::optional<std::string> first_failure_;  ///< The first line of its text.
   bool is_pausing_ = false;
   bool stops_all_ = false;
   Timer next_report_;

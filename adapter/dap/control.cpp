@@ -1,3 +1,4 @@
+#include "adapter/core/replay.hpp"
 #include "adapter/dap/handlers.hpp"
 
 namespace dapdbg::dap {
@@ -17,15 +18,6 @@ const Target& offered(const std::vector<Target>& targets, const Request& request
 
 void resume(Session& session, const Request& request) {
   request.reply({{"allThreadsContinued", session.job().stops().resume(thread_of(request))}});
-}
-
-void resume_all(Session& session, const Request& request) {
-  core::Job& job = session.job();
-  const std::vector<core::ThreadId> parked = job.stops().parked();
-  job.stops().resume_all();
-  request.reply({{"threads", parked.size()}});
-  const auto& threads = job.threads().all();
-  if (!threads.empty()) job.observer().continued(threads.begin()->first, true);
 }
 
 template <link::Motion kMotion>
@@ -62,6 +54,29 @@ void pause(Session& session, const Request& request) {
   request.reply();
 }
 
+/// Fails a request that would have moved a stopped thread.
+void refuse_move(Session& session, const Request& request, core::ThreadId thread,
+                 const core::Error& error) {
+  if (!request.is_open()) return;
+  request.fail(error.what());
+  if (session.client.forgets_refused_stop) session.job().stops().report_again(thread);
+}
+
+void restart_frame(Session& session, const Request& request) {
+  core::Job& job = session.job();
+  const auto frame = request.arguments().id<core::FrameId>("frameId");
+  const core::ThreadId thread = job.threads().learn(job.inspection().find(frame).place);
+  core::replay(job, frame, [&session, &job, request, thread](core::Result<core::Replayed> result) {
+    if (const auto* error = std::get_if<core::Error>(&result)) {
+      refuse_move(session, request, thread, *error);
+      return;
+    }
+    request.reply();
+    const core::Replayed replayed = std::get<0>(result);
+    if (!replayed.stops) job.observer().continued(thread, replayed.all_threads_run);
+  });
+}
+
 void goto_targets(Session& session, const Request& request) {
   const std::string path = source_path(session, request.arguments());
   const int asked = session.client.line_from(request.arguments().integer("line"));
@@ -84,9 +99,9 @@ void go_to(Session& session, const Request& request) {
   const core::Place place = job.threads().at(thread).place;
   link::JumpQuery jump = offered(session.jump_targets, request);
   jump.path = job.paths().to_process(jump.path, job.processes().at(place.process).hello);
-  job.processes().ask(place, jump, [&job, request, thread](auto result) {
+  job.processes().ask(place, jump, [&session, &job, request, thread](auto result) {
     if (const auto* error = std::get_if<core::Error>(&result)) {
-      request.fail(error->what());
+      refuse_move(session, request, thread, *error);
     } else {
       request.reply();
       job.stops().moved(thread, link::StopReason::kJump);
@@ -98,7 +113,6 @@ void go_to(Session& session, const Request& request) {
 
 Handlers control_handlers() {
   return {{"continue", resume},
-          {"dapdbg/continueAll", resume_all},
           {"next", step<link::Motion::kStepOver>},
           {"stepIn", step<link::Motion::kStepIn>},
           {"stepOut", step<link::Motion::kStepOut>},

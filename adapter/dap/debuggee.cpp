@@ -2,8 +2,9 @@
 
 #include <csignal>
 #include <filesystem>
+#include <system_error>
 
-#include "adapter/dap/survey.hpp"
+#include "adapter/dap/local_clients.hpp"
 #include "adapter/launch/attach.hpp"
 #include "protocol/framing/text.hpp"
 
@@ -17,6 +18,18 @@ constexpr auto kTerminateTimeout = 3s;
 /// Above this, a launched program waits for the client to read, as it would for a terminal.
 constexpr std::size_t kOutputBacklogBytes = std::size_t{4} << 20;
 constexpr std::size_t kMostEarlyErrorBytes = 4096;
+
+os::Descriptor connect_to_job(const link::HostPort& address) {
+  try {
+    return os::connect_tcp(address);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::connection_refused) throw;
+    const std::string port = std::to_string(address.port);
+    throw core::Error("cannot connect to " + address.text() +
+                      ": nothing listens there. Start the job with `dapdbg --listen " + port +
+                      " PROGRAM`, or call `dapdbg.listen(" + port + ")` in it, and attach again.");
+  }
+}
 
 }  // namespace
 
@@ -156,7 +169,7 @@ void Debuggee::attach(const Request& request) {
   const bool has_job = hub_ != nullptr && !own_hub_;
   if (!has_job && !is_attached_ && (attributes.has("connect") || attributes.has("port"))) {
     const Fields address = attributes.has("connect") ? attributes.object("connect") : attributes;
-    session_.relay_to(os::connect_tcp(read_address(address)), request);
+    session_.relay_to(connect_to_job(read_address(address)), request);
     return;
   }
   if (!has_job && attributes.has("processId")) {
@@ -275,6 +288,9 @@ void Debuggee::restart(const Request& request) {
   if (!launch_) {
     // A job that was attached to is not ours to start again, so only the session begins anew.
     if (!attributes.json().empty()) running.configure(read_settings(attributes));
+    session_.send_output("important",
+                         "This session attached to the job, so it cannot restart it, and the job "
+                         "is as it was. To start over, end the job, run it again and attach.\n");
     request.reply();
     return;
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "adapter/core/filters.hpp"
 #include "adapter/dap/debuggee.hpp"
 #include "adapter/dap/handlers.hpp"
 
@@ -32,6 +33,26 @@ const char* reason_name(link::StopReason reason) {
   return "pause";
 }
 
+/// VS Code gives this all the room that it wants beside the thread's name, and cuts the name. Its
+/// own words, such as "Paused on breakpoint", leave too little for a worker's number.
+std::string_view badge_of(const core::Stop& stop) {
+  if (stop.failure == core::FailureOrder::kFirst) return "First failure";
+  if (stop.failure == core::FailureOrder::kLater) return "Later failure";
+  if (const core::Filter* filter = core::find_filter(stop.filter)) return filter->stop_label;
+  switch (stop.reason) {
+    case link::StopReason::kBreakpoint:
+    case link::StopReason::kFunctionBreakpoint:
+    case link::StopReason::kCall:
+      return "Breakpoint";
+    case link::StopReason::kException:
+      return "Exception";
+    case link::StopReason::kRestart:
+      return "Replay";
+    default:
+      return "Paused";
+  }
+}
+
 }  // namespace
 
 void Events::process_joined(const link::Hello& process) { session_.debuggee().on_joined(process); }
@@ -49,14 +70,10 @@ void Events::thread_exited(core::ThreadId thread) {
 void Events::stopped(const core::Stop& stop) {
   session_.debuggee().drain_output();
   Json body = {{"reason", reason_name(stop.reason)},
+               {"description", badge_of(stop)},
                {"threadId", core::number(stop.thread)},
                {"allThreadsStopped", stop.all_threads}};
   if (!stop.text.empty()) body["text"] = stop.text;
-  if (stop.filter == "worker" || stop.filter == "uncaught") {
-    body["description"] =
-        first_failure_ ? "Later failure, after " + *first_failure_ : "The job's first failure";
-    if (!first_failure_) first_failure_ = stop.text.substr(0, stop.text.find('\n'));
-  }
   if (!stop.breakpoints.empty()) {
     body["hitBreakpointIds"] = list_of(stop.breakpoints, core::number<core::BreakpointId>);
   }
@@ -65,6 +82,10 @@ void Events::stopped(const core::Stop& stop) {
   if (!std::exchange(has_stopped_, true) && !session_.client.takes_thread_events) {
     session_.send_event("thread", {{"reason", "started"}, {"threadId", core::number(stop.thread)}});
   }
+}
+
+void Events::stop_queued(core::ThreadId thread) {
+  if (session_.client.caches_thread_names) thread_started(thread);
 }
 
 void Events::continued(core::ThreadId thread, bool all) {
@@ -93,9 +114,8 @@ void Events::notice(core::ProcessId /*process*/, const link::Notice& notice) {
   if (body.is_object()) session_.send_event(("dapdbg/" + notice.name).c_str(), std::move(body));
 }
 
-void Events::ended(std::optional<int> status) {
-  first_failure_.reset();
-  session_.debuggee().on_ended(status);
-}
+void Events::disconnect_requested() { session_.send_event("dapdbg/stoptrace", Json::object()); }
+
+void Events::ended(std::optional<int> status) { session_.debuggee().on_ended(status); }
 
 }  // namespace dapdbg::dap

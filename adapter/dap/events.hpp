@@ -15,17 +15,17 @@ class Events final : public core::Observer {
   void thread_started(core::ThreadId thread) override;
   void thread_exited(core::ThreadId thread) override;
   void stopped(const core::Stop& stop) override;
+  void stop_queued(core::ThreadId thread) override;
   void continued(core::ThreadId thread, bool all) override;
   void stack_changed(core::ThreadId thread) override;
   void breakpoint_changed(const core::Breakpoint& breakpoint) override;
   void output(std::string_view category, std::string_view text) override;
   void notice(core::ProcessId process, const link::Notice& notice) override;
+  void disconnect_requested() override;
   void ended(std::optional<int> status) override;
 
  private:
   Session& session_;
-  /// What the first stop for a failure said. Later ones often only follow from it.
-  std::optional<std::string> first_failure_;
   bool has_stopped_ = false;
 };
 

@@ -19,11 +19,16 @@ Handlers control_handlers();     // control.cpp
 Handlers stack_handlers();       // stack.cpp
 Handlers variable_handlers();    // variables.cpp
 Handlers source_handlers();      // sources.cpp
+Handlers stack_dump_handlers();  // stack_dump.cpp
+Handlers whole_job_handlers();   // whole_job.cpp
+Handlers extension_handlers();   // extensions.cpp
 
-void restart_frame(Session& session, const Request& request);  // restart_frame.cpp
+inline constexpr std::string_view kExtensionPrefix = "dapdbg/";
+/// Any other request with that prefix, which the runtime's Python side answers.
+void pass_to_runtime(Session& session, const Request& request);
 
-/// Any other request named `dapdbg/...`, which the runtime's Python side answers.
-void handle_extension(Session& session, const Request& request);
+/// Handles `%all EXPRESSION` and `%continue`. False if the `evaluate` request is no such command.
+bool run_console_command(Session& session, const Request& request);
 
 /// Null if there is none.
 Handler find_handler(std::string_view command);
@@ -33,6 +38,8 @@ Handler find_handler(std::string_view command);
 /// The `exceptionBreakpointFilters` capability.
 Json exception_filters();
 Json describe(const Client& client, const core::Breakpoint& breakpoint);
+Json describe_evaluation(const link::Evaluation& evaluation);
+Json describe_process(const link::Hello& process);
 Json describe_source(const std::string& path);
 /// The path of a request's `source`, or for code with no file the name that stands for one.
 std::string source_path(Session& session, const Fields& arguments);

@@ -44,12 +44,15 @@ void initialize(Session& session, const Request& request) {
   if (arguments.text("pathFormat", "path") != "path") {
     throw core::Error("dapdbg takes paths, not URIs: set `pathFormat` to \"path\"");
   }
+  const std::string id = arguments.text("clientID", "");
   session.client = {.is_initialized = true,
                     .first_line = arguments.flag("linesStartAt1", true) ? 1 : 0,
                     .first_column = arguments.flag("columnsStartAt1", true) ? 1 : 0,
                     .runs_in_terminal = arguments.flag("supportsRunInTerminalRequest"),
                     .takes_invalidated = arguments.flag("supportsInvalidatedEvent"),
-                    .takes_thread_events = arguments.text("clientID", "") != "hx"};
+                    .takes_thread_events = id != "hx",
+                    .forgets_refused_stop = id == "neovim",
+                    .caches_thread_names = id == "vscode"};
   request.reply(capabilities());
 }
 

@@ -19,6 +19,10 @@ struct Client {
   bool takes_invalidated = false;
   /// Helix selects whichever thread an event last named, and then ignores the one that stops.
   bool takes_thread_events = true;
+  /// nvim-dap takes a thread to be running once it has asked to move it, even if that is refused.
+  bool forgets_refused_stop = false;
+  /// VS Code asks for the threads' names only at a stop, or when it hears that one has started.
+  bool caches_thread_names = false;
 
   [[nodiscard]] int line_from(int its_line) const { return its_line - first_line + 1; }
   [[nodiscard]] int line_for(int line) const { return line + first_line - 1; }

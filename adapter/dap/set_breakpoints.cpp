@@ -1,39 +1,11 @@
 #include <algorithm>
-#include <array>
 
+#include "adapter/core/filters.hpp"
 #include "adapter/dap/handlers.hpp"
 #include "protocol/framing/text.hpp"
 
 namespace dapdbg::dap {
 namespace {
-
-struct Filter {
-  const char* name;
-  const char* label;
-  const char* description;
-  bool is_default;
-  const char* condition;
-};
-
-constexpr const char* kTypeCondition = "Types, such as: ValueError, OSError, !FileNotFoundError";
-
-constexpr std::array kFilters{
-    Filter{"raised", "Raised Exceptions", "Stop where an exception first reaches your code.", false,
-           kTypeCondition},
-    Filter{"uncaught", "Uncaught Exceptions", "Stop when an exception ends a thread or a process.",
-           true, kTypeCondition},
-    Filter{"userUnhandled", "User Uncaught Exceptions",
-           "Stop when an exception leaves your code for a library.", false, kTypeCondition},
-    Filter{"worker", "Worker Failures",
-           "Stop when an exception leaves a worker or a task, before it is sent elsewhere.", true,
-           kTypeCondition},
-    Filter{"nonFinite", "NaN or Inf in Data", "Stop when a pipeline stage returns NaN or inf.",
-           false, nullptr},
-    Filter{"shapeChange", "Shape or Dtype Changes",
-           "Stop when a sample's shape or dtype differs from those before it.", false, nullptr},
-    Filter{"slowSample", "Slow Samples", "Stop in a sample that has run for too long.", false,
-           "Milliseconds; 1000 by default"},
-};
 
 core::BreakpointRequest read_common(const Fields& fields) {
   return {.condition = fields.text("condition", ""),
@@ -83,7 +55,7 @@ void set_exception_breakpoints(Session& session, const Request& request) {
     filters.push_back({each.text("filterId"), each.text("condition", "")});
   }
   const Json results = list_of(filters, [](const link::ExceptionFilter& filter) -> Json {
-    if (std::ranges::count(kFilters, filter.name, &Filter::name) > 0) return {{"verified", true}};
+    if (core::find_filter(filter.name) != nullptr) return {{"verified", true}};
     return {{"verified", false}, {"message", "There is no filter `" + filter.name + "`."}};
   });
   std::ranges::reverse(filters);  // The first of a name counts, and options refine plain filters.
@@ -116,13 +88,13 @@ Handlers breakpoint_handlers() {
 }
 
 Json exception_filters() {
-  return list_of(kFilters, [](const Filter& filter) {
+  return list_of(core::all_filters(), [](const core::Filter& filter) {
     Json described = {{"filter", filter.name},
                       {"label", filter.label},
                       {"description", filter.description},
                       {"default", filter.is_default},
-                      {"supportsCondition", filter.condition != nullptr}};
-    if (filter.condition != nullptr) described["conditionDescription"] = filter.condition;
+                      {"supportsCondition", !filter.condition_help.empty()}};
+    if (!filter.condition_help.empty()) described["conditionDescription"] = filter.condition_help;
     return described;
   });
 }
@@ -134,6 +106,11 @@ Json describe(const Client& client, const core::Breakpoint& breakpoint) {
     if (!breakpoint.path.starts_with('<')) described["source"] = describe_source(breakpoint.path);
   }
   if (!breakpoint.message.empty()) described["message"] = breakpoint.message;
+  if (!breakpoint.refusal.empty()) {
+    described.update({{"verified", false},
+                      {"reason", "failed"},
+                      {"message", "Cannot fire: " + breakpoint.refusal}});
+  }
   return described;
 }
 

@@ -1,26 +1,41 @@
 #include <span>
 
+#include "adapter/core/stack_dump.hpp"
 #include "adapter/dap/handlers.hpp"
-#include "adapter/dap/survey.hpp"
 
 namespace dapdbg::dap {
 namespace {
 
-void list_threads(core::Job& job, const Request& request, const Waits& waits) {
+/// A side bar cuts a name short, so a thread that needs attention has a sign in front of it.
+std::string label_of(const core::Thread& thread, bool is_queued, const core::Waits& waits) {
+  if (const auto wait = waits.awaiting.find(thread.place); wait != waits.awaiting.end()) {
+    return thread.name + " (" + wait->second + ")";
+  }
+  if (is_queued) return "❚❚ " + thread.name + " (waiting)";
+  if (const auto owed = waits.awaited.find(thread.place); owed != waits.awaited.end()) {
+    return "⚠ " + thread.name + " (awaited" + (owed->second.empty() ? "" : ", ") + owed->second +
+           ")";
+  }
+  return thread.name;
+}
+
+void list_threads(core::Job& job, const Request& request, const core::Waits& waits) {
+  if (!request.is_open()) return;
   job.threads().refresh([&job, request, waits] {
-    request.reply({{"threads", list_of(job.threads().all(), [&](const auto& entry) {
-                      const auto& [id, thread] = entry;
-                      std::string note = job.stops().is_waiting(id) ? " (waiting)" : "";
-                      if (waits.contains(thread.place)) note = " (" + waits.at(thread.place) + ")";
-                      return Json{{"id", core::number(id)}, {"name", thread.name + note}};
-                    })}});
+    const auto describe_one = [&](const auto& entry) {
+      const auto& [id, thread] = entry;
+      return Json{{"id", core::number(id)},
+                  {"name", label_of(thread, job.stops().is_waiting(id), waits)}};
+    };
+    request.reply({{"threads", list_of(job.threads().all(), describe_one)}});
   });
 }
 
 void threads(Session& session, const Request& request) {
   core::Job& job = session.job();
   if (job.stops().is_pausing() && job.processes().all().size() > 1) {
-    find_waits(session, [&job, request](const Waits& waits) { list_threads(job, request, waits); });
+    core::find_waits(job,
+                     [&job, request](const auto& waits) { list_threads(job, request, waits); });
   } else {
     list_threads(job, request, {});
   }
@@ -28,8 +43,11 @@ void threads(Session& session, const Request& request) {
 
 Json describe_frame(const Client& client, const core::Frame& frame) {
   const link::Frame& details = frame.details;
-  Json described = {
-      {"id", core::number(frame.id)}, {"name", details.name}, {"line", 0}, {"column", 0}};
+  Json described = {{"id", core::number(frame.id)},
+                    {"name", details.name},
+                    {"line", 0},
+                    {"column", 0},
+                    {"canRestart", details.can_restart}};
   if (details.label) {
     described["presentationHint"] = "label";
     return described;
@@ -40,7 +58,8 @@ Json describe_frame(const Client& client, const core::Frame& frame) {
       frame.source == core::SourceId{}
           ? describe_source(details.path)
           : Json{{"name", details.path}, {"sourceReference", core::number(frame.source)}};
-  if (!details.user_code) described["presentationHint"] = "subtle";
+  if (!details.user_code || details.folded) described["presentationHint"] = "subtle";
+  if (details.folded) described["source"]["presentationHint"] = "deemphasize";
   return described;
 }
 

@@ -1,5 +1,4 @@
 #include "adapter/dap/handlers.hpp"
-#include "adapter/dap/survey.hpp"
 
 namespace dapdbg::dap {
 namespace {

@@ -97,9 +97,9 @@ TcpListener listen_tcp(const link::HostPort& address) {
       listen(socket.get(), SOMAXCONN) != 0) {
     if (errno != EADDRINUSE) throw last_error(attempt);
     const std::optional<int> holder = process_listening_on(address.port);
-    throw std::runtime_error(attempt + ": in use" +
-                             (holder ? " by pid " + std::to_string(*holder) : "") +
-                             ". Pick another port, or 0 for any.");
+    throw PortInUse(attempt + ": in use" + (holder ? " by pid " + std::to_string(*holder) : "") +
+                        ". Pick another port, or 0 for any.",
+                    holder);
   }
   const std::uint16_t port = port_of(socket);
   return {std::move(socket), {address.host, port}, is_loopback(found->ai_addr)};

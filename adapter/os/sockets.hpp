@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <stdexcept>
+
 #include "adapter/os/descriptor.hpp"
 #include "adapter/os/loop.hpp"
 #include "protocol/link/address.hpp"
@@ -15,6 +18,13 @@ struct TcpListener {
 struct LocalListener {
   Descriptor socket;
   std::string address;
+};
+
+struct PortInUse : std::runtime_error {
+  PortInUse(const std::string& message, std::optional<int> pid)
+      : std::runtime_error(message), holder(pid) {}
+
+  std::optional<int> holder;  ///< The pid that listens there, if we may see it.
 };
 
 // These throw an error that names the cause. None needs the loop, so they can come before a fork.

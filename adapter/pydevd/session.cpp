@@ -84,10 +84,6 @@ void Session::output(std::string_view category, std::string_view text) {
   channel_.send(output_event(text, category == "stderr" || category == "important"));
 }
 
-void Session::notice(core::ProcessId /*process*/, const link::Notice& notice) {
-  if (notice.name == "stoptrace") close();
-}
-
 void Session::close() {
   channel_.close();
   if (const auto finish = std::exchange(on_finished_, nullptr)) finish();

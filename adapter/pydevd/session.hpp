@@ -38,7 +38,7 @@ class Session : private core::Observer {
   }
   void stack_changed(core::ThreadId thread) override { suspensions_.on_stack_changed(thread); }
   void output(std::string_view category, std::string_view text) override;
-  void notice(core::ProcessId process, const link::Notice& notice) override;
+  void disconnect_requested() override { close(); }
   void ended(std::optional<int> /*status*/) override { close(); }
 
   os::Loop& loop_;

@@ -38,6 +38,13 @@ struct Option {
   DAPDBG_FIELDS(name, value);
 };
 
+struct StoppedProcess {
+  std::int32_t pid = 0;
+  std::string host;
+  DAPDBG_FIELDS(pid, host);
+  bool operator==(const StoppedProcess&) const = default;
+};
+
 /// All that a process needs to know about the client's settings. It is always sent whole, so a
 /// process that joins late or misses a change needs no history.
 struct Config {
@@ -51,8 +58,10 @@ struct Config {
   std::vector<Breakpoint> breakpoints;
   std::vector<ExceptionFilter> filters;
   std::vector<Option> options;
+  /// Those with a parked thread. Time-outs are kept from running out while there are any.
+  std::vector<StoppedProcess> stopped;
   DAPDBG_FIELDS(version, client, started, pausing, stop_on_entry, just_my_code, rules, breakpoints,
-                filters, options);
+                filters, options, stopped);
 };
 
 }  // namespace dapdbg::link

@@ -22,4 +22,9 @@ inline constexpr bool kIsA = false;
 template <template <typename...> typename Template, typename... Arguments>
 inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
+template <typename... Wanted, typename Variant>
+constexpr bool holds_any(const Variant& variant) {
+  return (std::holds_alternative<Wanted>(variant) || ...);
+}
+
 }  // namespace dapdbg::link

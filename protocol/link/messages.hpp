@@ -11,7 +11,7 @@ namespace dapdbg::link {
 
 /// Both ends must agree on this. Raise it with any change to the bytes after a release. `Hello`
 /// and `Refusal` come first and never change, so that a mismatch can always be reported.
-inline constexpr std::int32_t kVersion = 1;
+inline constexpr std::int32_t kVersion = 2;
 
 struct Hello {
   std::int32_t version = kVersion;
@@ -120,6 +120,18 @@ struct Notice {
   DAPDBG_FIELDS(name, body);
 };
 
+/// A breakpoint cannot fire in this process.
+struct BreakpointRefused {
+  std::int32_t breakpoint = 0;
+  std::string reason;  ///< A clause, such as "numba compiles this function".
+  DAPDBG_FIELDS(breakpoint, reason);
+};
+
+/// The program has called `stoptrace()`.
+struct DisconnectRequest {
+  DAPDBG_FIELDS();
+};
+
 struct Exiting {
   std::int32_t status = 0;
   DAPDBG_FIELDS(status);
@@ -131,8 +143,8 @@ struct Kill {
   DAPDBG_FIELDS(signal);
 };
 
-using ToAdapter =
-    std::variant<Hello, Heartbeat, Applied, Stopped, Running, Answer, Output, Notice, Exiting>;
+using ToAdapter = std::variant<Hello, Heartbeat, Applied, Stopped, Running, Answer, Output, Notice,
+                               BreakpointRefused, DisconnectRequest, Exiting>;
 using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill>;
 
 }  // namespace dapdbg::link

@@ -3,109 +3,12 @@
 #include <cstdint>
 #include <string>
 
-#include "protocol/link/fields.hpp"
+#include "protocol/link/replies.hpp"
 
-/// What the adapter can ask of a process. Each query is answered by the function `kName` of
-/// runtime/python/dapdbg/_inspector/queries.py, which takes the fields as keywords and returns a
+/// What the adapter can ask of a process. A query with a `kName` is answered by the function of
+/// that name in runtime/python/dapdbg/_inspector, which takes the fields as keywords and returns a
 /// dict with the fields of `Reply`. A field that the dict lacks keeps its default.
 namespace dapdbg::link {
-
-/// The kernel's id of a thread. It outlives the Python thread state of a native callback.
-using NativeThread = std::int32_t;
-/// Stands for the process as a whole.
-inline constexpr NativeThread kNoThread = 0;
-/// A frame is named by its depth, the innermost being 0.
-inline constexpr std::int32_t kNoFrame = -1;
-/// Names an expandable value inside one process. Zero names none.
-using Handle = std::int32_t;
-
-struct Nothing {
-  DAPDBG_FIELDS();
-};
-
-struct Text {
-  std::string text;
-  DAPDBG_FIELDS(text);
-};
-
-template <typename Item>
-struct ListOf {
-  std::vector<Item> items;
-  DAPDBG_FIELDS(items);
-};
-
-struct ThreadInfo {
-  NativeThread thread = kNoThread;
-  std::string name;
-  DAPDBG_FIELDS(thread, name);
-};
-
-struct Frame {
-  std::string name;
-  std::string path;       ///< As the program spells it, or a name such as `<string>`.
-  std::string real_path;  ///< With symbolic links resolved. Empty for code with no file.
-  std::int32_t line = 0;
-  bool user_code = false;
-  bool label = false;  ///< A heading between frames, with no code of its own.
-  DAPDBG_FIELDS(name, path, real_path, line, user_code, label);
-};
-
-struct Scope {
-  std::string name;
-  Handle handle = 0;
-  DAPDBG_FIELDS(name, handle);
-};
-
-struct Variable {
-  std::string name;
-  std::string value;
-  std::string type;
-  std::string shape;
-  std::string evaluate_name;
-  Handle handle = 0;
-  std::int32_t indexed = 0;
-  bool lazy = false;
-  bool read_only = false;
-  DAPDBG_FIELDS(name, value, type, shape, evaluate_name, handle, indexed, lazy, read_only);
-};
-
-struct Completion {
-  std::string label;
-  std::string kind;
-  std::string replaces;  ///< The text before the cursor that the label takes the place of.
-  DAPDBG_FIELDS(label, kind, replaces);
-};
-
-struct ExceptionDetails {
-  std::string type;
-  std::string qualified_type;
-  std::string message;
-  std::string traceback;
-  std::vector<ExceptionDetails> inner;  ///< Its cause or context, and a group's members.
-  DAPDBG_FIELDS(type, qualified_type, message, traceback, inner);
-};
-
-struct CodeLines {
-  std::string real_path;
-  std::vector<std::int32_t> lines;  ///< Ascending.
-  DAPDBG_FIELDS(real_path, lines);
-};
-
-/// A call instruction, as a range of byte offsets.
-struct CallSite {
-  std::string label;
-  std::int32_t begin = 0;
-  std::int32_t end = 0;
-  DAPDBG_FIELDS(label, begin, end);
-};
-
-struct Module {
-  std::string name;
-  std::string path;
-  std::string version;
-  bool user_code = false;
-  DAPDBG_FIELDS(name, path, version, user_code);
-};
 
 struct ThreadsQuery {
   static constexpr const char* kName = "threads";
@@ -218,7 +121,47 @@ struct ModulesQuery {
   DAPDBG_FIELDS();
 };
 
-/// A query that only its asker and a handler in inspector/extensions.py understand.
+struct ActivityQuery {
+  static constexpr const char* kName = "activity";
+  using Reply = Activity;
+  DAPDBG_FIELDS();
+};
+
+/// In a parked thread's top frame, or else where the main thread is in the user's code.
+struct EvaluateHereQuery {
+  static constexpr const char* kName = "evaluate_here";
+  using Reply = Evaluation;
+  std::string expression;
+  DAPDBG_FIELDS(expression);
+};
+
+/// Takes any edits, and has the thread go back to the start of a frame's stage when it goes on.
+struct PrepareReplayQuery {
+  static constexpr const char* kName = "prepare_replay";
+  using Reply = ReplayPlan;
+  std::int32_t depth = kNoFrame;
+  DAPDBG_FIELDS(depth);
+};
+
+struct ReloadEditsQuery {
+  static constexpr const char* kName = "reload_edits";
+  using Reply = Nothing;
+  DAPDBG_FIELDS();
+};
+
+// Taking the GIL would spoil the answers to these two, so runtime/cpython/sampler gives them.
+
+struct StackDumpQuery {
+  using Reply = ListOf<ThreadStack>;
+  DAPDBG_FIELDS();
+};
+
+struct GilQuery {
+  using Reply = GilProfile;
+  DAPDBG_FIELDS();
+};
+
+/// A query that only its asker and a handler in _inspector/extensions.py understand.
 struct ExtensionQuery {
   static constexpr const char* kName = "extension";
   using Reply = Text;  ///< JSON.
@@ -229,18 +172,10 @@ struct ExtensionQuery {
   DAPDBG_FIELDS(depth, handle, name, arguments);
 };
 
-struct Failure {
-  std::string message;
-  DAPDBG_FIELDS(message);
-};
-
-using Query =
-    std::variant<ThreadsQuery, StackQuery, ScopesQuery, VariablesQuery, SetVariableQuery,
-                 SetExpressionQuery, EvaluateQuery, CompletionsQuery, ExceptionQuery, LinesQuery,
-                 SourceQuery, JumpQuery, CallSitesQuery, ModulesQuery, ExtensionQuery>;
-
-using Reply = std::variant<Failure, Nothing, Text, ListOf<ThreadInfo>, ListOf<Frame>, ListOf<Scope>,
-                           ListOf<Variable>, Variable, ListOf<Completion>, ExceptionDetails,
-                           CodeLines, ListOf<CallSite>, ListOf<Module>>;
+using Query = std::variant<ThreadsQuery, StackQuery, ScopesQuery, VariablesQuery, SetVariableQuery,
+                           SetExpressionQuery, EvaluateQuery, CompletionsQuery, ExceptionQuery,
+                           LinesQuery, SourceQuery, JumpQuery, CallSitesQuery, ModulesQuery,
+                           ActivityQuery, EvaluateHereQuery, PrepareReplayQuery, ReloadEditsQuery,
+                           StackDumpQuery, GilQuery, ExtensionQuery>;
 
 }  // namespace dapdbg::link

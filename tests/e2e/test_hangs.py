@@ -6,7 +6,7 @@ import pytest
 from harness import EXAMPLES, RequestError, every_python, line_of
 
 
-def survey_until(job, is_ready):
+def dump_until(job, is_ready):
     """Asks for the job's stacks until some thread is as wanted, and returns its process."""
     while True:
         assert not job.events("terminated"), job.output()
@@ -33,8 +33,8 @@ def run(debug, *words):
 def test_stacks_are_read_while_a_native_call_holds_the_gil(debug, python):
     path = debug.write("é 漢/gil_held.py", (EXAMPLES / "gil_held.py").read_bytes())
     job = debug.launch(path, env={"PYTHON_GIL": "1"} if python == "3.14t" else {})
-    survey_until(job, is_stuck)  # The other threads may have been asleep until now.
-    threads = survey_until(job, is_stuck)["threads"]
+    dump_until(job, is_stuck)  # The other threads may have been asleep until now.
+    threads = dump_until(job, is_stuck)["threads"]
     assert [each["state"] for each in threads] == ["holdsGil", "awaitsGil", "awaitsGil"]
     assert [each["function"] for each in threads[0]["frames"]] == ["decode", "<module>"]
     assert threads[0]["frames"][0] == {
@@ -47,7 +47,7 @@ def test_stacks_are_read_while_a_native_call_holds_the_gil(debug, python):
 
 def test_pause_shows_a_thread_that_holds_the_gil_and_parks_it_afterwards(debug):
     job = debug.launch(EXAMPLES / "gil_held.py")
-    pid = survey_until(job, is_stuck)["pid"]
+    pid = dump_until(job, is_stuck)["pid"]
     printed = debug.start(*debug.command, "stacks", "--pid", pid)
 
     threads = job.threads()
@@ -75,7 +75,7 @@ def test_a_worker_that_hangs_on_an_inherited_lock_shows_its_line_locals_and_samp
     program = debug.listen(EXAMPLES / "fork_lock.py")
     job = debug.attach(program)
     wait = "awaits batch 2 from worker 0, which is on sample 5"
-    survey_until(job, lambda thread: thread.get("awaits") == wait)
+    dump_until(job, lambda thread: thread.get("awaits") == wait)
     printed = run(debug, "stacks", program.port)
     assert wait in printed and "→ cache_lock.acquire()" in printed
 
@@ -85,6 +85,7 @@ def test_a_worker_that_hangs_on_an_inherited_lock_shows_its_line_locals_and_samp
     assert (stop.mark, stop.locals["name"]) == ("acquire", "'5.png'")
     assert stop.variables("Pipeline")["sample"]["value"] == "5"
     assert f"MainThread ({wait})" in job.threads().values()
+    assert stop.thread_name == "⚠ DataLoader worker 0 (awaited, on sample 5)"
 
 
 def test_top_names_the_thread_and_line_that_take_the_gil(debug):
@@ -104,7 +105,7 @@ def test_top_names_the_thread_and_line_that_take_the_gil(debug):
     assert live.finish() == 0
 
 
-def test_a_survey_says_why_it_cannot_reach_a_job(debug):
+def test_stacks_says_why_it_cannot_reach_a_job(debug):
     command = debug.start(*debug.command, "stacks", "--pid", debug.start("cat").pid)
     assert command.finish() == 1
     assert "dapdbg did not start process" in command.err

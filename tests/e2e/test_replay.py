@@ -15,7 +15,7 @@ def test_a_bad_sample_is_fixed_without_restarting_the_job(debug):
     assert (stop.mark, stop.locals["index"], stop.locals["distance"]) == ("divide", "23", "0")
     assert stop.thread_name == "DataLoader worker 1"
     assert stop.event["text"] == "ZeroDivisionError: division by zero\n(fetch, sample 23)"
-    assert stop.event["description"] == "The job's first failure"
+    assert stop.event["description"] == "First failure"
     known = position(stop)
     assert (known["batch"], known["samples"], known["epoch"]) == ("5", "[20, 21, 22, 23]", "0")
     assert known["seed"] == stop.evaluate("torch.initial_seed()")

@@ -14,7 +14,8 @@ def test_a_ragged_sample_is_named_under_lightning(debug):
         message = r"At \['image'\], sample 17 has shape \(3, 9\), but sample \d+ has shape \(3, 8\)"
         assert re.search(message, stop.event["text"])
         assert re.search(message, job.request("exceptionInfo", threadId=stop.thread)["description"])
-        assert stop.event["description"].startswith("Later" if epoch else "The job's first")
+        assert stop.event["description"] == ("Later failure" if epoch else "First failure")
+        assert ("comes after the job's first: " in job.console) == bool(epoch)
         assert stop.thread_name.startswith("DataLoader worker")
         assert stop.evaluate("pipeline.stage, pipeline.epoch") == f"('collate', {epoch})"
         if epoch == 0:

@@ -45,6 +45,18 @@ def test_neovim_sees_every_hit(debug, how):
     assert report["finished"]
 
 
+@pytest.mark.nvim_dap
+def test_neovim_stops_after_a_restart_and_steps_after_a_refused_restart_frame(debug):
+    program = debug.write("job.py", "first = 1\nsecond = 2\nthird = 3\n")
+    neovim = [EDITORS / "bin/nvim", "--headless", "--clean", "-l"]
+    session = ROOT / "tests/editors/neovim_restart.lua"
+    arguments = [os.environ["NVIM_DAP"], CONFIGURATIONS / "neovim/dapdbg.lua", program, 1]
+    environment = {**activated(debug), "HOME": str(debug.folder)}
+    process = debug.start(*neovim, session, *arguments, env=environment)
+    assert process.finish() == 0, process.err
+    assert json.loads(process.out) == [1, 1, 2, 2, 3]
+
+
 def test_helix_stops_in_a_worker(debug):
     debug.write(
         ".config/helix/languages.toml", (CONFIGURATIONS / "helix/languages.toml").read_text()

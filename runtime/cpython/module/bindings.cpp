@@ -59,6 +59,10 @@ void bind_session(py::module_& module) {
   module.def("notify", [](const py::str& name, const py::str& body) {
     session::send(link::Notice{text(name), text(body)});
   });
+  module.def("refuse_breakpoint", [](std::int32_t id, const py::str& reason) {
+    session::send(link::BreakpointRefused{id, text(reason)});
+  });
+  module.def("request_disconnect", [] { session::send(link::DisconnectRequest{}); });
   module.def("before_fork", gil_tasks::before_fork);
   module.def("after_fork_in_parent", gil_tasks::after_fork_in_parent);
   module.def("after_fork_in_child", membership::after_fork_in_child, Guarded());

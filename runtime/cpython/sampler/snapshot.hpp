@@ -17,7 +17,7 @@ struct Frame {
   engine::Span span;
 };
 
-enum class State : std::uint8_t { kHoldsGil, kAwaitsGil, kRunsWithoutGil, kBlocked };
+using State = link::ThreadState;
 
 struct Thread {
   link::NativeThread id = link::kNoThread;

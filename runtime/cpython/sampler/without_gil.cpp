@@ -4,12 +4,10 @@
 #include "runtime/cpython/state/session.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <thread>
 
 #include "runtime/cpython/sampler/snapshot.hpp"
-#include "runtime/engine/json.hpp"
 #include "runtime/link/connection.hpp"
 #include "runtime/os/tasks.hpp"
 
@@ -17,7 +15,6 @@ namespace dapdbg::cpython {
 namespace {
 
 using namespace std::chrono_literals;
-using namespace engine::json;
 using snapshot::State;
 
 constexpr auto kSamplingTime = 500ms;
@@ -25,13 +22,12 @@ constexpr auto kSamplingTime = 500ms;
 constexpr auto kSamplingInterval = 3700us;
 /// Enough to get past the debugger's own frames, mostly.
 constexpr std::size_t kSampledFrames = 3;
-constexpr std::array kStateNames{"holdsGil", "awaitsGil", "runsWithoutGil", "blocked"};
 
 /// Tells whose code a frame is, with no use of the caches that belong to the GIL.
-class Judge {
+class FrameFilter {
  public:
   /// Drops the debugger's own frames from `frames`, and describes the rest.
-  std::vector<link::Frame> sift(std::vector<snapshot::Frame>& frames) {
+  std::vector<link::Frame> apply(std::vector<snapshot::Frame>& frames) {
     std::erase_if(frames, [&](const snapshot::Frame& frame) {
       return file_of(frame).owner == engine::Owner::kDebugger;
     });
@@ -85,7 +81,7 @@ link::Reply list_threads(const link::ThreadsQuery& query) {
 
 link::Reply list_frames(link::NativeThread wanted) {
   for (snapshot::Thread& thread : snapshot::take(snapshot::kWholeStack)) {
-    if (thread.id == wanted) return link::ListOf<link::Frame>{Judge().sift(thread.frames)};
+    if (thread.id == wanted) return link::ListOf<link::Frame>{FrameFilter().apply(thread.frames)};
   }
   return link::ListOf<link::Frame>{};
 }
@@ -102,22 +98,21 @@ link::Reply blame_holder() {
   return link::Failure{"no Python code can run: " + who};
 }
 
-std::vector<std::string> members_of(const snapshot::Frame& frame, bool is_innermost) {
-  return {member("function", quote(frame.name)), member("path", quote(frame.path)),
-          member("line", frame.span.line),
-          member("callee", quote(is_innermost ? callee_of(frame) : ""))};
+link::SampledFrame describe(const snapshot::Frame& frame, bool is_innermost) {
+  return {frame.name, frame.path, frame.span.line, is_innermost ? callee_of(frame) : ""};
 }
 
 /// A thread that waits for the GIL wakes every few milliseconds, and then looks as if it ran
 /// without it. So one that looks so is looked at again.
 std::vector<snapshot::Thread> take_settled_snapshot() {
-  constexpr int kMostLooks = 25;
+  constexpr int kMostRetries = 25;
   std::vector<snapshot::Thread> threads = snapshot::take(snapshot::kWholeStack);
   const auto any_is = [&](State state) {
     return std::ranges::count(threads, state, &snapshot::Thread::state) > 0;
   };
-  for (int looks = 0;
-       looks < kMostLooks && any_is(State::kHoldsGil) && any_is(State::kRunsWithoutGil); ++looks) {
+  for (int retries = 0;
+       retries < kMostRetries && any_is(State::kHoldsGil) && any_is(State::kRunsWithoutGil);
+       ++retries) {
     std::this_thread::sleep_for(kSamplingInterval);
     for (const snapshot::Thread& again : snapshot::take(1)) {
       const auto first = std::ranges::find(threads, again.id, &snapshot::Thread::id);
@@ -130,29 +125,25 @@ std::vector<snapshot::Thread> take_settled_snapshot() {
   return threads;
 }
 
-std::string describe_stacks() {
-  Judge judge;
-  std::vector<std::string> threads;
+link::Reply dump_stacks() {
+  FrameFilter filter;
+  link::ListOf<link::ThreadStack> stacks;
   for (snapshot::Thread& thread : take_settled_snapshot()) {
-    judge.sift(thread.frames);
-    std::vector<std::string> frames;
-    frames.reserve(thread.frames.size());
+    filter.apply(thread.frames);
+    link::ThreadStack stack{thread.id, thread.state, {}};
     for (const snapshot::Frame& frame : thread.frames) {
-      frames.push_back(object(members_of(frame, frames.empty())));
+      stack.frames.push_back(describe(frame, stack.frames.empty()));
     }
-    threads.push_back(
-        object({member("thread", thread.id),
-                member("state", quote(kStateNames.at(static_cast<std::size_t>(thread.state)))),
-                member("frames", list(frames))}));
+    stacks.items.push_back(std::move(stack));
   }
-  return object({member("threads", list(threads))});
+  return stacks;
 }
 
 /// What one thread was seen doing.
-class Sightings {
+class GilTally {
  public:
   void add(const snapshot::Thread& thread) {
-    ++states_.at(static_cast<std::size_t>(thread.state));
+    ++states_[thread.state];
     const bool works = thread.state == State::kHoldsGil || thread.state == State::kRunsWithoutGil;
     if (!works || thread.frames.empty()) return;
     const snapshot::Frame& top = thread.frames.front();
@@ -162,46 +153,37 @@ class Sightings {
     ++samples;
   }
 
-  [[nodiscard]] std::string describe(link::NativeThread thread) const {
-    std::vector<std::string> lines;
+  link::GilUse total(link::NativeThread thread) {
+    link::GilUse use{.thread = thread,
+                     .holds_gil = states_[State::kHoldsGil],
+                     .awaits_gil = states_[State::kAwaitsGil],
+                     .runs_without_gil = states_[State::kRunsWithoutGil],
+                     .blocked = states_[State::kBlocked]};
     for (const auto& [key, place] : places_) {
-      std::vector<std::string> members = members_of(place.first, true);
-      members.push_back(member("samples", place.second));
-      lines.push_back(object(members));
+      use.lines.push_back({describe(place.first, true), place.second});
     }
-    std::vector<std::string> members{member("thread", thread), member("lines", list(lines))};
-    for (std::size_t state = 0; state < states_.size(); ++state) {
-      members.push_back(member(kStateNames.at(state), states_.at(state)));
-    }
-    return object(members);
+    return use;
   }
 
  private:
-  std::array<int, kStateNames.size()> states_{};
+  std::map<State, int> states_;
   std::map<std::tuple<std::string, int, int, int>, std::pair<snapshot::Frame, int>> places_;
 };
 
-std::string sample_gil() {
-  Judge judge;
-  std::map<link::NativeThread, Sightings> sightings;
-  int samples = 0;
+link::Reply profile_gil() {
+  FrameFilter filter;
+  std::map<link::NativeThread, GilTally> tallies;
+  link::GilProfile profile;
   for (const auto end = std::chrono::steady_clock::now() + kSamplingTime;
-       std::chrono::steady_clock::now() < end; ++samples) {
+       std::chrono::steady_clock::now() < end; ++profile.samples) {
     for (snapshot::Thread& thread : snapshot::take(kSampledFrames)) {
-      judge.sift(thread.frames);
-      sightings[thread.id].add(thread);
+      filter.apply(thread.frames);
+      tallies[thread.id].add(thread);
     }
     std::this_thread::sleep_for(kSamplingInterval);
   }
-  std::vector<std::string> threads;
-  threads.reserve(sightings.size());
-  for (const auto& [thread, seen] : sightings) threads.push_back(seen.describe(thread));
-  return object({member("samples", samples), member("threads", list(threads))});
-}
-
-bool is_named(const link::Question& question, std::string_view name) {
-  const auto* extension = std::get_if<link::ExtensionQuery>(&question.query);
-  return extension != nullptr && extension->name == name;
+  for (auto& [thread, tally] : tallies) profile.threads.push_back(tally.total(thread));
+  return profile;
 }
 
 }  // namespace
@@ -215,11 +197,11 @@ link::Reply answer_without_gil(const link::Question& question) {
 }
 
 bool is_for_sampler(const link::Question& question) {
-  return is_named(question, "stacks") || is_named(question, "gil");
+  return link::holds_any<link::StackDumpQuery, link::GilQuery>(question.query);
 }
 
 link::Reply answer_by_sampling(const link::Question& question) {
-  return link::Text{is_named(question, "gil") ? sample_gil() : describe_stacks()};
+  return std::holds_alternative<link::GilQuery>(question.query) ? profile_gil() : dump_stacks();
 }
 
 }  // namespace dapdbg::cpython

@@ -10,7 +10,7 @@ link::Reply answer_without_gil(const link::Question& question);
 
 /// Whether a question is about the GIL itself, so that taking it would spoil the answer.
 bool is_for_sampler(const link::Question& question);
-/// Takes half a second for the question "gil", so it is not for the link's thread.
+/// Takes half a second for a `GilQuery`, so it is not for the link's thread.
 link::Reply answer_by_sampling(const link::Question& question);
 
 }  // namespace dapdbg::cpython

@@ -7,6 +7,7 @@
 #include "runtime/cpython/capi/convert.hpp"
 #include "runtime/cpython/capi/signals.hpp"
 #include "runtime/cpython/capi/threads.hpp"
+#include "runtime/cpython/sampler/without_gil.hpp"
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/link/connection.hpp"
 
@@ -65,12 +66,9 @@ void drop_pending_interruption(unsigned long thread) {
 }  // namespace
 
 bool runs_program_code(const link::Query& query) {
-  const auto* extension = std::get_if<link::ExtensionQuery>(&query);
-  return std::holds_alternative<link::EvaluateQuery>(query) ||
-         std::holds_alternative<link::SetExpressionQuery>(query) ||
-         std::holds_alternative<link::SetVariableQuery>(query) ||
-         std::holds_alternative<link::VariablesQuery>(query) ||
-         (extension != nullptr && extension->name != "activity");
+  return link::holds_any<link::EvaluateQuery, link::EvaluateHereQuery, link::SetExpressionQuery,
+                         link::SetVariableQuery, link::VariablesQuery, link::PrepareReplayQuery,
+                         link::ReloadEditsQuery, link::ExtensionQuery>(query);
 }
 
 Ref answer(engine::Inquiry& inquiry, const std::function<void()>& prepare) {
@@ -84,7 +82,13 @@ Ref answer(engine::Inquiry& inquiry, const std::function<void()>& prepare) {
   const unsigned long thread = PyThread_get_thread_ident();
   if (runs_program_code(question.query)) under_way()[question.id] = thread;
   link::Reply reply = std::visit(
-      [&](const auto& query) { return ask_inspector(question.thread, query, signalled); },
+      [&]<typename Query>(const Query& query) {
+        if constexpr (requires { Query::kName; }) {
+          return ask_inspector(question.thread, query, signalled);
+        } else {
+          return answer_by_sampling(question);
+        }
+      },
       question.query);
   under_way().erase(question.id);
   drop_pending_interruption(thread);

@@ -12,6 +12,10 @@ class Option(TypedDict):
     name: str
     value: str
 
+class StoppedProcess(TypedDict):
+    pid: int
+    host: str
+
 class Config(TypedDict):
     """The part of protocol/link/config.hpp that Python code reads."""
 
@@ -21,6 +25,7 @@ class Config(TypedDict):
     breakpoints: list[dict[str, Any]]
     filters: list[Filter]
     options: list[Option]
+    stopped: list[StoppedProcess]
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any] | None
@@ -74,6 +79,15 @@ def output(category: str, text: str, once: str, /) -> None:
 
 def notify(name: str, json_object: str, /) -> None:
     """Sends the client the event `dapdbg/<name>`."""
+
+def refuse_breakpoint(id: int, reason: str, /) -> None:
+    """Marks one of the config's breakpoints as unable to fire, until it does fire in some process.
+
+    `reason` follows "cannot fire: ". The client hears each reason once, however often it is given.
+    """
+
+def request_disconnect() -> None:
+    """Asks the client to leave the job, which PyCharm's session does."""
 
 def before_fork() -> None: ...
 def after_fork_in_parent() -> None: ...

@@ -54,7 +54,7 @@ def settrace(
 
 def stoptrace() -> None:
     """Disconnects the whole job from PyCharm. It runs on, and may call `settrace` again."""
-    _runtime.notify("stoptrace", "{}")
+    _runtime.request_disconnect()
     deadline = time.monotonic() + _STOP_TIMEOUT_SECONDS
     while _runtime.is_joined() and time.monotonic() < deadline:
         time.sleep(0.01)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def activity(_call: object) -> dict[str, Any]:
+def activity(_thread: int) -> dict[str, Any]:
     """Each thread's name and what it waits for, and the sample that the process is on."""
     loaders = sys.modules.get("dapdbg._integrations.torch.loader_pauses")
     described: dict[str, Any] = {"threads": []}
@@ -26,7 +26,7 @@ def activity(_call: object) -> dict[str, Any]:
         frames = own_frames(thread)
         entry = {"thread": thread, "name": threads.name_of(thread, identifier)}
         if loaders is not None and (wait := loaders.describe_wait(frames)) is not None:
-            entry["awaits"], entry["awaitedPid"] = wait
+            entry["awaits"], entry["awaited_pid"] = wait
         if thread == os.getpid() and (summary := positions.locate(frames).summary()):
             described["doing"] = f"on {summary}"
         described["threads"].append(entry)

@@ -12,30 +12,29 @@ from dapdbg import _runtime, render
 from dapdbg._base.errors import summarize
 from dapdbg._inspector import evaluation, stops, threads
 from dapdbg._inspector.activity import own_frames
-from dapdbg._inspector.extensions import Call
 
 _LAUNCHERS = ("torch.distributed.run", "torch.distributed.launch")
 
 
-def evaluate_here(call: Call) -> dict[str, Any]:
+def evaluate_here(asked: int, expression: str) -> dict[str, Any]:
     """In a parked thread's top frame, or else where the main thread is in the user's code."""
-    thread = call.thread or os.getpid()
-    if call.thread:
+    thread = asked or os.getpid()
+    if asked:
         frame = next((entry.frame for entry in stops.stack_of(thread) if entry.frame), None)
     elif _is_launcher():
-        return {"launcher": True}
+        return {"is_launcher": True}
     else:
         frame = next(filter(_is_users, own_frames(thread)), None)
     name = threads.name_of(thread, dict(_runtime.threads()).get(thread))
     try:
-        value = evaluation.Console(call.thread, frame).evaluate(call.arguments["expression"])
+        value = evaluation.Console(asked, frame).evaluate(expression)
     except Exception as error:
-        return {"name": name, "error": _encodable(summarize(error))}
+        return {"name": name, "error": summarize(error)}
     # Two values are called the same only if more of them agrees than a row has room for.
     whole = render.describe(value, full=True).text.encode(errors="backslashreplace")
     return {
         "name": name,
-        "value": _encodable(render.describe(value).text),
+        "value": render.describe(value).text,
         "digest": f"{len(whole)}:{zlib.crc32(whole):x}",
     }
 
@@ -48,7 +47,3 @@ def _is_launcher() -> bool:
     main = sys.modules["__main__"]
     module = getattr(getattr(main, "__spec__", None), "name", "")
     return module in _LAUNCHERS or os.path.basename(getattr(main, "__file__", "")) == "torchrun"
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 HANDLERS: dict[str, tuple[str, str]] = {
     "image": ("dapdbg._inspector.images", "image"),
     "pycharm": ("dapdbg._inspector.pycharm", "answer"),
-    "prepareReplay": ("dapdbg._inspector.replay", "prepare"),
-    "reloadEdits": ("dapdbg._inspector.replay", "reload_edits"),
-    "activity": ("dapdbg._inspector.activity", "activity"),
-    "evaluateHere": ("dapdbg._inspector.evaluate_all", "evaluate_here"),
 }
 
 

@@ -14,14 +14,18 @@ if TYPE_CHECKING:
 
 #: The module that has each query's function. It is imported when first asked.
 _MODULES = {
+    "activity": "activity",
     "call_sites": "call_sites",
     "completions": "completions",
     "evaluate": "variables",
+    "evaluate_here": "evaluate_all",
     "exception": "exceptions",
     "extension": "extensions",
     "jump": "stack",
     "lines": "sources",
     "modules": "sources",
+    "prepare_replay": "replay",
+    "reload_edits": "replay",
     "scopes": "variables",
     "set_expression": "variables",
     "set_variable": "variables",

@@ -1,6 +1,6 @@
 """Arranges for a stopped thread to go back to the start of its stage.
 
-adapter/dap/restart_frame.cpp asks, and runtime/cpython/stops/replay.hpp does the unwinding.
+adapter/core/replay.cpp asks, and runtime/cpython/stops/replay.hpp does the unwinding.
 """
 
 from __future__ import annotations
@@ -10,17 +10,21 @@ from typing import Any
 
 from dapdbg import _runtime
 from dapdbg._base.errors import QueryError
-from dapdbg._inspector import stops
-from dapdbg._inspector.extensions import Call
+from dapdbg._inspector import evaluation, stops
 from dapdbg._pipeline import positions
-from dapdbg._pipeline.boundary import Batch, Boundary, Replay
+from dapdbg._pipeline.boundary import Batch, Replay
 from dapdbg._pipeline.reload import edits
 
 
-def prepare(call: Call) -> dict[str, Any]:
-    stop = _stop_of(call.thread)
-    boundary = _boundary_around(stop, call)
-    if stops.position_of(call.thread).stage == "generator":
+def prepare_replay(thread: int, depth: int) -> dict[str, Any]:
+    stop = _stop_of(thread)
+    boundary = stop.boundary_around(evaluation.Console.at(thread, depth).frame, depth)
+    if boundary is None:
+        raise QueryError(
+            "only a pipeline stage that is under way can be restarted, such as a DataLoader's "
+            "sample, a py_function or a pool's task, and only if it began with the client attached"
+        )
+    if stops.position_of(thread).stage == "generator":
         raise QueryError("a generator cannot be replayed: it cannot go back to where it was")
     if boundary.obstacle:
         raise QueryError(f"this {boundary.name} cannot be replayed: {boundary.obstacle}")
@@ -29,12 +33,12 @@ def prepare(call: Call) -> dict[str, Any]:
     _runtime.output(
         "console", f"Replaying the {boundary.name}. {boundary.caveat()}".strip() + "\n", ""
     )
-    top = stops.stack_of(call.thread)[0].frame
+    top = stops.stack_of(thread)[0].frame
     is_in_user_code = top is not None and _runtime.owner_of(top.f_code.co_filename) == "user"
     return {"stops": boundary.runs_user_code or is_in_user_code}
 
 
-def reload_edits(_call: Call) -> dict[str, Any]:
+def reload_edits(_thread: int) -> dict[str, Any]:
     edits.apply()
     return {}
 
@@ -54,20 +58,3 @@ def _stop_of(thread: int) -> stops.Stop:
     if (stop := stops.parked.get(thread)) is None:
         raise QueryError("the thread is in native code. Wait for it to reach a line.")
     return stop
-
-
-def _boundary_around(stop: stops.Stop, call: Call) -> Boundary:
-    live = positions.callers(stop.frame)
-    frame = call.frame
-    if frame is not None and frame in live:
-        boundary = positions.locate(positions.callers(frame.f_back)).boundary
-    elif frame is not None or call.depth == 0:
-        boundary = stop.incident.boundary if stop.incident else None
-    else:
-        boundary = None
-    if boundary is None:
-        raise QueryError(
-            "only a pipeline stage that is under way can be restarted, such as a DataLoader's "
-            "sample, a py_function or a pool's task, and only if it began with the client attached"
-        )
-    return boundary

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import bisect
 import os
 import sys
 
@@ -18,7 +19,24 @@ if TYPE_CHECKING:
 
 
 def stack(thread: int) -> Reply:
-    return {"items": [_describe(entry) for entry in stops.stack_of(thread)]}
+    entries = stops.stack_of(thread)
+    rows = [_describe(entry) for entry in entries]
+    for row in rows[: _count_restartable(thread, entries)]:
+        row["can_restart"] = not row.get("label")
+    return {"items": rows}
+
+
+def _count_restartable(thread: int, entries: list[stops.Entry]) -> int:
+    """The rows inside a stage are the innermost, and a search keeps a deep stack cheap."""
+    if (stop := stops.parked.get(thread)) is None:
+        return 0
+
+    def is_outside(depth: int) -> bool:
+        return stop.boundary_around(entries[depth].frame, depth) is None
+
+    if not entries or is_outside(0):
+        return 0
+    return bisect.bisect(range(len(entries)), False, key=is_outside)
 
 
 def _describe(entry: stops.Entry) -> Reply:

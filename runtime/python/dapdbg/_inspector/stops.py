@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
+    from dapdbg._pipeline.boundary import Boundary
+
 
 class Entry:
     """One row of a stack: a frame at a line, or with no frame a heading or a line that has run."""
@@ -64,6 +66,12 @@ class Stop:
         if site and not raised:
             return [Entry(None, site=site), *live]  # The stage has returned something bad.
         return raised[top:] + live
+
+    def boundary_around(self, frame: FrameType | None, depth: int) -> Boundary | None:
+        """The start of the stage that a row of the stack is part of."""
+        if frame is not None and frame in positions.callers(self.frame):
+            return positions.locate(positions.callers(frame.f_back)).boundary
+        return self.incident.boundary if self.incident and (frame or depth == 0) else None
 
 
 parked: dict[int, Stop] = {}

@@ -35,18 +35,21 @@ def open_session(flag: str, address: int | tuple[str, int], *more: str) -> tuple
     return host.strip("[]"), int(port)
 
 
-def _start_adapter(*flags: str) -> list[str] | None:
+def _start_adapter(*flags: str) -> tuple[str, str] | None:
     """Returns the address of its link and the one that clients use, or None if a rank was first."""
+    import json
+
     command = [process.ADAPTER, *flags, "--caller", str(os.getpid())]
     key = ranks.job_key()
     environment = {**os.environ, ranks.JOB_VARIABLE: key}
     for _ in range(_ATTEMPTS):
         ended = _run(command, environment)
-        if len(addresses := ended.stdout.split()) == 2:
-            return addresses
-        if not key or ": in use" not in ended.stderr:
+        result = json.loads(ended.stdout or "{}")  # See `answer_caller` in adapter/cli.
+        if "link" in result:
+            return result["link"], result["clients"]
+        if not key or "holder" not in result:
             break
-        if is_ours := ranks.is_held_by_own_job(ended.stderr):
+        if is_ours := ranks.is_own_jobs_adapter(result["holder"]):
             return None
         if is_ours is not None:
             break

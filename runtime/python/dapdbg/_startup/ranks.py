@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import time
 from typing import Any
 
-#: Set for an adapter that a rank starts, so that the other ranks can tell it from a stranger's.
+#: Set for an adapter that a rank starts, so that the other ranks can tell it from another job's.
 JOB_VARIABLE = "DAPDBG_JOB"
 #: What launchers give to every rank of one job, and to no other job on the host.
 _JOB_MARKS = [
@@ -30,14 +31,12 @@ def job_key() -> str:
     return f"parent {parent.pid}" if parent else ""
 
 
-def is_held_by_own_job(complaint: str) -> bool | None:
-    """Whether the port that an adapter found in use is another rank's. None if it cannot tell."""
-    holder = complaint.partition("in use by pid ")[2].partition(".")[0]
-    try:
-        with open(f"/proc/{int(holder)}/environ", "rb") as file:
+def is_own_jobs_adapter(pid: int | None) -> bool | None:
+    """Whether the process that holds a port was started by another rank. None if it cannot tell."""
+    entries = b""
+    if pid is not None:
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
             entries = file.read()
-    except (ValueError, OSError):
-        entries = b""
     if not entries:
         time.sleep(0.1)  # The holder may be handing its socket to its detached child.
         return None

@@ -46,10 +46,10 @@ def is_pausing() -> bool:
 
 def is_job_stopped() -> bool:
     """Whether the client is holding any thread of any process."""
-    return is_pausing() or bool(option("stopped"))
+    return current is not None and (current["pausing"] or bool(current["stopped"]))
 
 
 def stopped_pids() -> set[int]:
     """The processes of this host that have a thread at a stop."""
-    entries = (line.partition(" ") for line in option("stopped").splitlines())
-    return {int(pid) for pid, _, host in entries if host == os.uname().nodename}
+    stopped = current["stopped"] if current else ()
+    return {each["pid"] for each in stopped if each["host"] == os.uname().nodename}
