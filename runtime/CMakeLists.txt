@@ -12,9 +12,13 @@ add_library(dapdbg_runtime_os STATIC
             os/threads.cpp)
 target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(dapdbg_runtime_engine STATIC engine/breakpoint_table.cpp engine/line_table.cpp
-                                         engine/line_visits.cpp
-                                         engine/parking.cpp engine/source_files.cpp)
+add_library(dapdbg_runtime_engine STATIC
+            engine/breakpoint_table.cpp
+            engine/line_table.cpp
+            engine/line_visits.cpp
+            engine/parking.cpp
+            engine/source_files.cpp
+            engine/splice.cpp)
 target_link_libraries(dapdbg_runtime_engine PUBLIC dapdbg_runtime_os)
 
 add_library(dapdbg_runtime_link STATIC link/connection.cpp)
@@ -49,8 +53,8 @@ set(common_sources
 set(monitoring_sources cpython/hooks/monitoring/monitoring.cpp)
 set(tracing_sources
     cpython/hooks/tracing/inlined_getitem.cpp
+    cpython/hooks/tracing/instruction_set.cpp
     cpython/hooks/tracing/probes.cpp
-    cpython/hooks/tracing/splice.cpp
     cpython/hooks/tracing/trace_slot.cpp
     cpython/hooks/tracing/tracing.cpp)
 # pybind11 needs exceptions. The binding is mostly templates, and none of it is hot.

@@ -108,4 +108,8 @@ Ref instructions_of(PyCodeObject* code) { return Ref::borrow(code->co_code); }
 std::string qualified_name_of(PyCodeObject* code) { return to_text(code->co_name); }
 #endif
 
+bool is_named(PyCodeObject* code, const char* name) {
+  return PyUnicode_CompareWithASCIIString(code->co_name, name) == 0;
+}
+
 }  // namespace dapdbg::cpython

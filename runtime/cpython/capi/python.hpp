@@ -151,5 +151,6 @@ int offset_of(PyFrameObject* frame);
 /// A code object's instructions as the compiler wrote them, neither specialized nor instrumented.
 Ref instructions_of(PyCodeObject* code);
 std::string qualified_name_of(PyCodeObject* code);
+bool is_named(PyCodeObject* code, const char* name);
 
 }  // namespace dapdbg::cpython

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cpython/capi/python.hpp"
+#include <Python.h>
 
 /// One thread's distance from a `RecursionError`. Every function needs the GIL.
 namespace dapdbg::cpython {

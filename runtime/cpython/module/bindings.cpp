@@ -5,13 +5,15 @@
 
 #include "runtime/cpython/capi/recursion.hpp"
 #include "runtime/cpython/capi/threads.hpp"
+#include "runtime/cpython/hooks/backend.hpp"
 #include "runtime/cpython/module/blocking.hpp"
 #include "runtime/cpython/module/intercept.hpp"
 #include "runtime/cpython/module/membership.hpp"
+#include "runtime/cpython/state/code_info.hpp"
 #include "runtime/cpython/state/exception_filters.hpp"
 #include "runtime/cpython/state/gil_tasks.hpp"
 #include "runtime/cpython/state/session.hpp"
-#include "runtime/cpython/stops/events.hpp"
+#include "runtime/cpython/stops/mute.hpp"
 #include "runtime/link/connection.hpp"
 
 namespace py = pybind11;
@@ -133,8 +135,8 @@ void bind_threads(py::module_& module) {
         rearm();
       },
       Guarded());
-  module.def("mute_thread", events::mute_thread);
-  module.def("trace_this_thread", events::trace_this_thread);
+  module.def("mute_thread", mute_thread);
+  module.def("trace_this_thread", trace_this_thread);
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {
     PyThreadState_SetAsyncExc(identifier, exception.ptr());
   });
@@ -216,6 +218,7 @@ void bind(py::module_& module) {
   }
   Exclusive::reset();
   gil_tasks::reset();
+  hook_state().backend = make_backend();
   const Ref intercept = make_intercept_type();
   if (!intercept || PyModule_AddFunctions(module.ptr(), blocking_functions()) != 0) {
     throw py::error_already_set();

@@ -12,7 +12,7 @@
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/cpython/state/stepping.hpp"
 #include "runtime/cpython/stops/answers.hpp"
-#include "runtime/cpython/stops/events.hpp"
+#include "runtime/cpython/stops/mute.hpp"
 #include "runtime/link/connection.hpp"
 #include "runtime/os/reserve.hpp"
 #include "runtime/os/tasks.hpp"
@@ -187,7 +187,7 @@ void after_fork_in_child(bool follow_parent) {
   const Exclusive exclusive;
   gil_tasks::reset();
   forget_answers();
-  events::trace_this_thread(true);  // A worker is another thread, however it was started.
+  trace_this_thread(true);  // A worker is another thread, however it was started.
   os::watch_for_own_end();
   appliers = 0;
   Member& member = this_member();

@@ -2,15 +2,28 @@
 
 #include <algorithm>
 
-#include "runtime/cpython/state/plan.hpp"
-#include "runtime/cpython/state/stepping.hpp"
-
 #if PY_VERSION_HEX < 0x030C0000
 #define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
 #define PyUnstable_Code_SetExtra _PyCode_SetExtra
 #endif
 
 namespace dapdbg::cpython {
+namespace {
+
+bool needs_events_of(const Step& step, PyCodeObject* code, const CodeInfo& info) {
+  using enum Step::Kind;
+  if (step.kind == kEntry) return is_named(code, "<module>");
+  if (step.frame && code == Ref(PyFrame_GetCode(step.frame.frame())).code()) return true;
+  if (step.kind == kOver) return is_same_rewrite(info, step.frame.frame());
+  return info.is_user() && (step.kind == kIn || step.kind == kAdrift);
+}
+
+void replan(PyCodeObject* code, CodeInfo& info) {
+  const std::shared_ptr<Plan> previous = info.plan;
+  info.plan = Plan::make(code, *info.file, info.moves.get(), hook_state().table, previous);
+}
+
+}  // namespace
 
 bool reserve_code_info() {
   if (detail::extra_index < 0) {
@@ -18,6 +31,11 @@ bool reserve_code_info() {
         [](void* info) { delete static_cast<CodeInfo*>(info); });
   }
   return detail::extra_index >= 0;
+}
+
+bool is_same_rewrite(const CodeInfo& info, PyFrameObject* frame) {
+  const CodeInfo* stepped = stored_info(Ref(PyFrame_GetCode(frame)).code());
+  return !info.file->origins.empty() && stepped != nullptr && stepped->file == info.file;
 }
 
 engine::SourceFile& file_named(PyObject* name) {
@@ -34,8 +52,7 @@ engine::SourceFile& file_named(PyObject* name) {
 void move_lines(PyCodeObject* code, LineMoves moves) {
   CodeInfo& info = info_of(code);
   info.moves = std::make_shared<const LineMoves>(std::move(moves));
-  const std::shared_ptr<Plan> previous = info.plan;
-  info.plan = Plan::make(code, info, hook_state().table, previous);
+  replan(code, info);
 }
 
 CodeInfo& detail::renew(PyCodeObject* code) {
@@ -52,13 +69,10 @@ CodeInfo& detail::renew(PyCodeObject* code) {
     const HookState& state = hook_state();
     info->owner = state.files.owner(*info->file, state.config());
     const bool is_ours = info->owner == engine::Owner::kDebugger;
-    if (!is_ours && !(info->plan && info->plan->follows(*state.table))) {
-      const std::shared_ptr<Plan> previous = info->plan;
-      info->plan = Plan::make(code, *info, state.table, previous);
-    }
+    if (!is_ours && !(info->plan && info->plan->follows(*state.table))) replan(code, *info);
     info->stepped =
-        std::ranges::any_of(state.steps,
-                            [&](const auto& step) { return step->watches(code, *info); }) ||
+        std::ranges::any_of(
+            state.steps, [&](const auto& step) { return needs_events_of(*step, code, *info); }) ||
         (!is_ours && state.config().pausing);
     info->wanted = info->stepped || info->plan != nullptr;
   }

@@ -1,15 +1,9 @@
 #pragma once
 
 #include "runtime/cpython/state/hook_state.hpp"
-
-#include <map>
+#include "runtime/cpython/state/plan.hpp"
 
 namespace dapdbg::cpython {
-
-class Plan;
-
-/// From a line of an edited file to the line that older code has for it.
-using LineMoves = std::map<int, int>;
 
 /// The verdict on one code object, kept in its `co_extra` and renewed when the epoch changes.
 struct CodeInfo {
@@ -55,6 +49,10 @@ inline CodeInfo& info_of(PyCodeObject* code) {
 inline CodeInfo& info_of(PyFrameObject* frame) {
   return info_of(Ref(PyFrame_GetCode(frame)).code());
 }
+
+/// Whether code is from the same generated file as a frame. AutoGraph turns the body of an `if` or
+/// a loop into a function, which a step must not pass over.
+bool is_same_rewrite(const CodeInfo& info, PyFrameObject* frame);
 
 engine::SourceFile& file_named(PyObject* name);
 

@@ -19,7 +19,7 @@ void rearm() {
                    state.config().pausing || !state.config().breakpoints.empty();
   const SavedError saved;
   const SuppressTracing untraced;
-  backend::rearm();
+  state.backend.rearm();
 }
 
 void check_hooks() {
@@ -27,9 +27,7 @@ void check_hooks() {
   if (!summary.active) return;
   const SavedError saved;
   const SuppressTracing untraced;
-  if (const std::string news = backend::check(); !news.empty()) {
-    session::send(link::Output{.category = "important", .text = news + "\n", .once = news});
-  }
+  if (const std::string news = hook_state().backend.check(); !news.empty()) session::warn(news);
 }
 
 }  // namespace dapdbg::cpython

@@ -6,15 +6,23 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/cpython/state/step.hpp"
 #include "runtime/engine/breakpoint_table.hpp"
 #include "runtime/engine/source_files.hpp"
 
 namespace dapdbg::cpython {
 
-struct Step;
+/// Where events come from.
+struct Backend {
+  /// Turns on the events that the hook state asks for, and no others.
+  void (*rearm)() = nullptr;
+  /// Looks for damage by other tools. Returns what the user should be told, if anything.
+  std::string (*check)() = nullptr;
+};
 
 /// What the hooks are watching for. It belongs to whoever is `Exclusive`.
 struct HookState {
+  Backend backend;  ///< Set as the module is imported.
   engine::SourceFiles files;
   std::shared_ptr<const engine::BreakpointTable> table =
       std::make_shared<engine::BreakpointTable>(std::make_shared<link::Config>(), files.paths());
@@ -42,12 +50,5 @@ inline Summary summary;
 void rearm();
 /// Tells the user if another tool has taken the hooks away, and takes them back where it can.
 void check_hooks();
-
-/// One of these two backends is linked in: monitoring.cpp from 3.12 on, and tracing.cpp before.
-namespace backend {
-void rearm();
-/// Returns what the user should be told, if anything.
-std::string check();
-}  // namespace backend
 
 }  // namespace dapdbg::cpython

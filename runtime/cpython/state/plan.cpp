@@ -2,7 +2,6 @@
 
 #include "runtime/cpython/capi/bytecode.hpp"
 #include "runtime/cpython/capi/signals.hpp"
-#include "runtime/cpython/state/code_info.hpp"
 #include "runtime/cpython/state/session.hpp"
 
 namespace dapdbg::cpython {
@@ -48,12 +47,12 @@ bool names_code(std::string_view wanted, PyCodeObject* code, const engine::Sourc
 
 }  // namespace
 
-std::shared_ptr<Plan> Plan::make(PyCodeObject* code, const CodeInfo& info,
+std::shared_ptr<Plan> Plan::make(PyCodeObject* code, const engine::SourceFile& file,
+                                 const LineMoves* moves,
                                  std::shared_ptr<const engine::BreakpointTable> table,
                                  const std::shared_ptr<Plan>& previous) {
   constexpr int kEntry = 0;
-  const engine::SourceFile& file = *info.file;
-  std::vector<Placement> placements = place_in(file, info.moves.get(), *table);
+  std::vector<Placement> placements = place_in(file, moves, *table);
   for (const link::Breakpoint* breakpoint : table->on_functions()) {
     if (names_code(breakpoint->function, code, file)) placements.emplace_back(kEntry, breakpoint);
   }

@@ -3,6 +3,7 @@
 #include "runtime/cpython/state/expression.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "runtime/engine/breakpoint_table.hpp"
@@ -11,7 +12,8 @@
 
 namespace dapdbg::cpython {
 
-struct CodeInfo;
+/// From a line of an edited file to the line that older code has for it.
+using LineMoves = std::map<int, int>;
 
 /// One breakpoint, in one code object.
 class Trigger {
@@ -56,7 +58,8 @@ struct Site {
 class Plan {
  public:
   /// Null if there are none. What `previous` knows of lines under way is carried over.
-  static std::shared_ptr<Plan> make(PyCodeObject* code, const CodeInfo& info,
+  static std::shared_ptr<Plan> make(PyCodeObject* code, const engine::SourceFile& file,
+                                    const LineMoves* moves,
                                     std::shared_ptr<const engine::BreakpointTable> table,
                                     const std::shared_ptr<Plan>& previous);
 

@@ -11,20 +11,10 @@ namespace {
 
 Ref code_of(PyFrameObject* frame) { return Ref(PyFrame_GetCode(frame)); }
 
-bool is_named(PyCodeObject* code, const char* name) {
-  return PyUnicode_CompareWithASCIIString(code->co_name, name) == 0;
-}
-
 /// Comprehensions have frames of their own before 3.12, and generator expressions always do.
 bool is_comprehension(PyCodeObject* code) {
   return std::ranges::any_of(std::array{"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"},
                              [&](const char* name) { return is_named(code, name); });
-}
-
-/// AutoGraph turns the body of an `if` or a loop into a function, which a step must not pass over.
-bool is_same_rewrite(const CodeInfo& info, PyFrameObject* frame) {
-  const CodeInfo* stepped = stored_info(code_of(frame).code());
-  return !info.file->origins.empty() && stepped != nullptr && stepped->file == info.file;
 }
 
 bool runs_as_main(PyFrameObject* frame) {
@@ -36,67 +26,63 @@ bool runs_as_main(PyFrameObject* frame) {
 
 }  // namespace
 
-bool Step::watches(PyCodeObject* code, const CodeInfo& info) const {
-  if (kind == Kind::kEntry) return is_named(code, "<module>");
-  if (frame && code == code_of(frame.frame()).code()) return true;
-  if (kind == Kind::kOver) return is_same_rewrite(info, frame.frame());
-  return info.is_user() && (kind == Kind::kIn || kind == Kind::kAdrift);
-}
-
-bool Step::is_repeating(PyFrameObject* at, int at_line, int offset) const {
-  if (at_line != line || (kind != Kind::kOver && kind != Kind::kIn)) return false;
+bool stepping::is_repeating(const Step& step, PyFrameObject* at, int line, int offset) {
+  if (line != step.line || (step.kind != Step::Kind::kOver && step.kind != Step::Kind::kIn))
+    return false;
   const Ref code = code_of(at);
-  if (at == frame.frame()) return is_loop_head(code.code(), offset);
-  return is_comprehension(code.code()) && info_of(at).file == info_of(frame.frame()).file;
+  if (at == step.frame.frame()) return is_loop_head(code.code(), offset);
+  return is_comprehension(code.code()) && info_of(at).file == info_of(step.frame.frame()).file;
 }
 
-bool Step::ends_at(PyFrameObject* at, const CodeInfo& info) const {
+bool stepping::ends_at(const Step& step, PyFrameObject* at, const CodeInfo& info) {
   if (info.owner == engine::Owner::kDebugger) return false;
-  switch (kind) {
-    case Kind::kEntry:
+  switch (step.kind) {
+    case Step::Kind::kEntry:
       return runs_as_main(at);
-    case Kind::kAdrift:
+    case Step::Kind::kAdrift:
       return info.is_user();
-    case Kind::kOver:
-      return at == frame.frame() || is_same_rewrite(info, frame.frame());
-    case Kind::kOut:
+    case Step::Kind::kOver:
+      return at == step.frame.frame() || is_same_rewrite(info, step.frame.frame());
+    case Step::Kind::kOut:
       return false;
-    case Kind::kIn:
+    case Step::Kind::kIn:
       break;
   }
-  if (at == frame.frame()) return true;
-  const int call = offset_of(frame.frame());
-  return info.is_user() && (!target || (target->begin <= call && call < target->end));
+  if (at == step.frame.frame()) return true;
+  const int call = offset_of(step.frame.frame());
+  return info.is_user() &&
+         (!step.target || (step.target->begin <= call && call < step.target->end));
 }
 
-void Step::note_return(PyCodeObject* code, PyObject* value) {
+void stepping::note_return(Step& step, PyCodeObject* code, PyObject* value) {
   if (value == nullptr || is_comprehension(code) || !info_of(code).is_user()) return;
   const SavedError saved;
-  if (!returned) returned = Ref(PyDict_New());
-  if (returned) PyDict_SetItem(returned.get(), code->co_name, value);
+  if (!step.returned) step.returned = Ref(PyDict_New());
+  if (step.returned) PyDict_SetItem(step.returned.get(), code->co_name, value);
 }
 
-Step::Next Step::leave_frame(Exit exit) {
-  const Ref code = code_of(frame.frame());
+stepping::Next stepping::leave_frame(Step& step, Exit exit) {
+  const Ref code = code_of(step.frame.frame());
   const bool awaits = (code.code()->co_flags & (CO_COROUTINE | CO_ASYNC_GENERATOR)) != 0;
-  if (exit == Exit::kYield && kind != Kind::kAdrift && (awaits || kind == Kind::kOver)) {
+  if (exit == Exit::kYield && step.kind != Step::Kind::kAdrift &&
+      (awaits || step.kind == Step::Kind::kOver)) {
     return Next::kGoOn;  // The step ends when the frame is resumed and reaches its next line.
   }
-  Ref caller(PyFrame_GetBack(frame.frame()));
+  Ref caller(PyFrame_GetBack(step.frame.frame()));
   if (!caller) return Next::kGiveUp;
 
   // Someone who steps in a library on purpose expects to come out in its caller.
   const CodeInfo& info = info_of(caller.frame());
-  const bool in_library = kind != Kind::kAdrift && !info_of(code.code()).is_user();
+  const bool in_library = step.kind != Step::Kind::kAdrift && !info_of(code.code()).is_user();
   const bool is_visible = info.is_user() || (in_library && info.owner == engine::Owner::kLibrary);
   // AutoGraph calls a branch through its library, and the end of a branch is no return to the `if`.
-  const bool ends_branch = kind == Kind::kAdrift && !info.file->origins.empty();
-  frame = std::move(caller);
-  line = 0;
-  target.reset();
-  kind = is_visible ? Kind::kOver : Kind::kAdrift;
+  const bool ends_branch = step.kind == Step::Kind::kAdrift && !info.file->origins.empty();
+  step.frame = std::move(caller);
+  step.line = 0;
+  step.target.reset();
+  step.kind = is_visible ? Step::Kind::kOver : Step::Kind::kAdrift;
   const bool stops = is_visible && !ends_branch && exit != Exit::kUnwind &&
-                     info.file->can_stop_at(PyFrame_GetLineNumber(frame.frame()));
+                     info.file->can_stop_at(PyFrame_GetLineNumber(step.frame.frame()));
   return stops ? Next::kStopInCaller : Next::kGoOn;
 }
 

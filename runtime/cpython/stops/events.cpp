@@ -2,6 +2,7 @@
 
 #include "runtime/cpython/state/exception_filters.hpp"
 #include "runtime/cpython/state/session.hpp"
+#include "runtime/cpython/stops/mute.hpp"
 #include "runtime/cpython/stops/park.hpp"
 #include "runtime/os/threads.hpp"
 
@@ -10,7 +11,6 @@ namespace {
 
 using link::StopReason;
 
-thread_local int mute_count = 0;
 /// Code that this thread has entered, until its first line. Only compared.
 thread_local const PyCodeObject* just_entered = nullptr;
 
@@ -30,7 +30,7 @@ void fire(Site& site, PyCodeObject* code, PyFrameObject* frame, int offset, link
 }
 
 bool stop_for(const char* filter, PyObject* exception, PyFrameObject* frame) {
-  if (mute_count > 0 || !filter_matches(filter, exception)) return true;
+  if (is_muted() || !filter_matches(filter, exception)) return true;
   link::Stopped stop;
   stop.reason = StopReason::kException;
   stop.filter = filter;
@@ -41,7 +41,7 @@ bool stop_for(const char* filter, PyObject* exception, PyFrameObject* frame) {
 
 Verdict consider_line(PyCodeObject* code, int line, int offset) {
   PyFrameObject* frame = PyEval_GetFrame();
-  if (frame == nullptr || mute_count > 0) return Verdict::kGoOn;
+  if (frame == nullptr || is_muted()) return Verdict::kGoOn;
   if (offset == kHere) offset = offset_of(frame);
 
   link::Stopped stop;
@@ -53,10 +53,10 @@ Verdict consider_line(PyCodeObject* code, int line, int offset) {
 
   const std::shared_ptr<Step> step = summary.stepping ? stepping::current() : nullptr;
   const bool can_stop = info.file->can_stop_at(line) && info.owner != engine::Owner::kDebugger;
-  if (step && step->is_repeating(frame, line, offset)) {
+  if (step && stepping::is_repeating(*step, frame, line, offset)) {
     stop.breakpoints.clear();
   } else {
-    stop.ends_step = step && can_stop && step->ends_at(frame, info);
+    stop.ends_step = step && can_stop && stepping::ends_at(*step, frame, info);
   }
   if (stop.breakpoints.empty()) {
     if (stop.ends_step) {
@@ -80,23 +80,23 @@ bool on_exit(PyCodeObject* code, Exit exit, PyObject* value) {
   const bool is_own_frame = frame == step->frame.frame();
   if (exit == Exit::kReturn &&
       (is_own_frame || Ref(PyFrame_GetBack(frame)).get() == step->frame.get())) {
-    step->note_return(code, value);
+    stepping::note_return(*step, code, value);
   }
   if (!is_own_frame) return true;
 
-  switch (step->leave_frame(exit)) {
-    case Step::Next::kStopInCaller: {
+  switch (stepping::leave_frame(*step, exit)) {
+    case stepping::Next::kStopInCaller: {
       // The callee is done but for its last instruction, so the stop shows its caller on top.
       link::Stopped stop;
       stop.reason = StopReason::kStep;
       stop.ends_step = true;
       return park(std::move(stop), step->frame.frame(), nullptr);
     }
-    case Step::Next::kGiveUp:
+    case stepping::Next::kGiveUp:
       stepping::take();
       session::send(link::Running{os::this_thread()});
       break;
-    case Step::Next::kGoOn:
+    case stepping::Next::kGoOn:
       if (frame == step->frame.frame()) return true;
       break;
   }
@@ -112,13 +112,6 @@ bool on_raise(PyCodeObject* code, PyObject* exception) {
 bool on_escape(PyCodeObject* code, PyObject* exception, PyFrameObject* caller) {
   if (!info_of(code).is_user() || (caller != nullptr && info_of(caller).is_user())) return true;
   return stop_for("userUnhandled", exception, PyEval_GetFrame());
-}
-
-void mute_thread(int change) { mute_count += change; }
-
-void trace_this_thread(bool is_wanted) {
-  thread_local bool is_on = true;
-  if (std::exchange(is_on, is_wanted) != is_wanted) mute_thread(is_wanted ? -1 : 1);
 }
 
 }  // namespace dapdbg::cpython::events

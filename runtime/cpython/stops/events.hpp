@@ -38,9 +38,4 @@ bool on_raise(PyCodeObject* code, PyObject* exception);
 /// An exception has left a frame of `code` for `caller`, which is null at the end of the stack.
 bool on_escape(PyCodeObject* code, PyObject* exception, PyFrameObject* caller);
 
-/// While a thread's count is above zero, its breakpoints do not fire.
-void mute_thread(int change);
-/// Adds one to that count, or takes it back. Saying the same again changes nothing.
-void trace_this_thread(bool is_wanted);
-
 }  // namespace dapdbg::cpython::events

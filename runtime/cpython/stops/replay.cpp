@@ -1,6 +1,7 @@
 #include "runtime/cpython/stops/replay.hpp"
 
-#include "runtime/cpython/stops/events.hpp"
+#include "runtime/cpython/state/stepping.hpp"
+#include "runtime/cpython/stops/mute.hpp"
 #include "runtime/os/threads.hpp"
 
 namespace dapdbg::cpython::replay {
@@ -13,7 +14,7 @@ thread_local bool stops = false;
 }  // namespace
 
 void begin(Ref request, bool stops_on_arrival) {
-  if (under_way == nullptr) events::mute_thread(1);
+  if (under_way == nullptr) mute_thread(1);
   const Ref earlier(std::exchange(under_way, request.release()));
   stops = stops_on_arrival;
 }
@@ -24,7 +25,7 @@ void arrive() {
   const Ref request(std::exchange(under_way, nullptr));
   if (!request) return;
   const Exclusive exclusive;
-  events::mute_thread(-1);
+  mute_thread(-1);
   if (stops)
     stepping::stop_soon({.thread = os::this_thread(), .reason = link::StopReason::kRestart});
 }

@@ -5,6 +5,7 @@
 // all of them back on, so that they are judged again.
 
 #include "runtime/cpython/capi/threads.hpp"
+#include "runtime/cpython/hooks/backend.hpp"
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/cpython/stops/events.hpp"
 
@@ -222,14 +223,10 @@ void arm_running_code() {
   }
 }
 
-}  // namespace
-
-void backend::rearm() {
+void rearm_hooks() {
   if (monitoring.tool < 0 && (!summary.active || !install())) {
     if (summary.active) {
-      session::send(link::Output{
-          "important", "No breakpoint can fire: other tools use every id of sys.monitoring.\n", 0,
-          "monitoring"});
+      session::warn("No breakpoint can fire: other tools use every id of sys.monitoring.");
     }
     return;
   }
@@ -245,11 +242,15 @@ void backend::rearm() {
   arm_running_code();
 }
 
-std::string backend::check() {
+std::string check_tool_id() {
   if (monitoring.tool >= 0) notice_if_taken();
   if (!monitoring.is_taken) return "";
   return "Breakpoints may not fire: another tool has taken dapdbg's id of sys.monitoring, " +
          std::to_string(monitoring.tool) + ".";
 }
+
+}  // namespace
+
+Backend make_backend() { return {.rearm = rearm_hooks, .check = check_tool_id}; }
 
 }  // namespace dapdbg::cpython

@@ -4,12 +4,14 @@
 #include <array>
 
 #include "runtime/cpython/capi/bytecode.hpp"
-#include "runtime/cpython/hooks/tracing/splice.hpp"
+#include "runtime/cpython/hooks/tracing/instruction_set.hpp"
 #include "runtime/cpython/hooks/tracing/trace_slot.hpp"
 #include "runtime/cpython/state/plan.hpp"
 
 namespace dapdbg::cpython::probes {
 namespace {
+
+namespace splice = engine::splice;
 
 /// A frame of the copy differs in its `f_code`. That is not worth it for a function that is cold.
 constexpr int kCallsUntilHot = 50;
@@ -72,7 +74,7 @@ bool looks_at_frames(PyCodeObject* code) {
 #if PY_VERSION_HEX >= 0x030B0000
   original.handlers = bytes_in(code->co_exceptiontable);
 #endif
-  const std::optional<splice::Body> body = splice::with_probes(original, lines);
+  const std::optional<splice::Body> body = splice::with_probes(instruction_set(), original, lines);
   if (!body) return {};
 
   const auto bytes = [](const std::string& text) {

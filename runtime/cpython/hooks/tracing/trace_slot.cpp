@@ -6,6 +6,8 @@
 namespace dapdbg::cpython::trace_slot {
 namespace {
 
+Handler on_event = nullptr;
+
 /// A process has few distinct C trace functions. Each gets a wrapper of its own, so the slot alone
 /// tells which function was there, and no state is kept for a thread. The first stands for none.
 constexpr std::size_t kWrappers = 8;
@@ -51,6 +53,8 @@ PyObject* settrace(PyObject* module, PyObject* function) {
 }
 
 }  // namespace
+
+void set_handler(Handler handler) { on_event = handler; }
 
 bool detail::is_ours(Py_tracefunc function) {
   return std::ranges::find(kWrapperAt, function) != kWrapperAt.end();

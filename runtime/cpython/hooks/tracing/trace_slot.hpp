@@ -7,8 +7,9 @@
 /// unchanged.
 namespace dapdbg::cpython::trace_slot {
 
-/// Defined by the backend.
-int on_event(PyFrameObject* frame, int what, PyObject* argument);
+/// Gets the events of every thread that is traced, as a trace function does.
+using Handler = int (*)(PyFrameObject* frame, int what, PyObject* argument);
+void set_handler(Handler handler);
 
 namespace detail {
 bool is_ours(Py_tracefunc function);

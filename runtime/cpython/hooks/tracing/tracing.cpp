@@ -6,6 +6,7 @@
 
 #include "runtime/cpython/capi/bytecode.hpp"
 #include "runtime/cpython/capi/threads.hpp"
+#include "runtime/cpython/hooks/backend.hpp"
 #include "runtime/cpython/hooks/tracing/inlined_getitem.hpp"
 #include "runtime/cpython/hooks/tracing/probes.hpp"
 #include "runtime/cpython/hooks/tracing/trace_slot.hpp"
@@ -75,7 +76,7 @@ bool stack_needs_tracing(PyThreadState* state) {
     const std::shared_ptr<Step> step = stepping::current();
     const bool is_function = (code->co_flags & (CO_GENERATOR | CO_COROUTINE)) == 0;
     if (step && is_function && step->frame.frame() == PyEval_GetFrame()) {
-      step->note_return(code, result);
+      stepping::note_return(*step, code, result);
     }
   } else if (result == nullptr && summary.on_unwind && info_of(code).is_user()) {
     const Ref exception = take_error();
@@ -193,9 +194,7 @@ Exit exit_of(PyFrameObject* frame, PyObject* value) {
   return is_suspending(frame) ? Exit::kYield : Exit::kReturn;
 }
 
-}  // namespace
-
-int trace_slot::on_event(PyFrameObject* frame, int what, PyObject* argument) {
+int on_trace_event(PyFrameObject* frame, int what, PyObject* argument) {
   PyCodeObject* code = Ref(PyFrame_GetCode(frame)).code();  // The frame keeps it alive.
   bool succeeded = true;
   if (what == PyTrace_LINE) {
@@ -212,7 +211,7 @@ int trace_slot::on_event(PyFrameObject* frame, int what, PyObject* argument) {
   return succeeded ? 0 : -1;
 }
 
-void backend::rearm() {
+void rearm_hooks() {
   const bool is_quiet =
       !summary.stepping && !summary.on_raise && !summary.on_unwind && !summary.has_greenlets;
   quiet_epoch = is_quiet ? summary.epoch : UINT32_MAX;
@@ -247,7 +246,7 @@ void backend::rearm() {
   }
 }
 
-std::string backend::check() {
+std::string check_evaluator() {
   PyInterpreterState* interpreter = PyInterpreterState_Get();
   if (!has_evaluator || _PyInterpreterState_GetEvalFrameFunc(interpreter) == evaluate_frame)
     return "";
@@ -257,11 +256,18 @@ std::string backend::check() {
   const Ref ran(names ? PyRun_String("None", Py_eval_input, names.get(), names.get()) : nullptr);
   if (!ran || was_reached || !has_evaluator) return "";
   has_evaluator = false;
-  cpython::rearm();
+  rearm();
   if (has_evaluator)
     return "Breakpoints may have been missed: another tool removed dapdbg's frame evaluator. It is "
            "back.";
   return "Breakpoints may not fire on new threads: another tool has taken the frame evaluator.";
+}
+
+}  // namespace
+
+Backend make_backend() {
+  trace_slot::set_handler(on_trace_event);
+  return {.rearm = rearm_hooks, .check = check_evaluator};
 }
 
 }  // namespace dapdbg::cpython
