@@ -25,6 +25,9 @@ def set_variable(job, parent, name, value):
 def check_expands_by_axis(job, image):
     """Finds the picture's NaN, and returns the row that holds it."""
     assert (image["value"], image["indexedVariables"]) == (PICTURE, 3)
+    scan = job.variables(image, filter="named")["full scan"]
+    assert scan["presentationHint"]["lazy"]
+    assert job.variables(scan)["full scan"]["value"] == PICTURE.partition("  ")[2]
     planes = job.variables(image, filter="indexed")
     assert planes["0"]["value"] == "float32[224, 224] cpu  min 0 max 0.3333 mean 0.1667"
     (row,) = job.variables(planes["1"], filter="indexed", start=2, count=1).values()
@@ -42,19 +45,23 @@ def test_numpy(debug, place):
     assert_shown(
         variables,
         strided="int64[100, 99, 100] cpu  min 100 max 999999 mean 500050",
-        extremes="float64[5] cpu  min 1e+308 max 1e+308 mean 1e+308  1 NaN  2 inf",
+        extremes="float64[9] cpu  min 1e+308 max 1e+308 mean 1e+308  1 NaN  2 inf",
         half="float16[1000] cpu  min 60000 max 60000 mean 60000",
-        flags="bool[2] cpu  min 0 max 1 mean 0.5",
+        flags="bool[2] cpu  [True, False]",
+        many_flags="bool[10] cpu  min 0 max 1 mean 0.5",
+        tiny="float64[2, 2] cpu  [[0.3333, nan], [-inf, 2]]",
+        few_masked="float64[3] cpu  [1, 2, --]  1 masked",
         empty="float64[0, 3] cpu  empty",
         scalar="float64[] cpu  1.5",
-        waves="complex128[1] cpu  abs min 5 max 5 mean 5",
+        waves="complex128[9] cpu  abs min 5 max 5 mean 5",
         words="U2[2] cpu  'a', 'bc'",
-        masked="float64[3] cpu  min 1 max 2 mean 1.5  1 masked",
+        masked="float64[9] cpu  min 1 max 2 mean 1.5  3 masked",
         batch="{'image': float32[3, 224, 224], 'label': int64[] 3, "
         "'more': (bool[2], Batch(images=float16[1000], labels=U2[2]))}",
     )
     endless = variables["endless"]
-    assert re.fullmatch(r"float32\[10{12}\] cpu  ≥[\d,]+ NaN  \(sampled <1%\)", endless["value"])
+    sampled = r"float32\[10{12}\] cpu  ≥[\d,]+ NaN  \(sampled <1%; expand for a full scan\)"
+    assert re.fullmatch(sampled, endless["value"])
     assert endless["indexedVariables"] == 2**31 - 1
     assert stop.evaluate("flags").splitlines()[1] == "array([ True, False])"
 
@@ -79,7 +86,7 @@ def test_tables_and_images(debug, place):
         batch="[DataFrame[2, 3], Table[2, 2], RGB image 4×3]",
     )
     columns = job.variables(variables["frame"])
-    assert_shown(columns, score="Series float64[2]  min 0.5 max 0.5 mean 0.5  1 NaN")
+    assert_shown(columns, score="Series float64[2]  [0.5, nan]")
     assert job.variables(columns["[rows]"])["1"]["value"] == "{'id': 2, 'score': nan, 7: False}"
     columns = job.variables(variables["table"])
     assert_shown(columns, id="int64[2]  1 null  1, None")
@@ -97,9 +104,12 @@ def test_torch(debug, place):
     variables = stop.variables()
     assert_shown(
         variables,
-        doubled="float32[2] cpu  min 0.2 max 1 mean 0.6",
-        brain="bfloat16[2] cpu  min 1 max 1 mean 1",
-        tracked="float32[2] cpu  min 1 max 1 mean 1",
+        doubled="float32[2] cpu  [0.2, 1]",
+        brain="bfloat16[2] cpu  [1, 1]",
+        brains="bfloat16[10] cpu  min 1 max 1 mean 1",
+        storage="TypedStorage cpu  602,112 bytes",
+        untyped="UntypedStorage cpu  602,112 bytes",
+        tracked="float32[2] cpu  [1, 1]",
         meta="float32[2, 3] meta  no data",
         sparse="float32[2, 2] cpu  sparse_coo",
         fake="float32[4] cpu  FakeTensor",
@@ -124,7 +134,7 @@ def test_tensorflow_and_jax(debug, place):
     job = launch(debug, place, "tensorflow", "jax", marks=["tensorflow", "graph", "jax"])
     stop = job.next_stop()
     variables = stop.variables()
-    variable = "float32[2] cpu  min 1 max 2 mean 1.5"
+    variable = "float32[2] cpu  [1, 2]"
     assert_shown(variables, name="string[] cpu  b'a.png'", variable=variable)
     assert_shown(variables, ragged="int32[2, ?]  ragged")
     check_expands_by_axis(job, variables["image"])
@@ -141,7 +151,7 @@ def test_tensorflow_and_jax(debug, place):
     assert_shown(
         variables,
         tracer="float32[3, 224, 224]  traced",
-        brain="bfloat16[2] cpu  min 1 max 1 mean 1",
+        brain="bfloat16[9] cpu  min 1 max 1 mean 1",
         deleted="float32[2] cpu  deleted",
     )
     row = check_expands_by_axis(job, variables["image"])
@@ -150,3 +160,45 @@ def test_tensorflow_and_jax(debug, place):
     stop.resume()
     assert job.finish() == 0
     assert job.stdout == "watched: ()\n['Placeholder', 'Identity']\nequations: []\n"
+
+
+@both_backends
+def test_a_logpoint_shows_an_arrays_summary(debug):
+    program = debug.write(
+        "logged.py",
+        "import numpy as np\n"
+        "image, loss, sizes = np.ones((3, 4)), np.array(0.5), list(range(100))\n"
+        "batch = {'image': [image], 'name': 'a'}\n"
+        "pass\n",
+    )
+    message = "{image} | {batch} | {loss} {image.sum():.1f} {image[0, :1]!r} | {sizes}"
+    job = debug.launch(program, break_at={"at": 4, "logMessage": message})
+    assert job.finish() == 0
+    assert job.output().strip().split(" | ") == [
+        "float64[3, 4] cpu  min 1 max 1 mean 1",
+        "{'image': [float64[3, 4]], 'name': 'a'}",
+        "0.5 12.0 array([1.])",
+        str(list(range(100))),
+    ]
+
+
+@both_backends
+def test_no_look_prints_a_warning(debug):
+    program = debug.write(
+        "old.py",
+        "import warnings\n"
+        "class Old:\n"
+        "    def __repr__(self): return warnings.warn('from a look') or 'old'\n"
+        "    size = property(__repr__)\n"
+        "old, filters = Old(), list(warnings.filters)\n"
+        "warnings.warn(f'from the job, {filters == warnings.filters}')\n",
+    )
+    job = debug.launch(program, break_at=6)
+    stop = job.next_stop()
+    old = stop.variables()["old"]
+    assert old["value"] == "old"
+    assert job.variables(job.variables(old)["size"])["size"]["value"] == "'old'"
+    assert stop.evaluate("old.size", "hover") == stop.evaluate("old.size", "watch") == "'old'"
+    stop.resume()
+    assert job.finish() == 0
+    assert re.findall(r"Warning: (.*)", job.stderr) == ["from the job, True"]

@@ -9,6 +9,7 @@ REFUSED = {
     "symbolic": "no values yet",
     "chw.to('meta')": "a shape but no values",
     "chw.to_sparse()": "sparse",
+    "freed": "storage has been freed",
     "hwc * 1j": "complex128 values are not real numbers",
     "tf.constant([['text']])": "not real numbers",
     "hwc[0, 0]": r"shape \[3\] is not an image",
@@ -45,6 +46,19 @@ def test_images_of_every_kind(debug):
     assert (features["size"], features["values"][::12]) == ([7, 2, 6, 1], list(range(7)))
     many = image("np.zeros((100, 3, 224, 224), bool)")
     assert (many["total"], many["size"], many["step"]) == (100, [64, 56, 56, 3], 4)
+
+    # Whatever the page, the statistics and the list of tiles with NaN or inf cover all of it.
+    for first, expected in {0: range(64), 64: range(64, 128), 999: range(128, 150)}.items():
+        page = image("long", first=first)
+        assert (page["first"], page["values"][::12]) == (expected[0], list(expected))
+        whole = [page[key] for key in ("minimum", "maximum", "nan", "inf", "flagged", "scanned")]
+        assert whole == [0, 149, 1, 1, [100, 149], 1]
+    assert image("long", layout="NHWC")["flagged"] == [201, 299]
+    assert image("np.broadcast_to(long[100, 2], (2, 600_000, 2, 2))[:, :, 1]", layout="NHW")[
+        "flagged"
+    ] == [0, 1]
+    with pytest.raises(RequestError, match="`first` must be the number of a tile"):
+        image("long", first=-1)
 
     # The NaN, the inf and the minimum all lie between the rows and columns that are kept.
     large = image("large")

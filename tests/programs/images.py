@@ -19,6 +19,12 @@ large = np.zeros((3001, 5000), np.float32)
 large += np.arange(3001, dtype=np.float32)[:, None]
 large[1001, 1003], large[2999, 7], large[1, 1] = np.nan, np.inf, -5
 
+long = np.arange(150.0).reshape(150, 1, 1, 1) * np.ones((3, 2, 2))
+long[100, 2, 1, 1], long[149, 0, 0, 1] = np.nan, np.inf
+
+freed = torch.ones(4, 4)
+freed.untyped_storage().resize_(0)
+
 graph = tf.Graph()
 with graph.as_default():
     symbolic = tf.zeros((4, 4))

@@ -25,11 +25,16 @@ def numpy_values(_):
     np.seterr(all="raise")
     image = picture()
     strided = np.arange(1_000_000).reshape(100, 100, 100).T[::-1, 1:]
-    extremes = np.array([-np.inf, 1e308, 1e308, np.nan, np.inf])
+    extremes = np.array([-np.inf, *[1e308] * 6, np.nan, np.inf])
     half = np.full(1000, 60000, np.float16)
     flags, empty, scalar = np.array([True, False]), np.zeros((0, 3)), np.array(1.5)
-    waves, words = np.array([3 + 4j]), np.array(["a", "bc"])
-    masked = np.ma.array([1.0, 2.0, 9.0], mask=[0, 0, 1])
+    waves, words = np.full(9, 3 + 4j), np.array(["a", "bc"])
+    masked = np.ma.array([1.0, 2.0, 9.0] * 3, mask=[0, 0, 1] * 3)
+    tiny, few_masked, many_flags = (
+        np.array([[1 / 3, np.nan], [-np.inf, 2]]),
+        masked[:3],
+        flags.repeat(5),
+    )
     endless = np.broadcast_to(np.float32("nan"), (10**12,))
     batch = {"image": image, "label": np.array(3), "more": (flags, Batch(half, words))}
     print(image[0, 0, 1])  # @numpy
@@ -72,6 +77,7 @@ def torch_values(_):
     weight = torch.tensor([0.1, 0.5], requires_grad=True)
     doubled = weight * 2
     brain = torch.ones(2, dtype=torch.bfloat16)
+    brains = brain.repeat(5)
     tracked = torch.ones(2).as_subclass(Tracked)
     meta, sparse = torch.ones(2, 3, device="meta"), torch.eye(2).to_sparse()
     with FakeTensorMode():
@@ -80,6 +86,9 @@ def torch_values(_):
     freed.untyped_storage().resize_(0)
     lazy = torch.nn.LazyLinear(3)
     batch = Batch(image, torch.tensor(3))
+    with warnings.catch_warnings(action="ignore"):
+        storage = image.storage()
+    untyped = image.untyped_storage()
     random_state = torch.get_rng_state()
     warnings.simplefilter("error")
     seen.clear()
@@ -112,7 +121,7 @@ def jax_values(_):
     import jax
     import jax.numpy as jnp
 
-    image, brain = jnp.asarray(picture()), jnp.asarray(np.ones(2, jnp.bfloat16))
+    image, brain = jnp.asarray(picture()), jnp.asarray(np.ones(9, jnp.bfloat16))
     deleted = jnp.asarray(np.ones(2, np.float32))
     deleted.delete()
 

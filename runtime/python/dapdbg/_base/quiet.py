@@ -20,7 +20,7 @@ class Ignoring:
 
     def __init__(self, test: Callable[[str], bool] = lambda text: True) -> None:
         self._test = test
-        self._thread = _thread.get_ident()
+        self._thread = 0
         self._entry = ("ignore", self, Warning, None, 0)
         self._filters: list[Any] = []
 
@@ -29,10 +29,12 @@ class Ignoring:
         return _thread.get_ident() == self._thread and self._test(text)
 
     def __enter__(self) -> None:
+        self._thread = _thread.get_ident()
         module: Any = sys.modules.get("warnings") or sys.modules["_warnings"]
         self._filters = module._get_filters() if hasattr(module, "_get_filters") else module.filters
         self._filters.insert(0, self._entry)
 
     def __exit__(self, *_exception: object) -> None:
+        self._thread = 0  # Another thread may have copied the filters, and idents are reused.
         if self._entry in self._filters:
             self._filters.remove(self._entry)

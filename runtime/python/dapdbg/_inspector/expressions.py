@@ -21,11 +21,23 @@ if TYPE_CHECKING:
 
 _COMPARISONS = [_ast.Lt, _ast.LtE, _ast.Eq, _ast.NotEq, _ast.Gt, _ast.GtE]
 _NEED_THE_FRAME = {"locals", "vars", "dir", "eval", "exec"}
+_PLAIN = frozenset(map(id, (type(None), bool, int, float, str)))
+
+
+def _shown(value: object) -> object:
+    if id(type(value)) in _PLAIN:  # Most messages need none of the renderers.
+        return value
+    from dapdbg.render.logs import for_log
+
+    return for_log(value)
+
+
 #: In view unless the program has the same name.
 _OUR_NAMES = {
     "pipeline": positions.Here(),
     "__pipeline__": positions.Here(),
     "__label__": positions.log_label,
+    "__shown__": _shown,
 }
 
 
@@ -34,7 +46,10 @@ def condition(source: str, frame: FrameType) -> Compiled:
 
 
 def log_message(template: str, frame: FrameType) -> Compiled:
-    """Text with `{expression}` in it. As in an f-string, `{x!r}`, `{x:.3f}` and `{{` work."""
+    """Text with `{expression}` in it. As in an f-string, `{x!r}`, `{x:.3f}` and `{{` work.
+
+    A plain `{x}` gives an array's one-line summary.
+    """
     joined = syntax.parse("f'{__label__()}'", "eval").body
     for is_field, text in _split(template):
         joined.values += _parse_field(text) if is_field else [syntax.parse(repr(text), "eval").body]
@@ -54,8 +69,8 @@ def _parse_field(text: str) -> list[Any]:
         if not isinstance(joined, _ast.JoinedStr):  # Its own quotes have ended the string.
             raise
         return list(joined.values)
-    field = syntax.parse("f'{0}'", "eval").body.values[0]
-    field.value = value
+    field = syntax.parse("f'{__shown__(0)}'", "eval").body.values[0]
+    field.value.args = [value]
     return [field]
 
 

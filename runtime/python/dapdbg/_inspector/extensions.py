@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 #: Each name's module and function. The function takes a `Call`, and returns a dict for JSON.
 HANDLERS: dict[str, tuple[str, str]] = {
     "image": ("dapdbg._inspector.images", "image"),
+    "batch": ("dapdbg._inspector.batch_requests", "describe_batch"),
+    "leaveOut": ("dapdbg._inspector.batch_requests", "leave_out"),
+    "fetchAgain": ("dapdbg._inspector.batch_requests", "fetch_again"),
     "pycharm": ("dapdbg._inspector.pycharm", "answer"),
 }
 

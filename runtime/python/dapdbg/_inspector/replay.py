@@ -44,12 +44,16 @@ def reload_edits(_thread: int) -> dict[str, Any]:
 
 
 def on_continue(thread: int, plan: Callable[[Batch], Replay]) -> None:
-    stop = _stop_of(thread)
-    batch = positions.locate(positions.callers(stop.frame)).contents
+    _stop_of(thread).replay = plan_for_batch(thread, plan)
+
+
+def plan_for_batch(thread: int, plan: Callable[[Batch], Replay]) -> Replay:
+    """Changes nothing, so it also tells whether the plan can be carried out."""
+    batch = positions.locate(positions.callers(_stop_of(thread).frame)).contents
     if batch is None:
         raise QueryError("this thread is not making a DataLoader's batch, or has already left it")
     try:
-        stop.replay = plan(batch)
+        return plan(batch)
     except ValueError as error:
         raise QueryError(str(error)) from None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dapdbg import render
+from dapdbg._base.quiet import Ignoring
 from dapdbg._inspector import evaluation, handles, nodes, pipeline_view, stops
 from dapdbg._state import config
 
@@ -65,13 +66,23 @@ def set_expression(thread: int, depth: int, target: str, expression: str, hex: b
 
 def evaluate(thread: int, depth: int, source: str, context: str, hex: bool) -> Reply:
     console = evaluation.Console.at(thread, depth)
-    value = _guarded(console.run if context == "repl" else console.evaluate, source)
+    value = _guarded(console.run if context == "repl" else _quietly(console.evaluate), source)
     if value is evaluation.NO_VALUE:
         return {}
     expression = source.strip() if source.strip().isidentifier() else f"({source.strip()})"
     is_one_expression = context != "repl" or ("\n" not in expression and ";" not in expression)
     full = context in ("repl", "clipboard")
     return _result(thread, value, expression if is_one_expression else "", console.frame, hex, full)
+
+
+def _quietly(evaluate: Callable[[str], object]) -> Callable[[str], object]:
+    """An editor evaluates hovers and watches by itself, so their warnings are not the user's."""
+
+    def run(source: str) -> object:
+        with Ignoring():
+            return evaluate(source)
+
+    return run
 
 
 def _guarded(run: Callable[[str], object], source: str, guard: int = 0) -> object:

@@ -30,6 +30,8 @@ _ADAPTERS = [
     ("torch.utils.data.dataloader", "torch.fetchers", "adapt"),
     ("torch.utils.data.dataloader", "torch.batches", "adapt"),
     ("torch.autograd", "torch.autograd", "adapt"),
+    ("torch.cuda.graphs", "torch.cuda_graphs", "adapt"),
+    ("torch.accelerator.graphs", "torch.cuda_graphs", "adapt"),
     ("torch._dynamo.convert_frame", "torch.dynamo", "adapt"),
     ("concurrent.futures._base", "stdlib.pools", "adapt_futures"),
     ("concurrent.futures.thread", "stdlib.pools", "adapt_thread_executor"),

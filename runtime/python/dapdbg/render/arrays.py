@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dapdbg._state.cuda_captures import CaptureUnderWay
 from dapdbg.render.attributes import attribute_row, attribute_rows
 from dapdbg.render.model import Child
 from dapdbg.render.objects import ObjectRenderer
-from dapdbg.render.placeholders import Group
+from dapdbg.render.placeholders import FullScan, Group
 from dapdbg.render.reflect import instance_dict
-from dapdbg.render.statistics import element_count
+from dapdbg.render.statistics import SMALLEST_CHUNK, element_count
 from dapdbg.render.text import error_text
 
 TYPE_CHECKING = False
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from dapdbg.render.renderer import RenderContext
+
+NOT_READ = "not read: "
+
+_NUMBER_TYPES = ("bool", "int", "uint", "float", "bfloat", "complex")
 
 
 class Header:
@@ -43,6 +48,7 @@ class ArrayRenderer(ObjectRenderer):
     """A framework supplies `header`, `summary` and `rows`. The last two need a readable array."""
 
     writable = False
+    has_statistics = True
 
     def header(self, value: Any) -> Header:
         raise NotImplementedError
@@ -66,8 +72,9 @@ class ArrayRenderer(ObjectRenderer):
             return f"{title}  {header.unreadable}"
         if element_count(header.dims) == 0:
             return f"{title}  empty"
-        text = f"{title}  {self._read_summary(value, header, context, min(room, 200))}".rstrip()
-        if context.full and header.dims:
+        summary = self._read_summary(value, header, context, min(room, 200))
+        text = f"{title}  {summary}".rstrip()
+        if context.full and header.dims and not summary.startswith(NOT_READ):
             text += "\n" + context.foreign_text(value, self.printout, "repr", room)
         return text
 
@@ -96,7 +103,17 @@ class ArrayRenderer(ObjectRenderer):
         ]
 
     def named(self, value: Any, context: RenderContext) -> list[Child]:
-        return folded(value, [attribute_row("shape", self.header(value).dims, read_only=True)])
+        return folded(value, self.leading_rows(value))
+
+    def leading_rows(self, value: Any) -> list[Child]:
+        """The shape, and the offer of a full scan if the summary may have been sampled."""
+        header = self.header(value)
+        rows = [attribute_row("shape", header.dims, read_only=True)]
+        is_numeric = header.dtype.rpartition(" ")[2].startswith(_NUMBER_TYPES)
+        is_summarized = self.has_statistics and is_numeric and not header.unreadable
+        if is_summarized and element_count(header.dims) > SMALLEST_CHUNK:
+            rows.insert(0, Child(FullScan.NAME, FullScan(value), lazy=True, read_only=True))
+        return rows
 
     def assign(self, value: Any, name: str, new_value: object) -> None:
         if name.isdecimal():
@@ -108,8 +125,11 @@ class ArrayRenderer(ObjectRenderer):
             return context.read(value, header.device, lambda: self.summary(value, context, room))
         except TimeoutError as error:
             return f"<reading {error}>"
+        except CaptureUnderWay as error:
+            return f"{NOT_READ}{error}"
         except Exception as error:
-            return f"<reading raised {error_text(error)}>"
+            # CUDA's errors go on with lines of general advice.
+            return NOT_READ + error_text(error).partition("\n")[0]
 
 
 def folded(value: object, chosen: list[Child]) -> list[Child]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 # Patience is counted in waits of this length, not by the clock. A pause that holds up the whole
 # process, such as a garbage collection, then costs one tick and is not blamed on a `__repr__`.
 TICK_SECONDS = 0.025
@@ -21,9 +23,11 @@ _STATISTICS_SECONDS_IN_ALL = 0.5
 class Budget:
     """Time is charged to a kind (a class, a device), so a bad kind runs out before the others."""
 
-    __slots__ = ("_full", "_spent", "_statistics_left", "_total", "timed_out")
+    __slots__ = ("_full", "_spent", "_statistics_left", "_total", "timed_out", "unlimited")
 
-    def __init__(self, *, full: bool) -> None:
+    def __init__(self, *, full: bool, unlimited: bool = False) -> None:
+        #: For a full scan, which reads for as long as it takes, or until it is cancelled.
+        self.unlimited = unlimited
         self._full = full
         self._spent: dict[object, float] = {}
         self._total = 0.0
@@ -38,7 +42,7 @@ class Budget:
 
     def read_ticks(self) -> int:
         """How long to wait for a framework, which may have to load a kernel or a page first."""
-        return _READ_TICKS
+        return sys.maxsize if self.unlimited else _READ_TICKS
 
     def allows(self, kind: object) -> bool:
         return self._spent.get(kind, 0.0) < _SECONDS_PER_KIND
@@ -54,6 +58,8 @@ class Budget:
         self._total = _SECONDS_IN_ALL
 
     def statistics_seconds(self) -> float:
+        if self.unlimited:
+            return float("inf")
         return min(self._statistics_left, _STATISTICS_SECONDS_PER_ARRAY)
 
     def charge_statistics(self, seconds: float) -> None:

@@ -9,14 +9,22 @@ from __future__ import annotations
 import base64
 import math
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-MAX_TILES = 64
+from dapdbg._state.cuda_captures import CaptureUnderWay, Reading
+from dapdbg.render import cuda
+from dapdbg.render.frameworks.torch import has_storage
+from dapdbg.render.statistics import Statistics, chunk_indices
+
+MAX_TILES = 64  # In one page.
 MAX_VALUES = 1 << 20  # In one answer, which is then under 6 MB.
 MAX_SIDE = 2048
+MAX_FLAGGED_TILES = 1000
 
+_SCAN_SECONDS = 3.0
 _BAND_VALUES = 1 << 20
 _COLOUR_CHANNELS = (1, 3, 4)
 
@@ -41,35 +49,23 @@ class _Source:
     only_layout: str | None = None
 
 
-@dataclass
-class _Statistics:
-    minimum: float = math.inf
-    maximum: float = -math.inf
-    nan: int = 0
-    inf: int = 0
+def to_image(value: object, layout: str | None = None, first: int = 0) -> dict[str, object]:
+    """Returns the body of a `dapdbg/image` response, with the page of tiles from `first` on.
 
-    def add(self, band: _Array) -> None:
-        np = _numpy()
-        finite = np.isfinite(band)
-        self.minimum = float(band.min(where=finite, initial=self.minimum))
-        self.maximum = float(band.max(where=finite, initial=self.maximum))
-        self.nan += int(np.isnan(band).sum())
-        self.inf += int(np.isinf(band).sum())
-
-
-def to_image(value: object, layout: str | None = None) -> dict[str, object]:
-    """Returns the body of a `dapdbg/image` response. A `layout` that does not fit is ignored."""
+    A `layout` that does not fit is ignored, and a `first` past the end gives the last page.
+    """
     source = _source_of(value)
     layouts = _layouts(source)
     layout = layout if layout in layouts else layouts[0]
     tiles = _Tiles(source, layout)
-    count = min(tiles.total, MAX_TILES)
-    step = tiles.step_for(count)
+    if first >= tiles.total:
+        first = (tiles.total - 1) // MAX_TILES * MAX_TILES
+    page = range(first, min(first + MAX_TILES, tiles.total))
+    step = tiles.step_for(len(page))
 
-    statistics = _Statistics()
     with _numpy().errstate(all="ignore"):  # The program may have asked NumPy to raise.
-        pixels = _numpy().stack([tiles.sample(tile, step, statistics) for tile in range(count)])
-    any_finite = statistics.minimum <= statistics.maximum
+        pixels = _numpy().stack([tiles.sample(tile, step) for tile in page])
+        whole = _scan(source, tiles)
     return {
         "dtype": source.dtype,
         "shape": list(source.shape),
@@ -78,11 +74,34 @@ def to_image(value: object, layout: str | None = None) -> dict[str, object]:
         "total": tiles.total,
         **dict(zip(("count", "height", "width", "channels"), pixels.shape, strict=True)),
         "step": step,
-        "minimum": statistics.minimum if any_finite else None,
-        "maximum": statistics.maximum if any_finite else None,
+        "first": first,
+        "pageSize": MAX_TILES,
+        **whole,
+        "pixels": base64.b64encode(pixels.tobytes()).decode("ascii"),
+    }
+
+
+def _scan(source: _Source, tiles: _Tiles) -> dict[str, object]:
+    """The statistics of the whole value, or of an even sample if that takes too long."""
+    np = _numpy()
+    statistics, read = Statistics(), 0
+    flagged: set[int] = set()
+    deadline = time.monotonic() + _SCAN_SECONDS
+    for index in chunk_indices(source.shape, _BAND_VALUES):
+        chunk = source.read(index)
+        statistics.add(np, chunk)
+        read += chunk.size
+        if len(flagged) < MAX_FLAGGED_TILES and not (finite := np.isfinite(chunk)).all():
+            flagged.update(tiles.holding(index, ~finite))
+        if time.monotonic() > deadline:
+            break
+    return {
+        "minimum": statistics.low if statistics.finite else None,
+        "maximum": statistics.high if statistics.finite else None,
         "nan": statistics.nan,
         "inf": statistics.inf,
-        "pixels": base64.b64encode(pixels.tobytes()).decode("ascii"),
+        "flagged": sorted(flagged)[:MAX_FLAGGED_TILES],
+        "scanned": read / math.prod(source.shape),
     }
 
 
@@ -126,7 +145,7 @@ class _Tiles:
             step += 1
         return step
 
-    def sample(self, tile: int, step: int, statistics: _Statistics) -> _Array:
+    def sample(self, tile: int, step: int) -> _Array:
         """Every `step`th row and column as float32, with each NaN and inf kept in its cell."""
         np = _numpy()
         sampled = np.empty(self._reduced(step), "<f4")
@@ -135,7 +154,6 @@ class _Tiles:
         rows = max(1, _BAND_VALUES // (self._width * self._channels))
         for top in range(0, self._height, rows):
             band = self._read(tile, slice(top, top + rows))
-            statistics.add(band)
             kept = band[-top % step :: step, ::step]
             first = math.ceil(top / step)
             # Clipped, or a large float64 would turn into an infinity that the data does not hold.
@@ -148,6 +166,15 @@ class _Tiles:
         sampled[has_inf] = np.copysign(np.inf, sampled[has_inf])
         sampled[has_nan] = np.nan
         return sampled
+
+    def holding(self, index: tuple[Any, ...], marked: _Array) -> list[int]:
+        """The tiles with an element that is marked in a chunk, `source.read(index)`."""
+        *fixed, part = index
+        first, *others = marked.nonzero()
+        places = [*fixed, first + part.start, *others]
+        along = {"N": 0, "C": 0, **dict(zip(self._layout[::-1], places[::-1], strict=False))}
+        tiles = along["N"] * self._per_item + along["C"] // self._channels
+        return list(map(int, _numpy().unique(tiles)))
 
     def _reduced(self, step: int) -> tuple[int, int, int]:
         return math.ceil(self._height / step), math.ceil(self._width / step), self._channels
@@ -198,7 +225,14 @@ def _from_array(value: Any, dtype: object) -> _Source:
     name = np.dtype(dtype).name
     if not np.can_cast(dtype, np.float64, "same_kind"):
         raise ImageError(f"{name} values are not real numbers")
-    return _Source(tuple(value.shape), name, lambda at: np.asarray(value[at]).astype(np.float64))
+
+    def read(at: _Index) -> _Array:
+        if isinstance(value, np.ndarray):
+            return value[at].astype(np.float64)
+        with Reading():  # It may be on the device that PyTorch is capturing.
+            return np.asarray(value[at]).astype(np.float64)
+
+    return _Source(tuple(value.shape), name, read)
 
 
 def _from_torch(tensor: Any) -> _Source:
@@ -208,12 +242,18 @@ def _from_torch(tensor: Any) -> _Source:
         raise ImageError("the tensor has a shape but no values")
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
         raise ImageError("the tensor is sparse, nested or quantized; make it a plain one first")
+    if tensor.device.type in ("cpu", "cuda") and not has_storage(tensor):
+        raise ImageError("the tensor's storage has been freed")
     if tensor.is_complex():
         raise ImageError(f"{name} values are not real numbers")
+    if tensor.is_cuda and (reason := cuda.why_unusable()):
+        raise ImageError(reason)
+    if tensor.is_cuda and torch.cuda.is_current_stream_capturing():
+        raise CaptureUnderWay
 
     def read(at: _Index) -> _Array:
         # Always a copy: `numpy()` forbids resizing the storage that it shares, for good.
-        return tensor.detach()[at].to("cpu", torch.float64, copy=True).numpy()
+        return cuda.to_host(tensor.detach()[at]).to("cpu", torch.float64, copy=True).numpy()
 
     return _Source(tuple(tensor.shape), name, read, channels_first=True)
 
@@ -232,7 +272,8 @@ def _from_pillow(image: Any) -> _Source:
 
     def read(at: _Index) -> _Array:
         rows = at[0]
-        assert isinstance(rows, slice)
+        if isinstance(rows, int):
+            return rows_of(rows, rows + 1)[(0, *at[1:])].astype(float)
         return rows_of(rows.start, rows.stop).astype(float)
 
     shape = (image.height, image.width, channels)

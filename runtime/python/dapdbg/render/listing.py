@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dapdbg.render.budget import Budget
 from dapdbg.render.model import Child, Description
-from dapdbg.render.placeholders import Group, Note, Property, Rest
+from dapdbg.render.placeholders import FullScan, Group, Note, Property, Rest
 from dapdbg.render.reflect import is_a, type_name
 from dapdbg.render.registry import is_scalar, renderer_for
 from dapdbg.render.renderer import RenderContext
@@ -50,6 +50,8 @@ def children(value: object, *, kind: str = "all", start: int = 0, count: int = 0
     if type(value) is Property:
         # Asked for, so it runs like an evaluation: on the stopped thread, for as long as it takes.
         return [] if kind == "indexed" else [value.run()]
+    if type(value) is FullScan:
+        return [] if kind == "indexed" else [_full_scan(value.array)]
     if type(value) is Rest:
         if kind == "indexed":
             return []
@@ -72,10 +74,20 @@ def assign(container: object, name: str, new_value: object) -> None:
         part.update(name, new_value)
 
 
+def _full_scan(array: object) -> Child:
+    (text,) = map_rows(
+        [array],
+        lambda array, context: context.text(array, _ROOM).partition("  ")[2],
+        lambda _, reason: f"<{reason}>",
+        unlimited=True,
+    )
+    return Child(FullScan.NAME, Note(text), read_only=True)
+
+
 def _describe_each(values: list[object], hex: bool, full: bool, room: int) -> list[Description]:
     if all(map(is_scalar, values)):  # Nothing can hang, so this needs no thread.
         context = RenderContext(
-            renderer_for, Budget(full=full), hex=hex, full=full, cuda_stream=None
+            renderer_for, Budget(full=full), hex=hex, full=full, queued_work=None
         )
         return [_describe(value, context, room) for value in values]
     return map_rows(

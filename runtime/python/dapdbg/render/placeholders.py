@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dapdbg._base.quiet import Ignoring
 from dapdbg.render.model import Child
 from dapdbg.render.renderer import Renderer
 from dapdbg.render.text import counted, error_text
@@ -70,9 +71,20 @@ class Property:
 
     def run(self) -> Child:
         try:
-            return Child(self.name, getattr(self.owner, self.name), "{}")
+            with Ignoring():
+                return Child(self.name, getattr(self.owner, self.name), "{}")
         except (Exception, SystemExit) as error:
             return Child(self.name, Note(f"<raised {error_text(error)}>"), read_only=True)
+
+
+class FullScan:
+    """The statistics of all of an array, worked out on request."""
+
+    NAME = "full scan"
+    __slots__ = ("array",)
+
+    def __init__(self, array: object) -> None:
+        self.array = array
 
 
 class _NoteRenderer(Renderer):
@@ -98,7 +110,7 @@ class _PagesRenderer(Renderer):
 
 
 class _PartRenderer(Renderer):
-    """For a part of an owner. `listing` itself assigns to one, and expands a Rest or Property."""
+    """For a part of an owner. `listing` itself assigns to one, and expands all but a Group."""
 
     def type_name(self, value: Any) -> str:
         return ""
@@ -125,10 +137,16 @@ class _PropertyRenderer(_PartRenderer):
         return "<property>"
 
 
+class _FullScanRenderer(_PartRenderer):
+    def text(self, value: FullScan, context: RenderContext, room: int) -> str:
+        return "<reads every element>"
+
+
 RENDERERS: dict[str, Renderer] = {
     f"{__name__}.Note": _NoteRenderer(),
     f"{__name__}.Group": _GroupRenderer(),
     f"{__name__}.Pages": _PagesRenderer(),
     f"{__name__}.Rest": _RestRenderer(),
+    f"{__name__}.FullScan": _FullScanRenderer(),
     f"{__name__}.Property": _PropertyRenderer(),
 }

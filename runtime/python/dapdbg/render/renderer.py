@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from dapdbg._state.cuda_captures import CaptureUnderWay, Reading
 from dapdbg.render.reflect import type_name
 from dapdbg.render.text import clip, error_text
 from dapdbg.render.worker import Abandoned, stuck_on
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from dapdbg.render.budget import Budget
+    from dapdbg.render.cuda import QueuedWork
     from dapdbg.render.model import Child
 
     T = TypeVar("T")
@@ -82,9 +84,9 @@ class RenderContext:
         "_renderers",
         "abandoned",
         "budget",
-        "cuda_stream",
         "full",
         "hex",
+        "queued_work",
         "step",
     )
 
@@ -95,12 +97,12 @@ class RenderContext:
         *,
         hex: bool,
         full: bool,
-        cuda_stream: Any,
+        queued_work: QueuedWork | None,
     ) -> None:
         self.budget = budget
         self.hex = hex
         self.full = full
-        self.cuda_stream = cuda_stream
+        self.queued_work = queued_work
         self.step: Step | None = None
         self.abandoned = False
         self._find = find
@@ -140,17 +142,21 @@ class RenderContext:
             return self.foreign(value, attempt)
         except TimeoutError as error:
             return f"<{name}: {what} {error}>"
+        except CaptureUnderWay as error:
+            return f"<{name}: {what} skipped, {error}>"
 
     def foreign(self, value: object, call: Callable[[], T]) -> T:
         """Runs the program's own code on a value's behalf.
 
         If it hangs, a new worker starts the row again, and there this raises TimeoutError.
+        It might print a CUDA tensor, so during a capture this raises CaptureUnderWay.
         """
         kind = id(type(value))
         step = Step(value, kind, self.budget.repr_ticks())
         began = time.monotonic()
         try:
-            return self._watched(step, call, self.budget.allows_foreign(kind))
+            with Reading():
+                return self._watched(step, call, self.budget.allows_foreign(kind))
         finally:
             if not self.abandoned:
                 self.budget.charge(kind, time.monotonic() - began)
@@ -158,7 +164,10 @@ class RenderContext:
     def read(self, value: object, device: str, call: Callable[[], T]) -> T:
         """Like `foreign`, for reading a framework's data: a busy device or a disk can block it."""
         step = Step(value, device, self.budget.read_ticks())
-        return self._watched(step, call, self.budget.allows(device))
+        if device in ("", "cpu"):
+            return self._watched(step, call, self.budget.allows(device))
+        with Reading():
+            return self._watched(step, call, self.budget.allows(device))
 
     def _watched(self, step: Step, call: Callable[[], T], allowed: bool) -> T:
         if id(step.value) in self.budget.timed_out or id(step.value) in stuck_on:

@@ -20,6 +20,13 @@ _INF = float("inf")
 # ordinary batch shows does not depend on how busy the machine is.
 _ALWAYS_EXACT = 1 << 20
 
+#: No chunk is smaller, so an array of up to this size is never sampled. It is just below the size
+#: at which PyTorch starts a pool of threads for an operation.
+SMALLEST_CHUNK = 32_000
+
+#: An array of up to this size shows its values in place of statistics.
+MOST_VALUES_SHOWN = 8
+
 
 class Statistics:
     """The minimum, maximum and mean are those of the finite values."""
@@ -67,7 +74,7 @@ class Statistics:
         if self.inf:
             parts.append(f"{at_least}{self.inf:,} inf")
         if share_read < 1:
-            parts.append(f"(sampled {int(share_read * 100) or '<1'}%)")
+            parts.append(f"(sampled {int(share_read * 100) or '<1'}%; expand for a full scan)")
         return "  ".join(parts)
 
 
@@ -80,7 +87,7 @@ def summarize(
     always_exact = size <= _ALWAYS_EXACT and seconds > 0
     began = time.monotonic()
     statistics, read = Statistics(), 0
-    for index in _chunk_indices(tuple(array.shape), chunk_size):
+    for index in chunk_indices(tuple(array.shape), chunk_size):
         chunk = array[index]
         statistics.add(xp, as_real(chunk))
         read += element_count(chunk.shape)
@@ -90,6 +97,15 @@ def summarize(
     return statistics.text(read / size)
 
 
+def values_text(values: Any) -> str:
+    """What `tolist` gave, with the statistics' precision. A masked element is None."""
+    if type(values) is list:
+        return f"[{', '.join(map(values_text, values))}]"
+    if values is None or type(values) is bool:
+        return "--" if values is None else str(values)
+    return f"{values:.4g}" if type(values) is complex else _number(values)
+
+
 def element_count(shape: Any) -> int:
     count = 1
     for length in shape:
@@ -97,7 +113,7 @@ def element_count(shape: Any) -> int:
     return count
 
 
-def _chunk_indices(shape: tuple[int, ...], chunk_size: int) -> Iterator[tuple[int | slice, ...]]:
+def chunk_indices(shape: tuple[int, ...], chunk_size: int) -> Iterator[tuple[int | slice, ...]]:
     """Covers the array with views, in an order that spreads any first few over all of it.
 
     Flattening it would be simpler, and would copy an array that is not contiguous.

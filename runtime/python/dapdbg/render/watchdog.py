@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import sys
-
+from dapdbg._base.quiet import Ignoring
 from dapdbg.render.budget import TICK_SECONDS, Budget
+from dapdbg.render.cuda import QueuedWork
 from dapdbg.render.registry import renderer_for
 from dapdbg.render.renderer import RenderContext, Step
 from dapdbg.render.text import error_text
@@ -13,7 +13,7 @@ from dapdbg.render.worker import Abandoned, Worker
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import Any, TypeVar
+    from typing import TypeVar
 
     T = TypeVar("T")
 
@@ -25,15 +25,20 @@ def map_rows(
     *,
     hex: bool = False,
     full: bool = False,
+    unlimited: bool = False,
 ) -> list[T]:
     """`compute` for each value; `failed`, with the reason, where that raises or hangs."""
     values = list(listing)
     rows: dict[int, T] = {}
     hung_classes: set[int] = set()  # Those whose row hung with no one step to blame.
-    budget = Budget(full=full)
-    cuda_stream = _cuda_stream()
+    budget = Budget(full=full, unlimited=unlimited)
+    queued_work = QueuedWork()  # The one piece of the stopped thread's state that a worker needs.
 
     def work(context: RenderContext) -> None:
+        with Ignoring():
+            compute_rows(context)
+
+    def compute_rows(context: RenderContext) -> None:
         for position in range(len(rows), len(values)):
             value = values[position]
             context.step = Step(value, None, budget.read_ticks())
@@ -52,7 +57,7 @@ def map_rows(
     try:
         while len(rows) < len(values):
             context = RenderContext(
-                renderer_for, budget, hex=hex, full=full, cuda_stream=cuda_stream
+                renderer_for, budget, hex=hex, full=full, queued_work=queued_work
             )
             step = _run(work, context)
             if step is not None and _record_time_out(step, budget):
@@ -96,12 +101,3 @@ def _record_time_out(step: Step, budget: Budget) -> bool:
     budget.timed_out[id(step.value)] = step.value
     budget.charge(step.kind, step.ticks * TICK_SECONDS)
     return first_time and step.kind is not None
-
-
-def _cuda_stream() -> Any:
-    """The one piece of the stopped thread's state that a worker needs."""
-    if not getattr(sys.modules.get("torch.cuda"), "_initialized", False):
-        return None
-    from dapdbg.render.frameworks.torch import usable_stream
-
-    return usable_stream()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dapdbg import _runtime
 from dapdbg._base.errors import summarize
+from dapdbg.render.logs import for_log
 from dapdbg.render.reflect import module_name, mro, type_name
 from dapdbg.render.text import clip
 
@@ -16,7 +17,7 @@ _LOG_ROOM = 100_000
 
 
 def log(scope: Scope, code: str) -> Reply:
-    return {"text": clip(str(scope.evaluate(code)), _LOG_ROOM)}
+    return {"text": clip(str(for_log(scope.evaluate(code))), _LOG_ROOM)}
 
 
 def match_exception(scope: Scope, breakpoints: list[dict[str, str]]) -> Reply:

@@ -7,6 +7,7 @@ import sys
 from dapdbg._base.errors import QueryError
 from dapdbg._inspector.pycharm.scope import as_python
 from dapdbg.render.arrays import ArrayRenderer
+from dapdbg.render.cuda import to_host
 from dapdbg.render.frameworks.numpy import HostArrayRenderer
 from dapdbg.render.reflect import is_a, type_name
 from dapdbg.render.registry import renderer_for
@@ -70,7 +71,7 @@ def _first_plane(value: Any) -> tuple[Any, int]:
     if isinstance(renderer, HostArrayRenderer):
         return sys.modules["numpy"].asanyarray(renderer.host_array(value))[first], indices
     # A copy, since `numpy()` makes a tensor's storage impossible to resize from then on.
-    plane = value.detach()[first].to("cpu", copy=True).resolve_conj()
+    plane = to_host(value.detach()[first]).clone().resolve_conj()
     is_narrow = plane.is_floating_point() and plane.element_size() < 4
     return (plane.float() if is_narrow else plane).numpy(), indices
 

@@ -32,6 +32,8 @@ class _TableRenderer(TableRenderer):
 
 
 class _ArrayRenderer(ArrayRenderer):
+    has_statistics = False
+
     def header(self, value: Any) -> Header:
         on_device = not getattr(value, "is_cpu", True)
         return Header(clip(str(value.type), 80), [len(value)], "", "not read" if on_device else "")

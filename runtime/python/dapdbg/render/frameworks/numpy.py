@@ -8,7 +8,7 @@ from dapdbg.render.arrays import ArrayRenderer, Header
 from dapdbg.render.containers import position_of
 from dapdbg.render.reflect import instance_dict, module_name
 from dapdbg.render.renderer import Renderer
-from dapdbg.render.statistics import summarize
+from dapdbg.render.statistics import MOST_VALUES_SHOWN, summarize, values_text
 from dapdbg.render.text import join
 
 TYPE_CHECKING = False
@@ -76,13 +76,15 @@ class _NumberRenderer(Renderer):
 
 
 def array_summary(array: Any, context: RenderContext, room: int) -> str:
-    """Statistics for numbers; for anything else, the first elements."""
+    """Statistics for many numbers; for anything else, the first elements."""
     np = sys.modules["numpy"]
     if array.ndim == 0:
         return context.brief(_element(array, ()), room)
     if array.dtype.kind not in "biufc" and not _is_machine_learning_type(array.dtype):
         first = (_element(array, np.unravel_index(at, array.shape)) for at in range(array.size))
         return join(first, context.brief, array.size, room // 2)[0]
+    if array.size <= MOST_VALUES_SHOWN:
+        return values_text(array.tolist())
     # Slices of a transposed array would each touch all of its memory.
     in_memory_order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
     with np.errstate(all="ignore"):

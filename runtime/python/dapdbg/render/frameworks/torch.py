@@ -8,38 +8,28 @@ from __future__ import annotations
 
 import sys
 
-from dapdbg.render.arrays import ArrayRenderer, Header, folded
+from dapdbg._state.cuda_captures import Reading
+from dapdbg.render import cuda
+from dapdbg.render.arrays import NOT_READ, ArrayRenderer, Header, folded
 from dapdbg.render.attributes import attribute_row, property_row
 from dapdbg.render.containers import position_of
 from dapdbg.render.objects import ObjectRenderer
 from dapdbg.render.reflect import class_attribute, instance_dict, is_a
-from dapdbg.render.statistics import summarize
+from dapdbg.render.statistics import MOST_VALUES_SHOWN, SMALLEST_CHUNK, summarize, values_text
+from dapdbg.render.text import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from dapdbg.render.budget import Budget
     from dapdbg.render.model import Child
     from dapdbg.render.renderer import RenderContext, Renderer
 
-# Below the size at which PyTorch starts a pool of threads for an operation.
-_CPU_CHUNK_SIZE = 32_000
-_CUDA_CHUNK_SIZE = 1 << 21
+# The most elements that are copied from a device to print them.
+_MOST_PRINTED = 1 << 22
 
 _SIGNED_OR_BYTE = ("bool", "uint8", "int8", "int16", "int32", "int64")
-
-
-def usable_stream() -> Any:
-    """The calling thread's CUDA stream; None while it captures a graph, which a read would ruin."""
-    cuda = sys.modules["torch.cuda"]
-    try:
-        if cuda._is_in_bad_fork() or not sys.modules["torch"]._C._cuda_hasPrimaryContext(
-            cuda.current_device()
-        ):
-            return None
-        return None if cuda.is_current_stream_capturing() else cuda.current_stream()
-    except (AttributeError, RuntimeError):
-        return None
 
 
 class _TensorRenderer(ArrayRenderer):
@@ -56,13 +46,17 @@ class _TensorRenderer(ArrayRenderer):
             tensor = _ready(value, context)
             if tensor.ndim == 0:
                 return context.brief(_numbers(tensor.reshape(1))[0], room)
-            in_memory_order = sorted(range(tensor.ndim), key=tensor.stride, reverse=True)
-            chunk_size = _CUDA_CHUNK_SIZE if tensor.is_cuda else _CPU_CHUNK_SIZE
-            torch = sys.modules["torch"]
-            text = summarize(
-                torch, tensor.permute(in_memory_order), _as_real, chunk_size, context.budget
-            )
+            if tensor.numel() <= MOST_VALUES_SHOWN:
+                return values_text(_as_list(tensor))
+            text = _statistics(tensor, context.budget)
             return f"abs {text}" if tensor.is_complex() and text.startswith("min") else text
+
+    def printout(self, value: Any) -> str:
+        with _without_subclass_hooks():
+            if value.is_cuda:  # There `repr` would run kernels, and allocate.
+                is_small = value.numel() <= _MOST_PRINTED
+                return repr(cuda.to_host(value.detach())) if is_small else "Print a slice of it."
+        return repr(value)
 
     def rows(self, value: Any, context: RenderContext, start: int, stop: int) -> list[Any]:
         with _without_subclass_hooks():
@@ -71,10 +65,7 @@ class _TensorRenderer(ArrayRenderer):
 
     def named(self, value: Any, context: RenderContext) -> list[Child]:
         with _without_subclass_hooks():
-            shown = [
-                attribute_row("shape", self.header(value).dims, read_only=True),
-                attribute_row("requires_grad", value.requires_grad),
-            ]
+            shown = [*self.leading_rows(value), attribute_row("requires_grad", value.requires_grad)]
         # Reading these can warn, or rebuild a view's place in the autograd graph.
         lazy = [property_row(value, "grad"), property_row(value, "grad_fn", read_only=True)]
         return folded(value, shown + lazy)
@@ -84,6 +75,14 @@ class _TensorRenderer(ArrayRenderer):
             value.detach()[position_of(name, self.length(value))] = new_value
         else:
             super().assign(value, name, new_value)
+
+
+class _StorageRenderer(ObjectRenderer):
+    """Its `repr` reads each element, and uses up a warning that PyTorch gives only once."""
+
+    def text(self, value: Any, context: RenderContext, room: int) -> str:
+        storage = instance_dict(value).get("_untyped_storage", value)
+        return f"{self.type_name(value)} {storage.device}  {counted(storage.nbytes(), 'byte')}"
 
 
 class _ModuleRenderer(ObjectRenderer):
@@ -122,6 +121,8 @@ def _why_unreadable(tensor: Any) -> str:
         return "no data"
     if tensor.device.type not in ("cpu", "cuda"):  # On a lazy device, reading runs the graph.
         return "not read"
+    if tensor.is_cuda and (reason := cuda.why_unusable()):
+        return NOT_READ + reason
     if tensor.is_nested:
         return "nested"
     if tensor.layout is not torch.strided:
@@ -132,29 +133,48 @@ def _why_unreadable(tensor: Any) -> str:
         return "inside a torch.func transform"
     if torch._is_functional_tensor(tensor):
         return "symbolic"
-    if tensor.numel() and not _has_storage(tensor):
+    if tensor.numel() and not has_storage(tensor):
         return "storage freed"
     return ""
 
 
-def _has_storage(tensor: Any) -> bool:
+def has_storage(tensor: Any) -> bool:
     """FSDP shrinks the storage under a tensor to nothing, and reading that tensor would crash."""
-    last = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
-    needed = (tensor.storage_offset() + last + 1) * tensor.element_size()
+    needed = (tensor.storage_offset() + cuda.span_of(tensor)) * tensor.element_size()
     return bool(tensor.untyped_storage().nbytes() >= needed)
 
 
 def _ready(tensor: Any, context: RenderContext) -> Any:
     """A view outside the autograd graph, once the stopped thread's queued work has written it."""
-    if tensor.is_cuda:
-        if context.cuda_stream is None:
-            raise RuntimeError("CUDA is capturing a graph, or is not usable on this thread")
-        context.cuda_stream.synchronize()
+    if tensor.is_cuda and context.queued_work is not None:
+        context.queued_work.wait()
     return tensor.detach()
 
 
+def _statistics(tensor: Any, budget: Budget) -> str:
+    torch = sys.modules["torch"]
+    tensor = tensor.permute(sorted(range(tensor.ndim), key=tensor.stride, reverse=True))
+    if tensor.is_cuda and budget.unlimited and (chunk_size := cuda.device_chunk_size(tensor)):
+        return _scan_on_device(tensor, chunk_size, budget)
+    return summarize(torch, tensor, lambda it: _as_real(cuda.to_host(it)), SMALLEST_CHUNK, budget)
+
+
+def _scan_on_device(tensor: Any, chunk_size: int, budget: Budget) -> str:
+    def as_real(chunk: Any) -> Any:
+        reading.renew()
+        return _as_real(chunk)
+
+    with Reading() as reading:
+        return summarize(sys.modules["torch"], tensor, as_real, chunk_size, budget)
+
+
+def _as_list(tensor: Any) -> list[Any]:
+    values: list[Any] = cuda.to_host(tensor).resolve_conj().resolve_neg().tolist()
+    return values
+
+
 def _numbers(vector: Any) -> list[Any]:
-    numbers: list[Any] = vector.resolve_conj().resolve_neg().tolist()
+    numbers = _as_list(vector)
     if not vector.is_floating_point() or vector.element_size() == 8:
         return numbers
     return [_shortest(number) for number in numbers]
@@ -181,4 +201,9 @@ def _as_real(chunk: Any) -> Any:
     return chunk.double() if chunk.element_size() == 8 else chunk.long()
 
 
-RENDERERS: dict[str, Renderer] = {"Tensor": _TensorRenderer(), "Module": _ModuleRenderer()}
+RENDERERS: dict[str, Renderer] = {
+    "Tensor": _TensorRenderer(),
+    "Module": _ModuleRenderer(),
+    "TypedStorage": _StorageRenderer(),
+    "UntypedStorage": _StorageRenderer(),
+}
