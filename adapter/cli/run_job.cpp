@@ -3,6 +3,7 @@
 
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "adapter/cli/connection_acceptor.hpp"
 #include "adapter/cli/modes.hpp"
@@ -68,6 +69,17 @@ std::string start_adapter(const Options& options, ClientEndpoint endpoint) {
   return address;
 }
 
+os::Descriptor connect_to_listener(const link::HostPort& address) {
+  try {
+    return os::connect_tcp(address);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::connection_refused) throw;
+    throw std::runtime_error(error.what() +
+                             std::string(". Start the editor's session first, as an attach with "
+                                         "`listen`. To have the job wait for it, use --listen."));
+  }
+}
+
 /// What listens may be a dapdbg adapter that an editor started, or a DAP client. Each speaks first.
 bool is_adapter(const os::Descriptor& peer, const link::HostPort& address) {
   const timeval limit{.tv_sec = 30, .tv_usec = 0};
@@ -94,7 +106,7 @@ Addresses open_session(const Options& options) {
     return {start_adapter(options, {.port = std::move(port)}), address};
   }
   const link::HostPort& address = options.connect.value();
-  os::Descriptor peer = os::connect_tcp(address);
+  os::Descriptor peer = connect_to_listener(address);
   if (is_adapter(peer, address)) return {address.text(), address};
   return {start_adapter(options, {.client = std::move(peer)}), address};
 }

@@ -17,7 +17,6 @@ constexpr std::array kFilters{
     Filter{.name = "uncaught",
            .label = "Uncaught Exceptions",
            .description = "Stop when an exception ends a thread or a process.",
-           .stop_label = "Failure",
            .condition_help = kTypes,
            .is_default = true,
            .is_failure = true},
@@ -30,7 +29,6 @@ constexpr std::array kFilters{
            .label = "Worker Failures",
            .description =
                "Stop when an exception leaves a worker or a task, before it is sent elsewhere.",
-           .stop_label = "Failure",
            .condition_help = kTypes,
            .is_default = true,
            .is_failure = true},

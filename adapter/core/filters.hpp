@@ -10,7 +10,7 @@ struct Filter {
   std::string_view name;
   std::string_view label;
   std::string_view description;
-  /// What its stop is called, where there is room for a word or two.
+  /// What its stop is called, where there is room for a word or two. A failure needs none.
   std::string_view stop_label;
   /// How to write its condition. Empty if it takes none.
   std::string_view condition_help;

@@ -33,8 +33,8 @@ class Observer {
   virtual void thread_started(ThreadId /*thread*/) {}
   virtual void thread_exited(ThreadId /*thread*/) {}
   virtual void stopped(const Stop& /*stop*/) {}
-  /// A thread has parked at a stop that must wait for its turn.
-  virtual void stop_queued(ThreadId /*thread*/) {}
+  /// A thread has begun to wait for its turn to be reported, or has gone on from a wait.
+  virtual void wait_changed(ThreadId /*thread*/) {}
   /// A thread, or all of them, went on without being asked. A stopped thread that ends does too.
   virtual void continued(ThreadId /*thread*/, bool /*all*/) {}
   /// A paused thread moved from the frames that the client may have seen to its next line.

@@ -42,8 +42,8 @@ class Processes {
         done(std::move(*answer));
       } else {
         const auto* failure = std::get_if<link::Failure>(&reply);
-        done(
-            Error(failure != nullptr ? failure->message : "the process answered another question"));
+        done(Error(failure != nullptr ? failure->message
+                                      : "the process sent a reply of the wrong type"));
       }
     });
   }

@@ -36,10 +36,10 @@ void explain_long_step(const Stops::Parts& parts, const Stops& stops, ThreadId s
       names += (names.empty() ? "" : ", ") + threads.at(id).name;
     }
     if (names.empty()) return;
-    parts.context.observer().output("console",
-                                    "dapdbg: " + threads.at(stepper).name +
-                                        " is still in its step, and may wait for " + names +
-                                        ", stopped. `%continue` lets every stopped thread go.\n");
+    parts.context.observer().output(
+        "console", "dapdbg: " + threads.at(stepper).name +
+                       " has not finished its step. It may be waiting for a stopped thread: " +
+                       names + ". `%continue` lets every stopped thread go.\n");
   });
 }
 
@@ -101,7 +101,7 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
   } else {
     queue_.insert(was_stepping ? queue_.begin() : queue_.end(), thread);
     report_next();
-    if (is_waiting(thread)) parts_.context.observer().stop_queued(thread);
+    if (is_waiting(thread)) parts_.context.observer().wait_changed(thread);
   }
 }
 
@@ -154,7 +154,9 @@ void Stops::drop(ThreadId thread) {
 void Stops::release(ThreadId thread, Motion motion, std::optional<link::CallSite> target) {
   const Place place = parts_.threads.at(thread).place;
   const bool was_parked = is_parked(thread);
+  const bool was_waiting = is_waiting(thread);
   drop(thread);
+  if (was_waiting) parts_.context.observer().wait_changed(thread);
   parts_.inspection.forget(place);
   parts_.inspection.forget({place.process});
   if (!was_parked) return;
@@ -179,6 +181,9 @@ void Stops::set_pausing(bool pausing) {
       release(thread, Motion::kContinue);
     }
   }
+  // The client may have been told who awaits whom, which holds only while the job is paused.
+  const auto& threads = parts_.threads.all();
+  if (!threads.empty()) parts_.context.observer().wait_changed(threads.begin()->first);
 }
 
 bool Stops::resume(ThreadId thread) {
@@ -186,7 +191,7 @@ bool Stops::resume(ThreadId thread) {
   const bool was_parked = is_parked(parts_.threads.at(thread).id);
   if (!was_pausing && !was_parked) throw not_stopped(thread);
   set_pausing(false);
-  // A hit that is still in line has not been seen, even if the client names its thread.
+  // A hit that is still queued has not been seen, even if the client names its thread.
   if (is_parked(thread) && !(was_pausing && is_waiting(thread))) release(thread, Motion::kContinue);
   report_next_soon();
   return parked().empty();
@@ -231,7 +236,7 @@ void Stops::pause(ThreadId thread) {
   pause_timer_ = parts_.context.after(is_parked(thread) ? 0ms : kPauseTimeout, [this, thread] {
     if (pause_target_ != thread) return;
     const Phase phase = is_parked(thread) ? Phase::kReported : Phase::kHeld;
-    // A hit that was in line is reported as what it is, and no hit is reported twice.
+    // A hit that was queued is reported as what it is, and no hit is reported twice.
     if (!is_waiting(thread)) states_[thread].stop = {.thread = thread};
     report(thread, phase);
   });

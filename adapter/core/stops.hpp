@@ -61,7 +61,7 @@ class Stops {
 
  private:
   enum class Phase : std::uint8_t {
-    kWaiting,   ///< Parked, and in line for the focus.
+    kWaiting,   ///< Parked, and queued for the focus.
     kReported,  ///< Parked, and the client knows.
     kPaused,    ///< Parked because the job is paused, with no event of its own.
     kHeld,      ///< Reported as paused while in native code. It parks when the call returns.

@@ -84,7 +84,7 @@ void Events::stopped(const core::Stop& stop) {
   }
 }
 
-void Events::stop_queued(core::ThreadId thread) {
+void Events::wait_changed(core::ThreadId thread) {
   if (session_.client.caches_thread_names) thread_started(thread);
 }
 

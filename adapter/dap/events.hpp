@@ -15,7 +15,7 @@ class Events final : public core::Observer {
   void thread_started(core::ThreadId thread) override;
   void thread_exited(core::ThreadId thread) override;
   void stopped(const core::Stop& stop) override;
-  void stop_queued(core::ThreadId thread) override;
+  void wait_changed(core::ThreadId thread) override;
   void continued(core::ThreadId thread, bool all) override;
   void stack_changed(core::ThreadId thread) override;
   void breakpoint_changed(const core::Breakpoint& breakpoint) override;

@@ -99,7 +99,7 @@ InjectedScript::InjectedScript(pid_t pid, std::string_view snippet)
 
   std::error_code unseen;
   if (!fs::exists(proc_path(pid, "root") / path().relative_path(), unseen) && is_alive(pid)) {
-    throw Error("it sees other files than dapdbg does. Run dapdbg inside the job's container");
+    throw Error("it cannot see dapdbg's files. Run dapdbg inside the job's container");
   }
   if (const auto owner = owner_of(pid); owner && owner != geteuid()) {
     for (const fs::path& file : {path(), fifo(), folder_.path()}) {

@@ -110,6 +110,9 @@ def test_attaching_where_nothing_listens_says_what_to_do(debug):
         port = reserved.getsockname()[1]
         with pytest.raises(RequestError, match=f"nothing listens there.*`dapdbg --listen {port} "):
             debug.adapter().request("attach", connect={"host": "127.0.0.1", "port": port})
+        process = debug.start(*debug.command, "--connect", port, PROGRAMS / "counting.py")
+        assert process.finish() == 1
+        assert "Connection refused. Start the editor's session first" in process.err
 
 
 def test_the_parts_of_the_job_wide_requests_can_be_asked_alone(debug):

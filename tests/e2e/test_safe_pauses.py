@@ -71,7 +71,7 @@ def test_ranks_outlive_each_others_stops_and_move_together(debug):
     assert job.response(lone)["result"] == "3"
 
     waiting = stop.step()
-    job.wait_for_output(f"is still in its step, and may wait for {waiting.thread_name}")
+    job.wait_for_output(f"may be waiting for a stopped thread: {waiting.thread_name}")
     assert waiting.evaluate("%continue") == "continued 1 thread"
     stop = job.next_stop()
     assert (stop.reason, stop.mark) == ("step", "after")

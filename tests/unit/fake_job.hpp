@@ -93,14 +93,14 @@ class Process {
 
 class Client final : public core::Observer {
  public:
-  /// What it was told since the last call, such as "stopped 1, queued 2".
+  /// What it was told since the last call, such as "stopped 1, wait 2".
   std::string heard() { return std::exchange(heard_, ""); }
 
   void stopped(const core::Stop& stop) override {
     last_stop = stop;
     note("stopped", stop.thread);
   }
-  void stop_queued(core::ThreadId thread) override { note("queued", thread); }
+  void wait_changed(core::ThreadId thread) override { note("wait", thread); }
   void continued(core::ThreadId thread, bool all) override {
     note(all ? "continued all" : "continued", thread);
   }

@@ -12,7 +12,7 @@ TEST_CASE_FIXTURE(fake::Job, "one stop has the focus, and the others get it in o
   two.hit(id);
   three.hit(id);
   one.hit(id);
-  CHECK(client.heard() == "stopped 2, queued 3, queued 1");
+  CHECK(client.heard() == "stopped 2, wait 3, wait 1");
 
   CHECK(!job.stops().resume(two.thread));
   CHECK(client.heard().empty());  // The response to `continue` goes out first.
@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(fake::Job, "a step keeps the focus for two seconds") {
     one.park(StopReason::kStep);
     job.stops().resume(two.thread);
     clock.advance(0ms);
-    CHECK(client.heard() == "queued 1, stopped 1");
+    CHECK(client.heard() == "wait 1, stopped 1");
   }
 }
 
@@ -59,6 +59,7 @@ TEST_CASE_FIXTURE(fake::Job, "removing a breakpoint releases only the threads th
   three.park(StopReason::kCall);
   client.heard();
   break_on({});
+  CHECK(client.heard() == "wait 2");
   CHECK(one.resumes.empty());
   CHECK(two.resumes == std::vector{Motion::kCarryOn});
   CHECK(three.resumes.empty());
@@ -114,6 +115,7 @@ TEST_CASE_FIXTURE(fake::Job, "a pause shows a thread in native code, and ends as
 
   SUBCASE("on continue") {
     CHECK(job.stops().resume(two.thread));
+    CHECK(client.heard() == "wait 1");
     CHECK(!three.config.pausing);
     CHECK(three.resumes == std::vector{Motion::kCarryOn});
     CHECK(two.resumes.empty());

@@ -88,7 +88,8 @@ void keep_trying(pid_t pid, std::string_view source, const Deadline& deadline) {
     if (!is_alive(pid)) throw NoInterpreter("it has ended");
     std::this_thread::sleep_for(kPauseBetweenTries);
     if (deadline.passed()) {
-      throw Error("timed out: none of its threads came to a point where it is safe to step in");
+      throw Error(
+          "timed out: none of its threads reached a point where code can be injected safely");
     }
   }
 }

@@ -16,10 +16,10 @@ from dapdbg._inspector.activity import own_frames
 _LAUNCHERS = ("torch.distributed.run", "torch.distributed.launch")
 
 
-def evaluate_here(asked: int, expression: str) -> dict[str, Any]:
+def evaluate_here(parked: int, expression: str) -> dict[str, Any]:
     """In a parked thread's top frame, or else where the main thread is in the user's code."""
-    thread = asked or os.getpid()
-    if asked:
+    thread = parked or os.getpid()
+    if parked:
         frame = next((entry.frame for entry in stops.stack_of(thread) if entry.frame), None)
     elif _is_launcher():
         return {"is_launcher": True}
@@ -27,7 +27,7 @@ def evaluate_here(asked: int, expression: str) -> dict[str, Any]:
         frame = next(filter(_is_users, own_frames(thread)), None)
     name = threads.name_of(thread, dict(_runtime.threads()).get(thread))
     try:
-        value = evaluation.Console(asked, frame).evaluate(expression)
+        value = evaluation.Console(parked, frame).evaluate(expression)
     except Exception as error:
         return {"name": name, "error": summarize(error)}
     # Two values are called the same only if more of them agrees than a row has room for.
