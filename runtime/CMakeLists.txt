@@ -49,7 +49,8 @@ set(common_sources
     cpython/module/bindings.cpp
     cpython/module/blocking.cpp
     cpython/module/intercept.cpp
-    cpython/module/membership.cpp)
+    cpython/module/membership.cpp
+    cpython/module/patches.cpp)
 set(monitoring_sources cpython/hooks/monitoring/monitoring.cpp)
 set(tracing_sources
     cpython/hooks/tracing/inlined_getitem.cpp

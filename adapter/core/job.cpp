@@ -11,6 +11,7 @@ namespace {
 constexpr std::chrono::seconds kPublishTimeout{5};
 /// Telling every process of each stop as it happens would make stepping slow in a large job.
 constexpr std::chrono::milliseconds kStopsInterval{100};
+constexpr std::size_t kMostWarnings = 256;
 
 }  // namespace
 
@@ -19,6 +20,7 @@ void Job::attach(Observer& client, Settings settings) {
   context_.client = &client;
   configure(std::move(settings));
   threads_.client_attached();
+  for (const link::Warning& warning : warnings_) client.output("console", warning.text);
 }
 
 void Job::configure(Settings settings, std::function<void()> done) {
@@ -116,7 +118,8 @@ void Job::send_config(const Process& process) {
                             .breakpoints = breakpoints_.for_process(process),
                             .filters = filters_,
                             .options = settings_.options,
-                            .stopped = stopped_});
+                            .stopped = stopped_,
+                            .alterations = alterations_});
 }
 
 void Job::acknowledge(ProcessId process, std::int32_t version) {
@@ -157,6 +160,11 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
     stops_.on_running({from, running->thread});
   } else if (const auto* output = std::get_if<link::Output>(&message)) {
     show(*output);
+  } else if (auto* warning = std::get_if<link::Warning>(&message)) {
+    keep(std::move(*warning));
+  } else if (std::holds_alternative<link::Altered>(message)) {
+    ++alterations_;
+    publish();
   } else if (const auto* applied = std::get_if<link::Applied>(&message)) {
     acknowledge(from, applied->version);
   } else if (const auto* notice = std::get_if<link::Notice>(&message)) {
@@ -182,6 +190,12 @@ void Job::show(const link::Output& output) {
   observer().output(output.category, output.text);
 }
 
+void Job::keep(link::Warning warning) {
+  if (std::ranges::count(warnings_, warning.key, &link::Warning::key) > 0) return;
+  observer().output("console", warning.text);
+  if (warnings_.size() < kMostWarnings) warnings_.push_back(std::move(warning));
+}
+
 void Job::leave(ProcessId process) {
   threads_.process_left(process);
   inspection_.forget_process(process);
@@ -199,6 +213,7 @@ void Job::begin_again() {
   root_.reset();
   status_.reset();
   said_once_.clear();
+  warnings_.clear();
   breakpoints_.begin_again();
 }
 

@@ -97,6 +97,7 @@ class Job {
   void acknowledge(ProcessId process, std::int32_t version);
   void finish_publications();
   void show(const link::Output& output);
+  void keep(link::Warning warning);
   void follow_stops();
   void end_if_done();
 
@@ -115,6 +116,8 @@ class Job {
   int placements_under_way_ = 0;
   bool is_started_ = false;
   std::set<std::string> said_once_;
+  std::vector<link::Warning> warnings_;
+  std::int32_t alterations_ = 0;
   std::vector<link::StoppedProcess> stopped_;
   Timer stops_check_;
 

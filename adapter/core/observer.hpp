@@ -19,6 +19,7 @@ struct Stop {
   std::vector<BreakpointId> breakpoints;
   std::string filter;  ///< The exception filter that matched.
   std::string text;
+  std::string advice;        ///< What the user can do from here.
   bool all_threads = false;  ///< The whole job is paused.
   FailureOrder failure = FailureOrder::kNoFailure;
 };

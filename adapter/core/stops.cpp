@@ -18,6 +18,7 @@ constexpr auto kStepTimeout = 2s;
 constexpr auto kPauseTimeout = 250ms;
 /// How long an evaluation may keep a thread that has been told to go on.
 constexpr auto kEvaluationTimeout = 1s;
+constexpr std::size_t kMostExceptions = 256;
 
 Error not_stopped(ThreadId thread) {
   return Error("thread " + std::to_string(number(thread)) + " is not stopped");
@@ -69,7 +70,10 @@ const Stop& Stops::stop_of(ThreadId thread) const {
 }
 
 void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
-  Stop stop{.reason = stopped.reason, .filter = stopped.filter, .text = std::move(stopped.text)};
+  Stop stop{.reason = stopped.reason,
+            .filter = stopped.filter,
+            .text = std::move(stopped.text),
+            .advice = std::move(stopped.advice)};
   for (const std::int32_t id : stopped.breakpoints) {
     if (parts_.breakpoints.admit_hit(BreakpointId{id}))
       stop.breakpoints.push_back(BreakpointId{id});
@@ -77,7 +81,7 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
   const bool is_void = !stopped.breakpoints.empty() && stop.breakpoints.empty();
   if (is_void && stopped.ends_step) stop.reason = StopReason::kStep;
   if (parts_.context.client == nullptr || (is_void && !stopped.ends_step) ||
-      (stop.reason == StopReason::kPause && !is_pausing_)) {
+      (stop.reason == StopReason::kPause && !is_pausing_) || is_echo(stopped)) {
     parts_.processes.at(process).send(link::Resume{stopped.thread, Motion::kCarryOn, {}});
     return;
   }
@@ -103,6 +107,15 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
     report_next();
     if (is_waiting(thread)) parts_.context.observer().wait_changed(thread);
   }
+}
+
+bool Stops::is_echo(const link::Stopped& stopped) {
+  if (stopped.identity.empty()) return false;
+  const bool is_known = std::ranges::count(exceptions_, stopped.original) > 0;
+  // An echo counts too, as it may be passed on again.
+  if (exceptions_.size() == kMostExceptions) exceptions_.pop_front();
+  exceptions_.push_back(stopped.identity);
+  return is_known;
 }
 
 void Stops::report(ThreadId thread, Phase phase) {
@@ -300,6 +313,7 @@ void Stops::reset() {
   stepper_.reset();
   pause_target_.reset();
   first_failure_.reset();
+  exceptions_.clear();
   is_pausing_ = false;
   step_timer_.reset();
   evaluation_timer_.clear();

@@ -76,6 +76,8 @@ class Stops {
   [[nodiscard]] bool has(ThreadId thread, Phase phase) const;
   [[nodiscard]] bool is_parked(ThreadId thread) const;
   void report(ThreadId thread, Phase phase);
+  /// Whether a stop is for the copy of an exception that a worker has stopped for.
+  bool is_echo(const link::Stopped& stopped);
   void order_failure(Stop& stop);
   void report_next_soon();
   void report_next();
@@ -90,6 +92,7 @@ class Stops {
   std::optional<ThreadId> stepper_;  ///< Keeps the focus while its step is young.
   std::optional<ThreadId> pause_target_;
   std::optional<std::string> first_failure_;  ///< The first line of its text.
+  std::deque<std::string> exceptions_;  ///< The identities of the latest that were stopped for.
   bool is_pausing_ = false;
   bool stops_all_ = false;
   Timer next_report_;

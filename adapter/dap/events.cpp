@@ -69,6 +69,9 @@ void Events::thread_exited(core::ThreadId thread) {
 
 void Events::stopped(const core::Stop& stop) {
   session_.debuggee().drain_output();
+  if (!stop.advice.empty() && !session_.client.prints_stop_text) {
+    session_.send_output("console", stop.text + "\n" + stop.advice + "\n");
+  }
   Json body = {{"reason", reason_name(stop.reason)},
                {"description", badge_of(stop)},
                {"threadId", core::number(stop.thread)},

@@ -52,7 +52,8 @@ void initialize(Session& session, const Request& request) {
                     .takes_invalidated = arguments.flag("supportsInvalidatedEvent"),
                     .takes_thread_events = id != "hx",
                     .forgets_refused_stop = id == "neovim",
-                    .caches_thread_names = id == "vscode"};
+                    .caches_thread_names = id == "vscode",
+                    .prints_stop_text = id == "dapdbg-terminal"};
   request.reply(capabilities());
 }
 

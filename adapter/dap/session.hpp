@@ -23,6 +23,8 @@ struct Client {
   bool forgets_refused_stop = false;
   /// VS Code asks for the threads' names only at a stop, or when it hears that one has started.
   bool caches_thread_names = false;
+  /// An editor shows a stop's text only while its frame is in view. The terminal prints it.
+  bool prints_stop_text = false;
 
   [[nodiscard]] int line_from(int its_line) const { return its_line - first_line + 1; }
   [[nodiscard]] int line_for(int line) const { return line + first_line - 1; }

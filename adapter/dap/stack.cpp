@@ -58,8 +58,7 @@ Json describe_frame(const Client& client, const core::Frame& frame) {
       frame.source == core::SourceId{}
           ? describe_source(details.path)
           : Json{{"name", details.path}, {"sourceReference", core::number(frame.source)}};
-  if (!details.user_code || details.folded) described["presentationHint"] = "subtle";
-  if (details.folded) described["source"]["presentationHint"] = "deemphasize";
+  if (!details.user_code) described["presentationHint"] = "subtle";
   return described;
 }
 

@@ -60,8 +60,10 @@ struct Config {
   std::vector<Option> options;
   /// Those with a parked thread. Time-outs are kept from running out while there are any.
   std::vector<StoppedProcess> stopped;
+  /// How often the user has edited code, set a value or left a sample out, in any process.
+  std::int32_t alterations = 0;
   DAPDBG_FIELDS(version, client, started, pausing, stop_on_entry, just_my_code, rules, breakpoints,
-                filters, options, stopped);
+                filters, options, stopped, alterations);
 };
 
 }  // namespace dapdbg::link

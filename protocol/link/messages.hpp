@@ -61,7 +61,10 @@ struct Stopped {
   bool ends_step = false;                 ///< A step would have stopped here too.
   std::string filter;                     ///< The exception filter that matched.
   std::string text;
-  DAPDBG_FIELDS(thread, reason, breakpoints, ends_step, filter, text);
+  std::string advice;    ///< What the user can do from here.
+  std::string identity;  ///< What its exception has in common with a copy in another process.
+  std::string original;  ///< If its exception is such a copy, the original's identity.
+  DAPDBG_FIELDS(thread, reason, breakpoints, ends_step, filter, text, advice, identity, original);
 };
 
 /// A thread runs on unasked: Ctrl-C ended its stop, or its step has nowhere left to stop.
@@ -120,6 +123,18 @@ struct Notice {
   DAPDBG_FIELDS(name, body);
 };
 
+/// Something that dapdbg cannot do in this job. Each client hears of it once, whenever it comes.
+struct Warning {
+  std::string text;
+  std::string key;  ///< Of the warnings with the same key, only the first is kept.
+  DAPDBG_FIELDS(text, key);
+};
+
+/// The user has changed what the job computes. See `Config::alterations`.
+struct Altered {
+  DAPDBG_FIELDS();
+};
+
 /// A breakpoint cannot fire in this process.
 struct BreakpointRefused {
   std::int32_t breakpoint = 0;
@@ -144,7 +159,7 @@ struct Kill {
 };
 
 using ToAdapter = std::variant<Hello, Heartbeat, Applied, Stopped, Running, Answer, Output, Notice,
-                               BreakpointRefused, DisconnectRequest, Exiting>;
+                               Warning, Altered, BreakpointRefused, DisconnectRequest, Exiting>;
 using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill>;
 
 }  // namespace dapdbg::link

@@ -45,9 +45,8 @@ struct Frame {
   std::int32_t line = 0;
   bool user_code = false;
   bool label = false;        ///< A heading between frames, with no code of its own.
-  bool folded = false;       ///< Plumbing, which a client should fold away.
   bool can_restart = false;  ///< It is part of a stage that can be replayed.
-  DAPDBG_FIELDS(name, path, real_path, line, user_code, label, folded, can_restart);
+  DAPDBG_FIELDS(name, path, real_path, line, user_code, label, can_restart);
 };
 
 struct Scope {

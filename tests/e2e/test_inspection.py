@@ -223,9 +223,10 @@ def test_looking_keeps_no_object_alive(debug):
         "work()\n",
     )
     job = debug.launch(program, break_at=5)
-    for stop in job.stops():
-        assert "tensor" in stop.locals and stop.evaluate("tensor is alive()") == "True"
-    assert job.stdout == "None\n"
+    stop = job.next_stop()
+    assert "tensor" in stop.locals and stop.evaluate("tensor is alive()") == "True"
+    stop.resume()
+    assert (job.finish(), job.stdout) == (0, "None\n")
 
 
 @both_backends

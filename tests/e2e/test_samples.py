@@ -99,7 +99,7 @@ def test_bad_data_stops_and_a_replay_draws_the_same_numbers(debug):
 def test_a_killed_worker_is_named_with_its_sample(debug):
     job = debug.launch(EXAMPLES / "killed_worker.py", filters=[])
     assert job.finish() == 1
-    report = r"DataLoader worker 1 \(pid \d+\) was killed by SIGKILL. The last .* was sample 5\."
+    report = r"DataLoader worker 1 \(pid \d+\) was killed by SIGKILL. It was loading sample 5\."
     assert len(re.findall(report, job.console)) == job.console.count("killed") == 1
 
 
@@ -180,7 +180,7 @@ def test_bad_data_is_found_in_dataclasses_and_images(debug):
 def test_a_datasets_own_getattr_is_not_asked_for_our_names(debug):
     job = debug.launch("odd_batches.py", args=["columns"])
     assert [position(stop)["sample"] for stop in job.stops()] == ["1"]
-    assert job.console == ""
+    assert job.console.startswith("ZeroDivisionError") and len(job.console.splitlines()) == 3
 
 
 @pytest.mark.parametrize("pool", ["threads", "processes", "pool"])

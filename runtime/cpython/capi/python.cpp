@@ -7,6 +7,8 @@ namespace {
 
 constexpr int kRecursionHeadroom = 200;
 
+PyObject* load_module = nullptr;
+
 std::string bytes_or_nothing(const Ref& bytes) {
   if (bytes) return bytes_in(bytes.get());
   PyErr_Clear();
@@ -87,10 +89,14 @@ Ref from_text(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape"));
 }
 
+bool find_loader() {
+  const Ref module(PyImport_ImportModule("dapdbg._loader"));
+  load_module = module ? attribute(module.get(), "load").release() : nullptr;
+  return load_module != nullptr;
+}
+
 Ref import_from(const char* module, const char* name) {
-  // Not PyImport_ImportModule: it goes through the `__import__` of whatever frame is running.
-  const Ref wanted(Py_BuildValue("(s)", name));
-  const Ref found(PyImport_ImportModuleLevel(module, nullptr, nullptr, wanted.get(), 0));
+  const Ref found(PyObject_CallFunction(load_module, "s", module));
   return found ? attribute(found.get(), name) : Ref();
 }
 

@@ -142,6 +142,8 @@ std::string to_text(PyObject* string);
 std::string to_path(PyObject* string);
 Ref from_text(std::string_view text);
 
+/// Keeps `dapdbg._loader.load`, which the program can then not take away. Sets an error if false.
+bool find_loader();
 /// `module.name` of one of our Python modules, which is imported on first use.
 Ref import_from(const char* module, const char* name);
 Ref attribute(PyObject* object, const char* name);

@@ -9,6 +9,7 @@
 #include "runtime/cpython/module/blocking.hpp"
 #include "runtime/cpython/module/intercept.hpp"
 #include "runtime/cpython/module/membership.hpp"
+#include "runtime/cpython/module/patches.hpp"
 #include "runtime/cpython/state/code_info.hpp"
 #include "runtime/cpython/state/exception_filters.hpp"
 #include "runtime/cpython/state/gil_tasks.hpp"
@@ -57,6 +58,14 @@ void bind_session(py::module_& module) {
   module.def("cancel_waits", membership::cancel_waits);
   module.def("output", [](const py::str& category, const py::str& words, const py::str& once) {
     session::send(link::Output{text(category), text(words), 0, text(once)});
+  });
+  module.def("warn", [](const py::str& words, const py::str& key) {
+    session::send(link::Warning{text(words), text(key)});
+  });
+  module.def("note_alteration", [] { session::send(link::Altered{}); });
+  module.def("alterations", [] {
+    runtime::Connection* connection = session::connection();
+    return connection != nullptr ? connection->config()->alterations : 0;
   });
   module.def("notify", [](const py::str& name, const py::str& body) {
     session::send(link::Notice{text(name), text(body)});
@@ -216,11 +225,13 @@ void bind(py::module_& module) {
   if (PyInterpreterState_Get() != PyInterpreterState_Main()) {
     throw py::import_error(kOnlyMain);
   }
+  if (!find_loader()) throw py::error_already_set();
   Exclusive::reset();
   gil_tasks::reset();
   hook_state().backend = make_backend();
   const Ref intercept = make_intercept_type();
-  if (!intercept || PyModule_AddFunctions(module.ptr(), blocking_functions()) != 0) {
+  if (!intercept || PyModule_AddFunctions(module.ptr(), blocking_functions()) != 0 ||
+      PyModule_AddFunctions(module.ptr(), patches::functions()) != 0) {
     throw py::error_already_set();
   }
   module.attr("Intercept") = py::handle(intercept.get());

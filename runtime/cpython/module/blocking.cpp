@@ -31,14 +31,20 @@ PyObject* stop_on_exception(PyObject* /*module*/, PyObject* arguments) {
   PyObject* exception = nullptr;
   PyObject* frame = nullptr;
   PyObject* text = nullptr;
-  if (PyArg_ParseTuple(arguments, "sO!O|U", &filter, PyExc_BaseException, &exception, &frame,
-                       &text) == 0) {
+  PyObject* advice = nullptr;
+  PyObject* identity = nullptr;
+  PyObject* original = nullptr;
+  if (PyArg_ParseTuple(arguments, "sO!OUUUU", &filter, PyExc_BaseException, &exception, &frame,
+                       &text, &advice, &identity, &original) == 0) {
     return nullptr;
   }
   link::Stopped stopped;
   stopped.reason = link::StopReason::kException;
   stopped.filter = filter;
-  if (text != nullptr) stopped.text = to_text(text);
+  stopped.text = to_text(text);
+  stopped.advice = to_text(advice);
+  stopped.identity = to_text(identity);
+  stopped.original = to_text(original);
   return stop(std::move(stopped), frame, exception);
 }
 

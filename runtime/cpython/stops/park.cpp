@@ -146,6 +146,8 @@ bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
   }
   if (!resume || resume->motion != link::Motion::kCarryOn) {
     step = resume ? stepping::make(*resume, frame) : nullptr;
+    // The user's frames that a failure shows have ended. The one that is left is a library's.
+    if (step && exception != nullptr && !info_of(frame).is_user()) step->kind = Step::Kind::kAdrift;
   }
   if (step && hook_state().config().client) {
     hook_state().steps.push_back(std::move(step));

@@ -3,6 +3,8 @@
 # Every process of a debugged job imports this before its first line, so it must stay light.
 from __future__ import annotations
 
+from dapdbg import _loader
+
 __version__ = "0.1.0"
 
 TYPE_CHECKING = False
@@ -51,4 +53,4 @@ if not TYPE_CHECKING:
             "ray_runtime_env": "cluster",
         }
         home = "dapdbg." + homes.get(name, "api")
-        return getattr(__import__(home, fromlist=[name]), name)
+        return getattr(_loader.load(home), name)

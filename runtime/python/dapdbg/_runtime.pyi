@@ -32,29 +32,46 @@ Keywords = dict[str, Any] | None
 
 @final
 class Intercept:
-    """Stands in for a function or a method, and adds no frame to any traceback.
+    """A function with hooks around it, which add no frame to any traceback.
 
     The hooks are invisible to tracers and breakpoints, and `sys._getframe(1)` in one is the
-    function's caller. An `Exception` from a hook is reported to the client and goes no further.
+    function's caller. An `Exception` from a hook goes to `on_error`, and no further. The leading
+    `parameters` reach the hooks by position, also when they were passed by keyword.
 
-    They run in the order below. `prepare` may return other arguments, and `convert` another result;
-    None changes nothing. `retry` runs when a replay (stops/replay.hpp) reaches this call,
-    and returns the arguments to call again with, or None to pass the replay outwards.
+    The hooks run in the order below, and None from one changes nothing.
+
+    - `prepare` may return other arguments.
+    - `instead` returns the call's result, or NotImplemented to let the function run.
+    - `repeat` may return the arguments to call again with.
+    - `convert` may return another result.
+    - `retry` runs when a replay (stops/replay.hpp) reaches this call, and returns the arguments to
+      call again with, or None to pass the replay outwards.
     """
 
     __wrapped__: Callable[..., Any]
     def __new__(
         cls,
         function: Callable[..., Any],
+        on_error: Callable[[Exception], object],
+        parameters: tuple[str, ...] = ...,
         *,
         prepare: Callable[[Arguments, Keywords], Arguments | None] | None = None,
         before: Callable[[Arguments, Keywords], object] | None = None,
+        instead: Callable[[Arguments, Keywords], object] | None = None,
+        repeat: Callable[[Arguments, Keywords, Any], Arguments | None] | None = None,
         after: Callable[[Arguments, Keywords, Any], object] | None = None,
         convert: Callable[[Arguments, Keywords, Any], object] | None = None,
         failed: Callable[[Arguments, Keywords, BaseException], object] | None = None,
         retry: Callable[[Arguments, Keywords, Any], Arguments | None] | None = None,
     ) -> Intercept: ...
     def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+def install(intercept: Intercept, /) -> None:
+    """Gives every call of the function itself these hooks. See module/patches.hpp."""
+
+def uninstall(intercept: Intercept, /) -> None: ...
+def call(function: Callable[..., Any], /, *arguments: Any) -> Any:
+    """`operator.call`, which 3.10 lacks."""
 
 # The session.
 
@@ -77,6 +94,13 @@ def cancel_waits() -> None: ...
 def output(category: str, text: str, once: str, /) -> None:
     """Shows text in the client. Of the outputs in a job with the same `once`, only the first."""
 
+def warn(text: str, key: str, /) -> None:
+    """Shows text once to each client, also to one that attaches later. `key` is as `once`."""
+
+def note_alteration() -> None: ...
+def alterations() -> int:
+    """How many the job's processes have noted. See _state/alterations.py."""
+
 def notify(name: str, json_object: str, /) -> None:
     """Sends the client the event `dapdbg/<name>`."""
 
@@ -98,9 +122,16 @@ def finish() -> None: ...
 
 def stop_here(frame: FrameType | None, /) -> None: ...
 def stop_on_exception(
-    filter_name: str, exception: BaseException, caller: FrameType | None, text: str = ..., /
+    filter_name: str,
+    exception: BaseException,
+    caller: FrameType | None,
+    text: str,
+    advice: str,
+    identity: str,
+    original: str,
+    /,
 ) -> None:
-    """Shows the exception's traceback on top of `caller`'s stack."""
+    """Shows the exception's traceback on top of `caller`'s stack. See `link::Stopped`."""
 
 def stop_soon(native_id: int, filter_name: str, text: str, /) -> bool:
     """Has a running thread stop at its next line of the user's code. False if it is stepping."""

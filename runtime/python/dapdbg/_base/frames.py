@@ -9,7 +9,10 @@ from dapdbg import _runtime
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
-    from typing import Any
+    from typing import Any, TypeAlias
+
+    #: A function's name, its file and a line.
+    Site: TypeAlias = tuple[str, str, int]
 
 _CO_OPTIMIZED = 0x1
 _CO_VARARGS = 0x4
@@ -21,6 +24,7 @@ _UNBOUND = object()
 # did to shared cells. So slots are used instead, and the snapshot only for names that have none.
 _HAS_PROXY = sys.version_info >= (3, 13)
 _frames_with_extras: set[int] = set()
+_slots: dict[CodeType, dict[str, tuple[int, bool]]] = {}
 
 
 def is_function(frame: FrameType) -> bool:
@@ -75,6 +79,51 @@ def write_local(frame: FrameType, name: str, value: object) -> None:
 def namespace_of(frame: FrameType) -> dict[str, Any]:
     """Globals and locals in one new dict, so that a comprehension or a lambda sees both."""
     return {**frame.f_globals, **read_locals(frame)}
+
+
+def site_of(code: CodeType) -> Site:
+    """A frame with a breakpoint may run a copy of its function's code, which has the same site."""
+    return code.co_name, code.co_filename, code.co_firstlineno
+
+
+def local(frame: FrameType, name: str) -> Any:
+    """A variable of a library's frame, or None. A condition may ask for it on every sample."""
+    if sys.version_info >= (3, 13):
+        return frame.f_locals.get(name)
+    if (slots := _slots.get(frame.f_code)) is None:
+        slots = _slots[frame.f_code] = slots_of(frame.f_code)
+    if name not in slots:
+        return None
+    index, is_cell = slots[name]
+    value = _runtime.read_slot(frame, index, None)
+    return getattr(value, "cell_contents", None) if is_cell else value
+
+
+def callers(frame: FrameType | None) -> list[FrameType]:
+    """A frame and those below it."""
+    found = []
+    while frame is not None:
+        found.append(frame)
+        frame = frame.f_back
+    return found
+
+
+def is_native(frame: FrameType) -> bool:
+    """Cython makes up a frame, with no instructions of its own, for each entry of a traceback."""
+    code = frame.f_code
+    return not (code.co_consts or code.co_names or code.co_varnames or is_function(frame))
+
+
+def owner_of(frame: FrameType) -> str:
+    return "library" if is_native(frame) else _runtime.owner_of(frame.f_code.co_filename)
+
+
+def hide_ours(error: BaseException) -> None:
+    """For an exception of the program's that is leaving one of our hooks, such as Ctrl-C."""
+    rest = error.__traceback__
+    while rest and owner_of(rest.tb_frame) == "debugger":
+        rest = rest.tb_next
+    error.__traceback__ = rest
 
 
 def is_from_signal_handler(error: BaseException) -> bool:

@@ -6,11 +6,11 @@ The job's GIL is busy then, and each read of a file waits for it. So this import
 from __future__ import annotations
 
 import os
-import sys
 
 from dapdbg import _runtime
 from dapdbg._inspector import threads
 from dapdbg._pipeline import positions
+from dapdbg._state import registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +20,11 @@ if TYPE_CHECKING:
 
 def activity(_thread: int) -> dict[str, Any]:
     """Each thread's name and what it waits for, and the sample that the process is on."""
-    loaders = sys.modules.get("dapdbg._integrations.torch.loader_pauses")
     described: dict[str, Any] = {"threads": []}
     for thread, identifier in _runtime.threads():
         frames = own_frames(thread)
         entry = {"thread": thread, "name": threads.name_of(thread, identifier)}
-        if loaders is not None and (wait := loaders.describe_wait(frames)) is not None:
+        if wait := registry.waits.first(frames):
             entry["awaits"], entry["awaited_pid"] = wait
         if thread == os.getpid() and (summary := positions.locate(frames).summary()):
             described["doing"] = f"on {summary}"

@@ -9,7 +9,7 @@ from dapdbg import render
 from dapdbg._base.errors import QueryError
 from dapdbg._inspector import replay, stops
 from dapdbg._inspector.extensions import Call
-from dapdbg._pipeline.boundary import Batch, Replay
+from dapdbg._pipeline.stage import Batch, Replay
 
 
 def describe_batch(call: Call) -> dict[str, Any]:

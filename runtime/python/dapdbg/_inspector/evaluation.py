@@ -8,6 +8,7 @@ import sys
 from dapdbg._base import frames, syntax
 from dapdbg._base.errors import QueryError
 from dapdbg._inspector import pipeline_view, stops
+from dapdbg._state import alterations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,37 +21,52 @@ NO_VALUE = object()
 
 _CO_COROUTINE = 0x80
 _MISSING = object()
+_PIPELINE = {"pipeline", "__pipeline__"}
 
 
 class Console:
     """Evaluates in a frame, or with none in the globals of `__main__`."""
 
-    def __init__(self, thread: int, frame: FrameType | None) -> None:
+    def __init__(
+        self, thread: int, frame: FrameType | None, variables: dict[str, object] | None = None
+    ) -> None:
+        """`variables` are those of a call that has no frame any more."""
         self.frame = frame
-        self._globals = vars(sys.modules["__main__"]) if frame is None else frame.f_globals
+        self._variables = variables or {}
+        self._globals = _main_globals() if frame is None else frame.f_globals
         self._thread = thread
         self._stop = stops.parked.get(thread)
 
     @classmethod
     def at(cls, thread: int, depth: int) -> Console:
-        has_frame = depth >= 0 and stops.site_at(thread, depth) is None
-        return cls(thread, stops.frame_at(thread, depth) if has_frame else None)
+        if depth < 0:
+            return cls(thread, None)
+        entry = stops.entry_at(thread, depth)
+        return cls(thread, entry.frame, entry.variables)
 
-    def namespace(self) -> dict[str, Any]:
-        """Every name in view. It is one dict, so that a comprehension or a lambda sees them all."""
+    def namespace(self, *trees: Any) -> dict[str, Any]:
+        """Every name in view. It is one dict, so that a comprehension or a lambda sees them all.
+
+        At the top level it is the module's own, unless `trees` need a name of ours.
+        """
         exception = self._stop and self._stop.exception
         frame = self.frame
         is_module = frame is None or not (frames.is_function(frame) or frame.f_code.co_varnames)
-        if is_module and exception is None and (frame is None or frame.f_locals is self._globals):
+        used = {node.id for tree in trees for node in syntax.walk(tree) if type(node) is _ast.Name}
+        needs_ours = (
+            exception is not None or self._variables or (used & _PIPELINE) - {*self._globals}
+        )
+        if is_module and not needs_ours and (frame is None or frame.f_locals is self._globals):
             return self._globals
-        names = dict(self._globals) if frame is None else frames.namespace_of(frame)
+        names = (
+            {**self._globals, **self._variables} if frame is None else frames.namespace_of(frame)
+        )
         for name, builtin in self._introspection().items():
             names.setdefault(name, builtin)
         if exception is not None:
             names["__exception__"] = exception
-        if (view := pipeline_view.of(self._thread)) is not None:
-            names["__pipeline__"] = view
-            names.setdefault("pipeline", view)
+        names["__pipeline__"] = pipeline_view.Pipeline(self._thread)
+        names.setdefault("pipeline", names["__pipeline__"])
         return names
 
     def evaluate(self, expression: str) -> object:
@@ -65,6 +81,7 @@ class Console:
 
     def assign(self, target: str, value: object) -> None:
         """Sets a variable wherever it lives, or an attribute or an item."""
+        alterations.note()
         target = target.strip()
         if not target.isidentifier():
             statement = self._parse(f"{target} = __new_value__", "exec")
@@ -98,9 +115,11 @@ class Console:
         return name in frames.slots_of(self.frame.f_code) or name in frames.read_locals(self.frame)
 
     def _execute(self, statements: list[Any], expression: Any) -> object:
-        namespace = self.namespace()
+        namespace = self.namespace(*statements, *filter(None, [expression]))
         before = None if namespace is self._globals else dict(namespace)
         try:
+            if any(map(_assigns, statements)):
+                alterations.note()
             if statements:
                 _finish(syntax.build(_ast.Module(statements, []), "exec"), namespace)
             if expression is None:
@@ -132,6 +151,14 @@ class Console:
                 frames.write_local(self.frame, name, value)
         if deleted := before.keys() - after.keys():
             raise QueryError(f"{min(deleted)} cannot be deleted from here. Set it to None instead.")
+
+
+def _main_globals() -> dict[str, Any]:
+    return vars(sys.modules["__main__"]) if "__main__" in sys.modules else {}
+
+
+def _assigns(statement: Any) -> bool:
+    return any(type(node) in (_ast.Store, _ast.Del) for node in syntax.walk(statement))
 
 
 def _dedent(source: str) -> str:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import builtins
-import traceback
-from typing import Any
 
+from dapdbg import _runtime
 from dapdbg._base.errors import QueryError, message_of
-from dapdbg._inspector import stops
+from dapdbg._inspector import rows, stops
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MOST_FRAMES = 200
 _MOST_NESTED = 20
 _MOST_MEMBERS = 50
 
@@ -26,15 +30,42 @@ def exception(thread: int) -> dict[str, Any]:
 def _describe(error: BaseException, seen: set[int], depth: int) -> dict[str, Any]:
     seen.add(id(error))
     kind = type(error)
-    module = "" if kind.__module__ == "builtins" else f"{kind.__module__}."
+    module = (
+        ""
+        if str(kind.__module__).partition(".")[0] in ("builtins", "dapdbg")
+        else f"{kind.__module__}."
+    )
     inner = [] if depth >= _MOST_NESTED else _inner(error)
     return {
         "type": kind.__name__,
         "qualified_type": module + kind.__qualname__,
         "message": message_of(error),
-        "traceback": "".join(traceback.format_tb(error.__traceback__)),
+        "traceback": _format_traceback(error),
         "inner": [_describe(each, seen, depth + 1) for each in inner if id(each) not in seen],
     }
+
+
+def _format_traceback(error: BaseException) -> str:
+    """Not with `traceback`, which a process that is out of descriptors could not import."""
+    files: dict[str, list[bytes]] = {}
+    text = ""
+    for entry in reversed(rows.of_traceback(error)[:_MOST_FRAMES]):
+        if entry.frame is None or entry.owner == "debugger":
+            continue
+        code = entry.frame.f_code
+        if (path := code.co_filename) not in files:
+            files[path] = _lines_of(path)
+        text += f'  File "{path}", line {entry.line}, in {code.co_name}\n'
+        for line in files[path][entry.line - 1 : entry.line]:
+            text += f"    {line.decode(errors='replace').strip()}\n"
+    return text
+
+
+def _lines_of(path: str) -> list[bytes]:
+    try:
+        return _runtime.read_file(path).splitlines()
+    except (OSError, ValueError):
+        return []
 
 
 def _inner(error: BaseException) -> list[BaseException]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dapdbg._inspector import nodes, stops
+from dapdbg._inspector import nodes, replay, stops
 from dapdbg._pipeline import positions
 
 TYPE_CHECKING = False
@@ -13,9 +13,13 @@ if TYPE_CHECKING:
 class Pipeline:
     """Where a thread is in its pipeline, and what can be done about its batch."""
 
-    def __init__(self, thread: int, position: positions.Position) -> None:
+    def __init__(self, thread: int) -> None:
         self._thread = thread
-        self._position = position
+        self._position = stops.position_of(thread)
+
+    def _applies(self) -> bool:
+        """False for a thread that is in no pipeline and no distributed job."""
+        return self._position.stage is not None or self._position.rank is not None
 
     def __getattr__(self, name: str) -> Any:
         if name not in positions.Position.FIELDS:
@@ -31,25 +35,15 @@ class Pipeline:
 
     def fetch_again(self) -> str:
         """On continue, fetches the whole batch again."""
-        from dapdbg._inspector import replay
-
         replay.on_continue(self._thread, lambda batch: batch.fetch_again())
         return "The batch is fetched again when you continue."
 
     def leave_out(self, sample: Any = None) -> str:
         """On continue, makes the batch without one sample: by default, the one in hand."""
-        from dapdbg._inspector import replay
-
         if sample is None:
             sample = self.item if self.sample is None else self.sample
         replay.on_continue(self._thread, lambda batch: batch.leave_out(sample))
         return f"Sample {sample} is left out of this batch when you continue."
-
-
-def of(thread: int) -> Pipeline | None:
-    """None for a thread that is in no pipeline and no distributed job."""
-    position = stops.position_of(thread)
-    return None if position.stage is None and position.rank is None else Pipeline(thread, position)
 
 
 def scope(view: Pipeline) -> nodes.Node:

@@ -5,20 +5,26 @@ adapter/core/replay.cpp asks, and runtime/cpython/stops/replay.hpp does the unwi
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
-
 from dapdbg import _runtime
+from dapdbg._base import frames
 from dapdbg._base.errors import QueryError
-from dapdbg._inspector import evaluation, stops
-from dapdbg._pipeline import positions
-from dapdbg._pipeline.boundary import Batch, Replay
-from dapdbg._pipeline.reload import edits
+from dapdbg._inspector import stops
+from dapdbg._pipeline import failures, positions
+from dapdbg._pipeline.stage import Replay
+from dapdbg._state import alterations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+    from dapdbg._pipeline.stage import Batch
 
 
 def prepare_replay(thread: int, depth: int) -> dict[str, Any]:
     stop = _stop_of(thread)
-    boundary = stop.boundary_around(evaluation.Console.at(thread, depth).frame, depth)
+    boundary = stop.stages_around([stops.entry_at(thread, depth)])[0]
     if boundary is None:
         raise QueryError(
             "only a pipeline stage that is under way can be restarted, such as a DataLoader's "
@@ -28,7 +34,10 @@ def prepare_replay(thread: int, depth: int) -> dict[str, Any]:
         raise QueryError("a generator cannot be replayed: it cannot go back to where it was")
     if boundary.obstacle:
         raise QueryError(f"this {boundary.name} cannot be replayed: {boundary.obstacle}")
-    edits.apply()
+    stack = [entry.frame for entry in stop.calls() if entry.frame]
+    position = positions.Position()
+    in_stage = [each for each in positions.walk(stack, position) if position.boundary]
+    _apply_edits([*in_stage, *failures.frames_of(stop.exception or BaseException())])
     stop.replay = Replay(boundary)
     _runtime.output(
         "console", f"Replaying the {boundary.name}. {boundary.caveat()}".strip() + "\n", ""
@@ -39,17 +48,24 @@ def prepare_replay(thread: int, depth: int) -> dict[str, Any]:
 
 
 def reload_edits(_thread: int) -> dict[str, Any]:
-    edits.apply()
+    _apply_edits([])
     return {}
+
+
+def _apply_edits(replayed: list[FrameType]) -> None:
+    from dapdbg._pipeline.reload import edits  # It imports much, and few stops need it.
+
+    edits.apply([frame.f_code for frame in replayed])
 
 
 def on_continue(thread: int, plan: Callable[[Batch], Replay]) -> None:
     _stop_of(thread).replay = plan_for_batch(thread, plan)
+    alterations.note()
 
 
 def plan_for_batch(thread: int, plan: Callable[[Batch], Replay]) -> Replay:
     """Changes nothing, so it also tells whether the plan can be carried out."""
-    batch = positions.locate(positions.callers(_stop_of(thread).frame)).contents
+    batch = positions.locate(frames.callers(_stop_of(thread).frame)).contents
     if batch is None:
         raise QueryError("this thread is not making a DataLoader's batch, or has already left it")
     try:

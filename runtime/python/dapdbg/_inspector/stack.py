@@ -3,47 +3,43 @@
 from __future__ import annotations
 
 import _thread
-import bisect
 import os
 import sys
 
-from dapdbg import _runtime
 from dapdbg._base.errors import QueryError
 from dapdbg._base.quiet import Ignoring
 from dapdbg._inspector import sources, stops
-from dapdbg._state import generated, moved_lines
+from dapdbg._state import alterations, generated, moved_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dapdbg._inspector.queries import Reply
+    from dapdbg._inspector.rows import Entry
 
 
 def stack(thread: int) -> Reply:
     entries = stops.stack_of(thread)
-    rows = [_describe(entry) for entry in entries]
-    for row in rows[: _count_restartable(thread, entries)]:
-        row["can_restart"] = not row.get("label")
-    return {"items": rows}
+    stop = stops.parked.get(thread)
+    stages = stop.stages_around(entries) if stop else [None] * len(entries)
+    return {
+        "items": [
+            {**_describe(entry), "can_restart": stage is not None}
+            for entry, stage in zip(entries, stages, strict=True)
+        ]
+    }
 
 
-def _count_restartable(thread: int, entries: list[stops.Entry]) -> int:
-    """The rows inside a stage are the innermost, and a search keeps a deep stack cheap."""
-    if (stop := stops.parked.get(thread)) is None:
-        return 0
-
-    def is_outside(depth: int) -> bool:
-        return stop.boundary_around(entries[depth].frame, depth) is None
-
-    if not entries or is_outside(0):
-        return 0
-    return bisect.bisect(range(len(entries)), False, key=is_outside)
-
-
-def _describe(entry: stops.Entry) -> Reply:
+def _describe(entry: Entry) -> Reply:
     if entry.site is not None:
         name, filename, line = entry.site
         path, real_path = sources.locate(filename, {})
-        return {"name": name, "path": path, "real_path": real_path, "line": line, "user_code": True}
+        return {
+            "name": name,
+            "path": path,
+            "real_path": real_path,
+            "line": line,
+            "user_code": not entry.is_dimmed,
+        }
     if entry.frame is None:
         return {"name": entry.label, "label": True}
     code = entry.frame.f_code
@@ -57,7 +53,7 @@ def _describe(entry: stops.Entry) -> Reply:
         "path": path,
         "real_path": real_path,
         "line": line,
-        "user_code": _runtime.owner_of(filename) == "user",
+        "user_code": not entry.is_dimmed,
     }
 
 
@@ -81,6 +77,7 @@ def jump(thread: int, path: str, line: int) -> Reply:
             frame.f_trace = lambda *_event: None  # Only a frame that has one may jump.
         with Ignoring():
             frame.f_lineno = target  # type: ignore[misc]
+        alterations.note()
     except ValueError as error:
         raise QueryError(f"cannot jump to line {line}: {error}") from None
     finally:

@@ -3,34 +3,18 @@
 from __future__ import annotations
 
 from dapdbg import _runtime
+from dapdbg._base import frames
 from dapdbg._base.errors import QueryError
-from dapdbg._inspector import handles
+from dapdbg._inspector import handles, rows
+from dapdbg._inspector.rows import Entry
 from dapdbg._pipeline import failures, positions
-from dapdbg._state import config
+from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
-    from dapdbg._pipeline.boundary import Boundary
-
-
-class Entry:
-    """One row of a stack: a frame at a line, or with no frame a heading or a line that has run."""
-
-    __slots__ = ("frame", "label", "line", "site")
-
-    def __init__(
-        self,
-        frame: FrameType | None,
-        line: int | None = 0,
-        label: str = "",
-        site: positions.Site | None = None,
-    ) -> None:
-        self.frame = frame
-        self.line = line or 0
-        self.label = label
-        self.site = site
+    from dapdbg._pipeline.stage import Stage
 
 
 class Stop:
@@ -51,27 +35,32 @@ class Stop:
         #: Raised in the thread when it goes on, to take it back to the start of a stage.
         self.replay: BaseException | None = None
 
-    def stack(self) -> list[Entry]:
-        raised = _traceback_of(self.exception)
+    def calls(self) -> list[Entry]:
+        """Innermost first: those that have returned or raised, and then the live ones."""
+        past = self.incident.calls if self.incident else ()
+        raised = rows.of_traceback(self.exception)
         seen = {id(entry.frame) for entry in raised}
-        live = []
-        frame = self.frame
-        while frame is not None:
-            if id(frame) not in seen:
-                live.append(Entry(frame, frame.f_lineno))
-            frame = frame.f_back
-        # The user's last frame goes on top. The exception's own traceback has the rest.
-        top = next((at for at, entry in enumerate(raised) if _owner(entry) == "user"), 0)
-        site = self.incident and self.incident.boundary and self.incident.boundary.site
-        if site and not raised:
-            return [Entry(None, site=site), *live]  # The stage has returned something bad.
-        return raised[top:] + live
+        return [
+            *(Entry(None, site=site, variables=variables) for site, variables in past),
+            *raised,
+            *(
+                Entry(each, each.f_lineno)
+                for each in frames.callers(self.frame)
+                if id(each) not in seen
+            ),
+        ]
 
-    def boundary_around(self, frame: FrameType | None, depth: int) -> Boundary | None:
-        """The start of the stage that a row of the stack is part of."""
-        if frame is not None and frame in positions.callers(self.frame):
-            return positions.locate(positions.callers(frame.f_back)).boundary
-        return self.incident.boundary if self.incident and (frame or depth == 0) else None
+    def stages_around(self, entries: list[Entry]) -> list[Stage | None]:
+        """For each row of the stack, the stage that restarting it would run again."""
+        position = positions.Position()
+        live = frames.callers(self.frame)
+        stages: dict[int, Stage | None] = dict.fromkeys(map(id, live))
+        stages |= {id(frame): position.boundary for frame in positions.walk(live, position)}
+        failed = self.incident.boundary if self.incident else None
+        return [
+            stages.get(id(entry.frame), failed if entry.frame or entry.variables else None)
+            for entry in entries
+        ]
 
 
 parked: dict[int, Stop] = {}
@@ -104,53 +93,30 @@ def position_of(thread: int) -> positions.Position:
 
 
 def stack_of(thread: int) -> list[Entry]:
-    """Innermost first. A pipeline's worker also shows where the pipeline was built."""
-    entries = _calls_of(thread)
-    frames = [entry.frame for entry in entries if entry.frame]
-    origin = positions.locate(frames).origin
-    if origin is None:
-        return entries
-    heading, sites = origin
-    own = len(entries) - len(frames) + positions.own_depth(frames)
-    built = [Entry(None, label=heading), *(Entry(None, site=site) for site in sites)]
-    inherited = entries[own:] and [Entry(None, label="Started from"), *entries[own:]]
-    return entries[:own] + (built if sites else []) + inherited
+    """What the client sees."""
+    return rows.arrange(_calls_of(thread))
 
 
-def site_at(thread: int, depth: int) -> positions.Site | None:
-    """The line that a row stands for, if it has no frame."""
+def entry_at(thread: int, depth: int) -> Entry:
     entries = stack_of(thread)
-    return entries[depth].site if 0 <= depth < len(entries) else None
+    if not (0 <= depth < len(entries) and (entries[depth].frame or entries[depth].site)):
+        raise QueryError("that frame is gone: its thread has moved on")
+    return entries[depth]
+
+
+def frame_at(thread: int, depth: int) -> FrameType:
+    if (frame := entry_at(thread, depth).frame) is None:
+        raise QueryError("that call has returned")
+    return frame
 
 
 def _calls_of(thread: int) -> list[Entry]:
     """Without the debugger's own frames."""
     if (stop := parked.get(thread)) is not None:
-        entries = stop.stack()
+        entries = stop.calls()
     else:
         entries = [Entry(frame, frame.f_lineno) for frame in _runtime.frames(thread)]
-    return [entry for entry in entries if _owner(entry) != "debugger"]
-
-
-def frame_at(thread: int, depth: int) -> FrameType:
-    entries = stack_of(thread)
-    frame = entries[depth].frame if 0 <= depth < len(entries) else None
-    if frame is None:
-        raise QueryError("that frame is gone: its thread has moved on")
-    return frame
-
-
-def _owner(entry: Entry) -> str:
-    return "" if entry.frame is None else _runtime.owner_of(entry.frame.f_code.co_filename)
-
-
-def _traceback_of(exception: BaseException | None) -> list[Entry]:
-    entries = []
-    traceback = None if exception is None else exception.__traceback__
-    while traceback is not None:
-        entries.append(Entry(traceback.tb_frame, traceback.tb_lineno))
-        traceback = traceback.tb_next
-    return entries[::-1]
+    return [entry for entry in entries if entry.owner != "debugger"]
 
 
 def _release_running_threads() -> None:
@@ -159,4 +125,4 @@ def _release_running_threads() -> None:
             handles.release(thread)
 
 
-config.listeners.append(_release_running_threads)
+registry.on_config.add(_release_running_threads)

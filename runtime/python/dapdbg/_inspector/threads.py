@@ -6,8 +6,8 @@ import os
 import sys
 
 from dapdbg import _runtime
-from dapdbg._base import process
-from dapdbg._pipeline import positions
+from dapdbg._base import process, procfs
+from dapdbg._pipeline import names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,11 +27,11 @@ def threads(_thread: int, known: list[int]) -> Reply:
 
 
 def name_of(thread: int, identifier: int | None) -> str:
-    process = positions.process_name(_process_name())
-    name = positions.thread_name(thread)
+    process = names.process_name(_process_name())
+    name = names.thread_name(thread)
     if thread != os.getpid():
         name = name or _python_name(identifier) or _native_name(thread)
-    return positions.SEPARATOR.join(filter(None, [process, name])) or "MainThread"
+    return names.SEPARATOR.join(filter(None, [process, name])) or "MainThread"
 
 
 def _process_name() -> str:
@@ -55,13 +55,5 @@ def _python_name(identifier: int | None) -> str:
 
 
 def _native_name(thread: int) -> str:
-    own, inherited = _os_name(thread), _os_name(os.getpid())
+    own, inherited = procfs.thread_name(thread), procfs.thread_name(os.getpid())
     return f"{own if own and own != inherited else 'native thread'} {thread}"
-
-
-def _os_name(thread: int) -> str:
-    try:
-        with open(f"/proc/self/task/{thread}/comm", "rb") as file:
-            return file.read().decode(errors="replace").strip()
-    except OSError:
-        return ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dapdbg import render
 from dapdbg._base.quiet import Ignoring
 from dapdbg._inspector import evaluation, handles, nodes, pipeline_view, stops
-from dapdbg._state import config
+from dapdbg._state import alterations, config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,13 +16,19 @@ if TYPE_CHECKING:
 
 
 def scopes(thread: int, depth: int) -> Reply:
-    frame = None if stops.site_at(thread, depth) else stops.frame_at(thread, depth)
+    entry = stops.entry_at(thread, depth)
+    frame = entry.frame
     stop = stops.parked.get(thread)
     shows_returns = depth == 0 and config.option("showReturnValue") != "false"
     found: dict[str, nodes.Node] = {}
     if frame is not None:
         found["Locals"] = nodes.Locals(frame, stop.returned if stop and shows_returns else {})
-    if (view := pipeline_view.of(thread)) is not None:
+    elif entry.variables:
+        rows = [
+            nodes.Row(name, value, name, read_only=True) for name, value in entry.variables.items()
+        ]
+        found["Locals"] = nodes.Group(rows)
+    if (view := pipeline_view.Pipeline(thread))._applies():
         found["Pipeline"] = pipeline_view.scope(view)
     if frame is not None:
         found["Globals"] = nodes.Globals(frame)
@@ -54,6 +60,7 @@ def set_variable(thread: int, handle: int, name: str, expression: str, hex: bool
     parent = handles.find(thread, handle)
     value = evaluation.Console(thread, parent.frame).evaluate(expression)
     parent.assign(name, value)
+    alterations.note()
     return _result(thread, value, "", parent.frame, hex)
 
 
@@ -85,11 +92,12 @@ def _quietly(evaluate: Callable[[str], object]) -> Callable[[str], object]:
     return run
 
 
-def _guarded(run: Callable[[str], object], source: str, guard: int = 0) -> object:
-    if guard == len(config.evaluation_guards):
+def _guarded(run: Callable[[str], object], source: str) -> object:
+    registry.on_evaluation.call()
+    try:
         return run(source)
-    with config.evaluation_guards[guard]():
-        return _guarded(run, source, guard + 1)
+    finally:
+        registry.after_evaluation.call()
 
 
 def _is_node(value: object) -> bool:

@@ -1,64 +1,129 @@
-"""Knowledge of frameworks. A module here is loaded only once the program imports its framework."""
+"""The catalogue of integrations. Each is loaded only once the program imports its library."""
 
 from __future__ import annotations
 
-from dapdbg import _runtime
-from dapdbg._base.imports import when_imported
+import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from dapdbg._base import imports
+from dapdbg._state import registry
+from dapdbg._state.integration import Integration
 
-#: The program's module, then ours and its function that takes the program's.
-_ADAPTERS = [
-    ("cloudpickle.cloudpickle", "cloudpickle", "adapt"),
-    ("distributed.worker", "dask", "adapt"),
-    ("dask.local", "dask_local", "adapt"),
-    ("tblib", "tblib", "adapt"),
-    ("lightning.fabric.strategies.launchers.subprocess_script", "lightning", "adapt"),
-    ("lightning_fabric.strategies.launchers.subprocess_script", "lightning", "adapt"),
-    ("ray._private.function_manager", "ray", "adapt"),
-    ("torch.distributed.distributed_c10d", "torch.process_groups", "adapt"),
-    ("torch.distributed.elastic.multiprocessing.api", "torch.torchrun", "adapt"),
-    ("torch.utils.data.dataloader", "torch.loader_pauses", "adapt"),
-    ("tensorflow.python.autograph.pyct.loader", "tensorflow.autograph", "adapt_loader"),
-    ("tensorflow.python.data.ops.structured_function", "tensorflow.tracing", "adapt_tracing"),
-    ("tensorflow.python.data.ops.structured_function", "tensorflow.op_sites", "adapt_tracing"),
-    ("tensorflow.python.data.ops.dataset_ops", "tensorflow.op_sites", "adapt_datasets"),
-    ("tensorflow.python.ops.script_ops", "tensorflow.callbacks", "adapt"),
-    ("torch.utils.data.dataloader", "torch.loaders", "adapt"),
-    ("torch.utils.data.dataloader", "torch.fetchers", "adapt"),
-    ("torch.utils.data.dataloader", "torch.batches", "adapt"),
-    ("torch.autograd", "torch.autograd", "adapt"),
-    ("torch.cuda.graphs", "torch.cuda_graphs", "adapt"),
-    ("torch.accelerator.graphs", "torch.cuda_graphs", "adapt"),
-    ("torch._dynamo.convert_frame", "torch.dynamo", "adapt"),
-    ("concurrent.futures._base", "stdlib.pools", "adapt_futures"),
-    ("concurrent.futures.thread", "stdlib.pools", "adapt_thread_executor"),
-    ("concurrent.futures.process", "stdlib.pools", "adapt_process_executor"),
-    ("multiprocessing.pool", "stdlib.pools", "adapt_pool"),
-    ("multiprocess.pool", "stdlib.pools", "adapt_pool"),
-    ("multiprocessing.popen_fork", "stdlib.children", "adapt"),
-    ("multiprocessing.popen_forkserver", "stdlib.children", "adapt"),
-    ("multiprocess.popen_fork", "stdlib.children", "adapt"),
-    ("datasets.arrow_dataset", "hugging_face", "adapt"),
-]
+_TASKS = "stops for a task's failure, and replay"
+_CHILDREN = "reports of killed children, and holding off `terminate` at a stop"
+_RANKS = "holding off the end of stopped ranks when another fails"
+_CACHE = "keeping results that an edit has touched out of the cache"
+_CAPTURES = "knowing when a graph is captured, so do not look at device tensors meanwhile"
+_COMPILED = "marking the breakpoints that compiled code cannot stop at"
+_LIGHTNING = "strategies.launchers.subprocess_script"
+_TF = "tensorflow.python"
+
+# fmt: off
+CATALOGUE = [Integration(*row) for row in (
+    # Its name, the program's module that starts it, our function, and what the user gets from it.
+    ("importlib", "_frozen_importlib", "stdlib.interpreter:adapt_imports",
+     "support for any library that is imported from now on"),
+    ("breakpoint()", "builtins", "stdlib.explicit_stops:adapt_builtin", "stops at `breakpoint()`"),
+    ("pdb", "pdb", "stdlib.explicit_stops:adapt_pdb", "stops at `set_trace` and `post_mortem`"),
+    ("sys.excepthook", "sys", "stdlib.uncaught:adapt_sys", "stops for uncaught exceptions"),
+    ("sys.stdout", "sys", "stdlib.interpreter:adapt_streams", "`redirectOutput`"),
+    ("threading", "threading", "stdlib.uncaught:adapt_threading", "stops for a thread's failure"),
+    ("multiprocessing.Process", "multiprocessing.util", "stdlib.uncaught:adapt_processes",
+     "stopping for a process's failure before its children end"),
+    ("traceback", "traceback", "stdlib.uncaught:adapt_traceback", "stops for a process's failure"),
+    ("multiprocessing.spawn", "multiprocessing.spawn", "stdlib.handover:adapt",
+     "the loader and epoch of a spawned worker"),
+    ("multiprocessing.popen_fork", "multiprocessing.popen_fork", "stdlib.children:adapt",
+     _CHILDREN),
+    ("multiprocessing.popen_forkserver", "multiprocessing.popen_forkserver",
+     "stdlib.children:adapt_forkserver", "reports of killed children"),
+    ("multiprocessing.Pool", "multiprocessing.pool", "stdlib.pools:adapt_pool", _TASKS),
+    ("concurrent.futures", "concurrent.futures._base", "stdlib.pools:adapt_futures",
+     "stops for the failure of an initializer or a callback"),
+    ("ThreadPoolExecutor", "concurrent.futures.thread", "stdlib.pools:adapt_thread_executor",
+     _TASKS),
+    ("ProcessPoolExecutor", "concurrent.futures.process", "stdlib.pools:adapt_process_executor",
+     _TASKS),
+    ("os.fork", "os", "stdlib.interpreter:adapt_fork", "keeping its own threads out of warnings")
+    if sys.version_info >= (3, 12) else
+    ("greenlet", "greenlet", "stdlib.interpreter:adapt_greenlet", "deep recursion in greenlets"),
+
+    ("torch.utils.data", "torch.utils.data.dataloader", "torch.dataloader:adapt",
+     "a DataLoader's samples and batches, stops for its workers' failures, and replay"),
+    ("DataLoader(timeout=)", "torch.utils.data.dataloader", "torch.loader_pauses:adapt",
+     "leaving stops out of the time-out, and naming the awaited worker"),
+    ("torch.autograd", "torch.autograd", "torch.autograd:adapt",
+     "stops for the failure of a backward function"),
+    ("torch.cuda.graph", "torch.cuda.graphs", "torch.cuda_graphs:adapt_cuda", _CAPTURES),
+    ("torch.accelerator.Graph", "torch.accelerator.graphs", "torch.cuda_graphs:adapt_accelerator",
+     _CAPTURES),
+    ("torch.compile", "torch._dynamo.convert_frame", "torch.dynamo:adapt",
+     "breakpoints in compiled code"),
+    ("torch.distributed", "torch.distributed.distributed_c10d", "torch.process_groups:adapt",
+     "leaving stops out of gloo's time-out"),
+    ("TorchScript", "torch.jit.frontend", "compilers:adapt_torchscript", _COMPILED),
+    ("torchrun", "torch.distributed.elastic.multiprocessing.api", "torch.torchrun:adapt", _RANKS),
+    ("lightning", f"lightning.fabric.{_LIGHTNING}", "lightning:adapt", _RANKS),
+    ("lightning_fabric", f"lightning_fabric.{_LIGHTNING}", "lightning:adapt", _RANKS),
+
+    ("AutoGraph", f"{_TF}.autograph.pyct.loader", "tensorflow.autograph:adapt",
+     "breakpoints in the functions that it rewrites"),
+    ("tf.data", f"{_TF}.data.ops.structured_function", "tensorflow.tracing:adapt",
+     "`eagerTfData`"),
+    ("tf.data ops", f"{_TF}.data.ops.dataset_ops", "tensorflow.op_sites:adapt",
+     "the line that made a failed op"),
+    ("tf.py_function", f"{_TF}.ops.script_ops", "tensorflow.callbacks:adapt",
+     "stops for a callback's failure, and replay"),
+
+    ("datasets.map", "datasets.arrow_dataset", "hugging_face:adapt",
+     "the row in hand, stops for a worker's failure, and replay"),
+    ("datasets' cache", "datasets.arrow_dataset", "caches:adapt_datasets", _CACHE),
+    ("datasets' builders", "datasets.builder", "caches:adapt_dataset_builder", _CACHE),
+    ("joblib.Memory", "joblib.memory", "caches:adapt_joblib", _CACHE),
+    ("numba", "numba.core.dispatcher", "compilers:adapt_numba", _COMPILED),
+    ("triton", "triton.runtime.jit", "compilers:adapt_triton", _COMPILED),
+    ("jax.debug", "jax._src.debugger.cli_debugger", "jax:adapt", "stops at its `breakpoint()`"),
+    ("multiprocess.Pool", "multiprocess.pool", "stdlib.pools:adapt_pool", _TASKS),
+    ("multiprocess.popen_fork", "multiprocess.popen_fork", "stdlib.children:adapt", _CHILDREN),
+    ("dask.distributed", "distributed.worker", "dask:adapt_worker", _TASKS),
+    ("dask.local", "dask.local", "dask:adapt_local", "stops for a task's failure"),
+    ("ray", "ray._private.function_manager", "ray:adapt", "stops for a task's failure"),
+    ("cloudpickle", "cloudpickle.cloudpickle", "cloudpickle:adapt",
+     "breakpoints in functions that are sent by value"),
+    ("tblib", "tblib", "tblib:adapt", "keeping rebuilt tracebacks from hitting breakpoints"),
+)]
+# fmt: on
 
 
 def install() -> None:
-    for theirs, ours, function in _ADAPTERS:
-        _adapt_on_import(theirs, ours, function)
+    for order, integration in enumerate(CATALOGUE):
+        integration.order = order
+        _activate_on_import(integration)
+    registry.on_fork.add(_reset_after_fork)
 
 
-def _adapt_on_import(theirs: str, ours: str, function: str) -> None:
-    def adapt(module: Any) -> None:
-        try:
-            getattr(__import__(f"{__name__}.{ours}", fromlist=[function]), function)(module)
-        except Exception as error:
-            warning = (
-                f"dapdbg does not recognise this version of {theirs} ({error!r}), "
-                "and debugs it as plain Python.\n"
-            )
-            _runtime.output("console", warning, theirs)
+def announce() -> None:
+    """Tells a session that this process has just joined which of them are off."""
+    for integration in CATALOGUE:
+        integration.announce()
 
-    when_imported(theirs, adapt)
+
+def uninstall() -> None:
+    for integration in CATALOGUE:
+        integration.undo()
+
+
+def _activate_on_import(integration: Integration) -> None:
+    def adapt(itself: Integration) -> None:
+        module, _, function = itself.adapter.partition(":")
+        getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)(itself)
+
+    def activate() -> None:
+        if integration.status == "waiting":
+            integration.activate(adapt)
+
+    imports.when_imported(integration.module, activate)
+
+
+def _reset_after_fork() -> None:
+    for integration in CATALOGUE:
+        integration.reset_after_fork()

@@ -4,24 +4,26 @@ each function of `__main__`. No breakpoint could match it, so the receiver puts 
 
 from __future__ import annotations
 
-from functools import wraps
 from types import CodeType
-from typing import Any
+
+from dapdbg._state.integration import Integration
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dapdbg._runtime import Arguments
 
 _NAMELESS = "<dynamic-code>"
 
 
-def adapt(module: Any) -> None:
-    make = module._make_function
+def adapt(integration: Integration) -> None:
+    integration.patch("_make_function", "code", "globals", prepare=_name_code)
 
-    @wraps(make)  # Pickles refer to it by name.
-    def make_function(code: CodeType, namespace: dict[str, Any], *rest: Any) -> Any:
-        path = namespace.get("__file__")
-        if code.co_filename == _NAMELESS and isinstance(path, str):
-            code = _renamed(code, path)
-        return make(code, namespace, *rest)
 
-    module._make_function = make_function
+def _name_code(arguments: Arguments, _keywords: object) -> Arguments | None:
+    code, path = arguments[0], arguments[1].get("__file__")
+    if code.co_filename != _NAMELESS or not isinstance(path, str):
+        return None
+    return _renamed(code, path), *arguments[1:]
 
 
 def _renamed(code: CodeType, path: str) -> CodeType:

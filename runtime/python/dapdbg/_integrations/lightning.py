@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
-
 from dapdbg._pipeline import pauses
 from dapdbg._state import config
+from dapdbg._state.integration import Integration
 
 
-def adapt(launcher: Any) -> None:
-    pauses.wrap_method(launcher._ChildProcessObserver, "_terminate_all", _terminate_all)
+def adapt(integration: Integration) -> None:
+    integration.patch("_ChildProcessObserver._terminate_all", before=_wait_for_stops)
 
 
-def _terminate_all(terminate: Callable[[Any], None], observer: Any) -> None:
+def _wait_for_stops(*_call: object) -> None:
     if config.stopped_pids():
         pauses.tell(
             "a rank has failed. Lightning will end the others once none of them is stopped."
         )
         pauses.wait_while(lambda: bool(config.stopped_pids()))
-    terminate(observer)

@@ -2,38 +2,35 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import sys
+from _thread import get_native_id
 from typing import Any
 
-from dapdbg import _runtime
-from dapdbg._pipeline import boundary, positions, reported
+from dapdbg._pipeline.boundary import TASK
+from dapdbg._state import registry
+from dapdbg._state.integration import Integration
 
 #: The task or the actor's method that each thread is running, by native id.
 _tasks: dict[int, str] = {}
 
 
-def adapt(function_manager: Any) -> None:
+def adapt(integration: Integration) -> None:
     """Ray calls the user's function from Cython, having looked it up in this manager."""
-    manager = function_manager.FunctionActorManager
-    look_up = manager.get_execution_info
 
-    def get_execution_info(*arguments: Any, **keywords: Any) -> Any:
-        info = look_up(*arguments, **keywords)
-        return info._replace(
-            function=_guard(info.function, info.function_name.removeprefix("__main__."))
-        )
+    def on_looked_up(_arguments: object, _keywords: object, info: Any) -> Any:
+        name = info.function_name.removeprefix("__main__.")
+        return info._replace(function=_guard(integration, info.function, name))
 
-    manager.get_execution_info = get_execution_info
-    positions.process_namers.append(_name_process)
-    positions.thread_namers.append(_name_thread)
-    reported.echo_tests.append(_is_echo)
+    integration.need("FunctionExecutionInfo", fields=("function", "function_name"))
+    integration.patch("FunctionActorManager.get_execution_info", convert=on_looked_up)
+    integration.provide(registry.process_names, _name_process)
+    integration.provide(registry.thread_names, _name_thread)
+    integration.provide(registry.originals, _original_of)
 
 
-def _guard(function: Any, name: str) -> Any:
-    import inspect
-    from _thread import get_native_id
-
+def _guard(integration: Integration, function: Any, name: str) -> Any:
     # Ray tells these apart by their type, and their bodies run after the call has returned.
     body = getattr(function, "method", function)
     lazy = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
@@ -46,22 +43,19 @@ def _guard(function: Any, name: str) -> Any:
     def leave(*_call: object) -> None:
         _tasks.pop(get_native_id(), None)
 
-    def fail(_arguments: object, _keywords: object, error: BaseException) -> None:
-        leave()
-        reported.pack(error)
-
-    return _runtime.Intercept(boundary.guard(function), before=enter, after=leave, failed=fail)
+    guarded = integration.wrap(function, **TASK.hooks())
+    return integration.wrap(guarded, before=enter, after=leave, failed=leave)
 
 
-def _is_echo(exception: BaseException) -> bool:
+def _original_of(exception: BaseException) -> BaseException | None:
     """`ray.get` raises a `RayTaskError` around what the task raised."""
     cause = vars(exception).get("cause")
     is_wrapper = type(exception).__name__.startswith("RayTaskError")
-    return is_wrapper and isinstance(cause, BaseException) and reported.has(cause)
+    return cause if is_wrapper and isinstance(cause, BaseException) else None
 
 
 def _name_process() -> str:
-    is_worker = os.path.basename(sys.argv[0]) == "default_worker.py"
+    is_worker = bool(sys.argv) and os.path.basename(sys.argv[0]) == "default_worker.py"
     return f"Ray worker {os.getpid()}" if is_worker else ""
 
 

@@ -5,19 +5,15 @@ It rebuilds one by running a stub under each frame's file and line, which would 
 
 from __future__ import annotations
 
-from typing import Any
-
 from dapdbg import _runtime
+from dapdbg._state.integration import Integration
 
 
-def adapt(module: Any) -> None:
+def adapt(integration: Integration) -> None:
+    def mute(*_call: object) -> None:
+        _runtime.mute_thread(1)
+
     def unmute(*_call: object) -> None:
         _runtime.mute_thread(-1)
 
-    kind = module.Traceback
-    kind.as_traceback = kind.to_traceback = _runtime.Intercept(
-        kind.as_traceback,
-        before=lambda *_call: _runtime.mute_thread(1),
-        after=unmute,
-        failed=unmute,
-    )
+    integration.patch("Traceback.as_traceback", before=mute, after=unmute, failed=unmute)

@@ -7,21 +7,19 @@ from __future__ import annotations
 
 import sys
 
+from dapdbg import _runtime
+from dapdbg._base.errors import summarize
 from dapdbg._pipeline import failures
-from dapdbg._state import config
+from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import FrameType
     from typing import Any
 
-    from dapdbg._pipeline.boundary import Boundary
     from dapdbg._pipeline.outline import Outline
+    from dapdbg._pipeline.stage import Stage
     from dapdbg._runtime import Arguments, Keywords
-
-#: The filters that are on, each with its condition. A change replaces the dict.
-enabled: dict[str, str] = {}
 
 
 class BadData(Exception):
@@ -33,35 +31,54 @@ class BadData(Exception):
 
 
 class Checks:
-    """The checks on one stage. `key` tells apart the functions that share its boundary."""
+    """The checks on one stage. `key` tells apart the functions that share its boundary.
+
+    A stage that puts together the results `of` another does not stop again for their NaN.
+    """
 
     def __init__(
         self,
-        boundary: Boundary,
+        stage: Stage,
         *,
         yields_samples: bool = True,
         key: Callable[[Arguments], object] = lambda arguments: None,
+        of: Checks | None = None,
     ) -> None:
-        self._boundary = boundary
+        self._stage = stage
         self._yields_samples = yields_samples
         self._key = key
+        self._of = of
         self._usual: dict[object, Outline] = {}
+        self._has_passed_on_nan = False
 
     def before(self, *_call: object) -> None:
-        if self._yields_samples and (limit := enabled.get("slowSample")) is not None:
+        global _is_timing
+        if self._yields_samples and (limit := config.checks.get("slowSample")) is not None:
             from dapdbg._pipeline import slow_samples
 
+            _is_timing = True
             slow_samples.begin(limit)
 
     def after(self, arguments: Arguments, _keywords: Keywords, result: object) -> None:
         caller = sys._getframe().f_back
-        if complaint := stop_clock():
-            self._stop("slowSample", complaint, result, caller)
-        if "nonFinite" in enabled and (complaint := _non_finite_part(result)):
-            self._stop("nonFinite", complaint, result, caller)
-        checks_shape = self._yields_samples and "shapeChange" in enabled
-        if checks_shape and (complaint := self._change_in(result, self._key(arguments))):
-            self._stop("shapeChange", complaint, result, caller)
+
+        def stop_if(name: str, complaint: str) -> bool:
+            if complaint:
+                site = self._stage.site or (self._stage.name, "<native code>", 0)
+                call = site, {"result": result, **self._stage.inputs(arguments)}
+                failures.stop(name, BadData(complaint, result), caller, self._stage, [call])
+            return bool(complaint)
+
+        stop_if("slowSample", stop_clock())
+        is_known = self._of is not None and self._of._has_passed_on_nan
+        if self._of is not None:
+            self._of._has_passed_on_nan = False
+        looks_for_nan = "nonFinite" in config.checks and not is_known
+        if looks_for_nan and stop_if("nonFinite", _check(_non_finite_part, result)):
+            # Not reached by a replay. And the user may have mended the result.
+            self._has_passed_on_nan = bool(_check(_non_finite_part, result))
+        if self._yields_samples and "shapeChange" in config.checks:
+            stop_if("shapeChange", _check(self._change_in, result, self._key(arguments)))
 
     def _change_in(self, result: object, key: object) -> str:
         from dapdbg._pipeline import outline
@@ -70,14 +87,28 @@ class Checks:
         change = outline.difference(found, self._usual.setdefault(key, found))
         return "result{} has {}, but the first had {}".format(*change) if change else ""
 
-    def _stop(self, name: str, complaint: str, result: object, caller: FrameType | None) -> None:
-        failures.stop(name, BadData(complaint, result), caller, self._boundary)
+
+#: Whether this process has ever timed a sample.
+_is_timing = False
 
 
 def stop_clock() -> str:
     """Ends the timing of this thread's sample, and returns the complaint if one is still due."""
-    end = getattr(sys.modules.get("dapdbg._pipeline.slow_samples"), "end", None)
-    return end() if end else ""
+    if not _is_timing:
+        return ""
+    from dapdbg._pipeline import slow_samples
+
+    return slow_samples.end()
+
+
+def _check(check: Callable[..., str], *arguments: object) -> str:
+    """The data is the program's, and one odd value must not end the checks on the rest."""
+
+    def tell(error: Exception) -> None:
+        text = f"dapdbg cannot check some of the data: {summarize(error)}\n"
+        _runtime.output("console", text, "unchecked data")
+
+    return registry.attempt(check, tell, *arguments) or ""
 
 
 def _non_finite_part(result: object) -> str:
@@ -106,15 +137,3 @@ def _non_finite_kind(value: Any, package: str) -> str:
         if array.dtype.kind in "fc" and not numpy.isfinite(array).all():
             return "NaN" if numpy.isnan(array).any() else "inf"
     return ""
-
-
-def _read_filters() -> None:
-    global enabled
-    names = ("nonFinite", "shapeChange", "slowSample")
-    wanted = {name: text for name in names if (text := config.filter_condition(name)) is not None}
-    if wanted != enabled:
-        enabled = wanted
-
-
-config.listeners.append(_read_filters)
-_read_filters()

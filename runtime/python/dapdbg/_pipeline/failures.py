@@ -9,17 +9,21 @@ import _thread
 import builtins
 
 from dapdbg import _runtime
+from dapdbg._base import frames
+from dapdbg._base.errors import summarize
 from dapdbg._pipeline import positions, reported
+from dapdbg._state import registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Sequence
     from types import FrameType
     from typing import Any, TypeAlias
 
-    from dapdbg._pipeline.boundary import Boundary
+    from dapdbg._pipeline.stage import Stage
 
-    Explainer: TypeAlias = Callable[[BaseException, positions.Position], str]
+    #: A call that has no frame any more, and what is left of its variables.
+    PastCall: TypeAlias = tuple[frames.Site, dict[str, object]]
 
 FILTER = "worker"
 
@@ -28,32 +32,36 @@ class Incident:
     """Why a thread is stopped at the edge of a stage."""
 
     def __init__(
-        self, exception: BaseException, note: str = "", boundary: Boundary | None = None
+        self,
+        exception: BaseException | None,
+        note: str = "",
+        boundary: Stage | None = None,
+        calls: Sequence[PastCall] = (),
     ) -> None:
         self.exception = exception
         #: What we can add to the exception's own message.
         self.note = note
         #: The call that the exception has reached, if it can be made again.
         self.boundary = boundary
+        #: Shown on top of the stack, innermost first.
+        self.calls = calls
 
 
 #: By native thread id.
 incidents: dict[int, Incident] = {}
-#: Each says what it knows of an exception's cause, or "".
-explainers: list[Explainer] = []
 
 
 def report(
     exception: BaseException,
     caller: FrameType | None,
-    boundary: Boundary | None = None,
+    boundary: Stage | None = None,
     *,
     needs_user_code: bool = True,
 ) -> bool:
     """Stops, unless this is control flow or has been stopped for. Returns whether it stopped."""
     if not (isinstance(exception, Exception) and _runtime.filter_matches(FILTER, exception)):
         return False
-    owners = (_runtime.owner_of(frame.f_code.co_filename) for frame in frames_of(exception))
+    owners = map(frames.owner_of, frames_of(exception))
     if reported.has(exception) or (needs_user_code and "user" not in owners):
         return False
     stop(FILTER, exception, caller, boundary)
@@ -64,38 +72,59 @@ def stop(
     filter_name: str,
     exception: BaseException,
     caller: FrameType | None,
-    boundary: Boundary | None = None,
+    boundary: Stage | None = None,
+    calls: Sequence[PastCall] = (),
 ) -> None:
     """Stops with all that is known of where the exception was raised, and why."""
-    from dapdbg._base.errors import summarize
-
     reported.add(exception)
-    position = positions.locate(frames_of(exception) + positions.callers(caller))
-    notes = [_try(explain, exception, position) for explain in explainers]
+    position = positions.locate(frames_of(exception) + frames.callers(caller))
+    notes = [_explain_group(exception), *registry.explanations.call(exception, position)]
     stage = None if position.stage == "task" else position.stage  # The summary says so.
     where = ", ".join(filter(None, [stage, position.summary()]))
     note = " ".join(filter(None, [where and f"({where})", *notes]))
     thread = _thread.get_native_id()
-    incidents[thread] = Incident(exception, note, boundary)
+    incidents[thread] = Incident(exception, note, boundary, calls)
     try:
-        text = "\n".join(filter(None, [summarize(exception), note]))
-        _runtime.stop_on_exception(filter_name, exception, caller, text)
+        _runtime.stop_on_exception(
+            filter_name,
+            exception,
+            caller,
+            "\n".join(filter(None, [summarize(exception), note])),
+            _advice(position, boundary, has_failed=not calls),
+            reported.identity(exception),
+            reported.identity_of_original(exception),
+        )
     finally:
         incidents.pop(thread, None)
 
 
-def _try(explain: Explainer, exception: BaseException, position: positions.Position) -> str:
-    """The data that an explainer looks at is broken, and must not cost the user the stop."""
+def stop_after(calls: Sequence[PastCall], caller: FrameType | None) -> None:
+    """Stops because the program asks, at a line that has no frame any more."""
+    thread = _thread.get_native_id()
+    incidents[thread] = Incident(None, calls=calls)
     try:
-        return explain(exception, position)
-    except Exception:
-        return ""
+        _runtime.stop_here(caller)
+    finally:
+        incidents.pop(thread, None)
 
 
-def _explain_group(exception: BaseException, _position: positions.Position) -> str:
+def _advice(position: positions.Position, boundary: Stage | None, *, has_failed: bool) -> str:
+    """What the user can do from this stop."""
+    can_replay = boundary is not None and not boundary.obstacle and position.stage != "generator"
+    ways = []
+    if can_replay and boundary:
+        ways.append(f"Fix the code, save, and use Restart Frame to run the {boundary.name} again.")
+    if can_replay and position.contents is not None:
+        if (sample := position.item if position.sample is None else position.sample) is not None:
+            ways.append(f"`pipeline.leave_out()` makes the batch without sample {sample!r:.80}.")
+        if position.item is None:
+            ways.append("`pipeline.fetch_again()` fetches the whole batch again.")
+    ways.append("Continue lets the exception go on." if has_failed else "Continue keeps `result`.")
+    return " ".join(ways)
+
+
+def _explain_group(exception: BaseException) -> str:
     """A group's own message only counts its members."""
-    from dapdbg._base.errors import summarize
-
     first: Any = exception
     while getattr(builtins, "BaseExceptionGroup", None) in type(first).__mro__:
         first = first.exceptions[0]
@@ -106,14 +135,11 @@ def _explain_group(exception: BaseException, _position: positions.Position) -> s
     return f"The first in it is {summarize(first)}{place}."
 
 
-explainers.append(_explain_group)
-
-
 def frames_of(exception: BaseException) -> list[FrameType]:
     """The frames that an exception has left, innermost first."""
-    frames = []
+    found = []
     traceback = exception.__traceback__
     while traceback is not None:
-        frames.append(traceback.tb_frame)
+        found.append(traceback.tb_frame)
         traceback = traceback.tb_next
-    return frames[::-1]
+    return found[::-1]

@@ -1,33 +1,28 @@
 """Where in a data pipeline a thread is: which stage, of which worker, on which sample.
 
-Almost nothing is recorded while the program runs. A framework's module registers a reader for each
-of the framework's functions that matters, and the answer is worked out from a thread's frames when
+Almost nothing is recorded while the program runs. An integration registers a reader for each
+of its library's functions that matters, and the answer is worked out from a thread's frames when
 somebody asks. So it costs nothing until then, and any thread can ask about any other.
 """
 
 from __future__ import annotations
 
 import _thread
-import os
 import sys
 
 from dapdbg import _runtime
-from dapdbg._base.frames import slots_of
-from dapdbg._state import generated
+from dapdbg._base.frames import callers, site_of
+from dapdbg._pipeline import names
+from dapdbg._state import generated, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from types import CodeType, FrameType
-    from typing import Any, TypeAlias
+    from collections.abc import Iterator, Sequence
+    from types import FrameType
+    from typing import Any
 
-    from dapdbg._pipeline.boundary import Batch, Boundary
-
-    #: A function's name, its file and a line.
-    Site: TypeAlias = tuple[str, str, int]
-    Reader: TypeAlias = Callable[[FrameType, "Position"], None]
-
-SEPARATOR = " · "
+    from dapdbg._base.frames import Site
+    from dapdbg._pipeline.stage import Batch, Stage
 
 
 class Position:
@@ -58,7 +53,7 @@ class Position:
     #: Said once in a job, at the first stop that it applies to.
     remark: str | None = None
     #: The innermost call that can be made again.
-    boundary: Boundary | None = None
+    boundary: Stage | None = None
     contents: Batch | None = None
 
     @property
@@ -80,58 +75,27 @@ class Position:
         return ""
 
 
-_readers: dict[Site, Reader] = {}
-_slots: dict[CodeType, dict[str, tuple[int, bool]]] = {}
-
-#: Each gives this process's name, such as `DataLoader worker 3`, or "". The first name counts.
-process_namers: list[Callable[[], str]] = []
-#: The same for a thread, given its native id. The name is shown after the process's.
-thread_namers: list[Callable[[int], str]] = []
-
-
-def add_reader(function: Any, reader: Reader) -> None:
-    """`reader` fills in a position from a frame of `function`, or of a comprehension in it.
-
-    Readers run from the outermost frame inwards. The frame may be another thread's, or finished.
-    """
-    while hasattr(function, "__wrapped__"):
-        function = function.__wrapped__
-    code = getattr(function, "__code__", function)
-    _readers[site_of(code)] = reader
-    for inner in code.co_consts:
-        if isinstance(inner, type(code)) and inner.co_name == "<listcomp>":
-            _readers[site_of(inner)] = reader
-
-
-def site_of(code: CodeType) -> Site:
-    """A frame with a breakpoint may run a copy of its function's code, which has the same site."""
-    return code.co_name, code.co_filename, code.co_firstlineno
-
-
-def local(frame: FrameType, name: str) -> Any:
-    """A variable of a reader's frame, or None. A condition may ask for it on every sample."""
-    if sys.version_info >= (3, 13):
-        return frame.f_locals.get(name)
-    if (slots := _slots.get(frame.f_code)) is None:
-        slots = _slots[frame.f_code] = slots_of(frame.f_code)
-    if name not in slots:
-        return None
-    index, is_cell = slots[name]
-    value = _runtime.read_slot(frame, index, None)
-    return getattr(value, "cell_contents", None) if is_cell else value
-
-
 def locate(frames: Sequence[FrameType]) -> Position:
     """The position of a stack, given innermost first, as by `_runtime.frames(native_id)`."""
     position = Position()
+    for _ in walk(frames, position):
+        pass
+    position.rank = names.rank()
+    return position
+
+
+def walk(frames: Sequence[FrameType], position: Position) -> Iterator[FrameType]:
+    """Runs the readers from the outermost frame inwards, and yields each frame before its own.
+
+    A reader's frame may be another thread's, or finished.
+    """
     for frame in reversed(frames[: own_depth(frames)]):
-        if (reader := _readers.get(site_of(frame.f_code))) is not None:
+        yield frame
+        if (reader := registry.readers.get(site_of(frame.f_code))) is not None:
             try:
                 reader(frame, position)
             except Exception:
-                continue  # The frame is between two tasks, or of a version that is new to us.
-    position.rank = rank()
-    return position
+                continue  # The frame is between two tasks.
 
 
 def own_depth(frames: Sequence[FrameType]) -> int:
@@ -140,15 +104,6 @@ def own_depth(frames: Sequence[FrameType]) -> int:
         if frame.f_code.co_name == "_bootstrap" and frame.f_code.co_filename.endswith("process.py"):
             return depth + 1
     return len(frames)
-
-
-def callers(frame: FrameType | None) -> list[FrameType]:
-    """A frame and those below it."""
-    found = []
-    while frame is not None:
-        found.append(frame)
-        frame = frame.f_back
-    return found
 
 
 class Here:
@@ -174,64 +129,10 @@ def user_sites(frame: FrameType | None, most: int = 3) -> tuple[Site, ...]:
     return tuple(sites)
 
 
-def report_failure(exception: BaseException, caller: FrameType | None) -> None:
-    """Stops for an exception that is leaving the user's code for a framework, if the client wants.
-
-    Call it from an `Intercept`'s `failed` hook, with `sys._getframe().f_back`. Where the call can
-    also be made again, use `stages.boundary.guard` instead.
-    """
-    from dapdbg._pipeline import failures
-
-    failures.report(exception, caller)
-
-
-# Ranks and names.
-
-#: The rank of the process that started this one, if it had one.
-parent_rank: int | None = None
-
-
-def rank() -> int | None:
-    """This process's rank in a distributed job, or that of the rank that it works for."""
-    c10d: Any = sys.modules.get("torch.distributed.distributed_c10d")
-    try:
-        if c10d is not None and c10d.is_initialized():
-            return int(c10d.get_rank())
-    except Exception:
-        pass  # The module is half imported, or the group is going away.
-    if parent_rank is not None:
-        return parent_rank
-    named = os.environ.get("RANK", "")
-    return int(named) if named.isdecimal() and "WORLD_SIZE" in os.environ else None
-
-
-def process_name(fallback: str) -> str:
-    """Such as `rank 1 · DataLoader worker 3`. `fallback` is for a process with no known role."""
-    role = next(filter(None, (namer() for namer in process_namers)), "")
-    number = rank()
-    if number is None:
-        return role or fallback
-    if not role and _has_rank_from_parent(number):
-        role = fallback
-    return SEPARATOR.join(filter(None, [f"rank {number}", role]))
-
-
-def thread_name(native_id: int) -> str:
-    return next(filter(None, (namer(native_id) for namer in thread_namers)), "")
-
-
 def log_label() -> str:
     """What a logpoint's line begins with: the calling worker's name, if it is one."""
-    parts = [process_name(""), thread_name(_thread.get_native_id())]
-    name = SEPARATOR.join(filter(None, parts))
-    if not name and _readers:
+    parts = [names.process_name(""), names.thread_name(_thread.get_native_id())]
+    name = names.SEPARATOR.join(filter(None, parts))
+    if not name and registry.readers:
         name = str(locate(callers(sys._getframe(1))).worker or "")
     return name and f"[{name}] "
-
-
-def _has_rank_from_parent(number: int) -> bool:
-    try:
-        with open(f"/proc/{os.getppid()}/environ", "rb") as file:
-            return parent_rank == number or b"RANK=%d" % number in file.read().split(b"\0")
-    except OSError:
-        return parent_rank == number

@@ -8,50 +8,59 @@ from __future__ import annotations
 
 import sys
 
-from dapdbg._state import config
+from dapdbg import _runtime
+from dapdbg._base.errors import summarize
+from dapdbg._state import registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
-#: In the `__dict__` of what is pickled for another process.
-IN_TRANSIT = "__dapdbg_reported__"
+_MOST_COPIES = 256
 
-#: Each says whether an exception is a framework's copy of one that has been stopped for.
-echo_tests: list[Callable[[BaseException], bool]] = []
-
-_by_id: dict[int, dict[str, Any]] = {}
+_stopped_for: dict[int, dict[str, Any]] = {}
+#: The latest exceptions that came from other processes.
+_copies: dict[int, dict[str, Any]] = {}
 
 
 def add(exception: BaseException) -> None:
     _forget_the_dead()
-    _by_id[id(vars(exception))] = vars(exception)
+    _stopped_for[id(vars(exception))] = vars(exception)
 
 
 def has(exception: BaseException) -> bool:
-    own = vars(exception)
-    return id(own) in _by_id or IN_TRANSIT in own or any(test(exception) for test in echo_tests)
+    return id(vars(exception)) in _stopped_for or bool(registry.echoes.first(exception))
 
 
-def pack(exception: object) -> None:
-    """For an exception that is leaving this process for good."""
-    if isinstance(exception, BaseException) and has(exception):
-        vars(exception)[IN_TRANSIT] = True
+def add_copy(exception: object) -> None:
+    """For one that a worker has sent. Only the adapter knows whether that worker stopped for it."""
+    if isinstance(exception, BaseException) and _runtime.has_client():
+        _copies[id(vars(exception))] = vars(exception)
+        for key in list(_copies)[:-_MOST_COPIES]:
+            _copies.pop(key, None)
 
 
-def unpack(exception: object) -> None:
-    if isinstance(exception, BaseException) and vars(exception).pop(IN_TRANSIT, False):
-        add(exception)
+def identity(exception: BaseException) -> str:
+    """What an exception and its copy in another process have in common."""
+    return summarize(exception)[:200]
+
+
+def identity_of_original(exception: BaseException) -> str:
+    """Empty for one that is no copy."""
+    if id(vars(exception)) in _copies:
+        return identity(exception)
+    original = registry.originals.first(exception)
+    return "" if original is None else identity(original)
 
 
 def _forget_the_dead() -> None:
-    held = {**_by_id, 0: {}}
-    counts = {key: sys.getrefcount(each) for key, each in held.items()}
-    unshared = counts.pop(0) + 1  # As for the empty one, and then `_by_id`.
-    for key, count in counts.items():
-        if count == unshared:
-            _by_id.pop(key, None)
+    for known in (_stopped_for, _copies):
+        held = {**known, 0: {}}
+        counts = {key: sys.getrefcount(each) for key, each in held.items()}
+        unshared = counts.pop(0) + 1  # As for the empty one, and then `known`.
+        for key, count in counts.items():
+            if count == unshared:
+                known.pop(key, None)
 
 
-config.listeners.append(_forget_the_dead)
+registry.on_config.add(_forget_the_dead)

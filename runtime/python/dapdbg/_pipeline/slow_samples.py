@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import _thread
-import os
 import time
+from types import FrameType
 
 from dapdbg import _runtime
+from dapdbg._base.frames import owner_of
 from dapdbg._pipeline import failures, positions
+from dapdbg._state import registry
 
 _DEFAULT_MILLISECONDS = 1000.0
 #: The watcher ends after this many looks that find no sample.
@@ -41,8 +43,9 @@ def begin(condition: str) -> None:
     with _lock:
         _runs[_thread.get_native_id()] = _Run(milliseconds)
         if not _is_watching:
+            interval = min(max(milliseconds / 4000, 0.002), 0.05)
+            _runtime.start_thread(lambda: _watch(interval))
             _is_watching = True
-            _thread.start_new_thread(_watch, (min(max(milliseconds / 4000, 0.002), 0.05),))
 
 
 def end() -> str:
@@ -71,7 +74,6 @@ def _read_limit(condition: str) -> float:
 
 def _watch(interval: float) -> None:
     global _is_watching
-    _runtime.mark_own_thread()
     idle = 0
     while True:
         time.sleep(interval)
@@ -93,11 +95,18 @@ def _flag(thread: int, run: _Run) -> None:
     run.is_flagged = _runtime.stop_soon(thread, "slowSample", f"{run.complaint} {note}".strip())
     if not run.is_flagged:
         del failures.incidents[thread]
-    elif sites := positions.user_sites(frames[0] if frames else None, most=1):
+    elif own := frames[: positions.own_depth(frames)]:
         # It stops only at its next line, which a sample that hangs never reaches.
-        _, path, line = sites[0]
+        frame = next((each for each in _inside_stage(own) if owner_of(each) == "user"), own[0])
+        path, line = frame.f_code.co_filename, frame.f_lineno
         text = f"{positions.log_label()}{summary or 'A sample'} is slow, at {path}:{line}.\n"
         _runtime.output("console", text, "")
+
+
+def _inside_stage(frames: list[FrameType]) -> list[FrameType]:
+    """Without the loop that waits for the sample, which is not to blame for it."""
+    position = positions.Position()
+    return [each for each in positions.walk(frames, position) if position.boundary][::-1]
 
 
 def _forget_parent() -> None:
@@ -106,4 +115,4 @@ def _forget_parent() -> None:
     _runs.clear()
 
 
-os.register_at_fork(after_in_child=_forget_parent)
+registry.on_fork.add(_forget_parent)

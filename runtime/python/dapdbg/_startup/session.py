@@ -7,8 +7,7 @@ import os
 
 from dapdbg import _integrations, _runtime
 from dapdbg._base import process
-from dapdbg._integrations import stdlib
-from dapdbg._state import config
+from dapdbg._state import config, registry
 
 _is_installed = False
 
@@ -34,6 +33,7 @@ def join(address: str, *, is_root: bool) -> None:
         process.working_folder(),
         _on_config,
     )
+    _integrations.announce()
 
 
 def follow_children(is_wanted: bool) -> None:
@@ -50,12 +50,24 @@ def _install() -> None:
     os.register_at_fork(
         before=_runtime.before_fork,
         after_in_parent=_runtime.after_fork_in_parent,
-        after_in_child=lambda: _runtime.after_fork_in_child(_follows_children()),
+        after_in_child=_after_fork_in_child,
     )
     # Handlers run last to first, so the program's own still hit breakpoints.
-    atexit.register(_runtime.finish)
-    stdlib.install()
+    atexit.register(_finish)
     _integrations.install()
+
+
+def _after_fork_in_child() -> None:
+    registry.on_fork.call()
+    _runtime.after_fork_in_child(_follows_children())
+
+
+def _finish() -> None:
+    try:
+        registry.on_exit.call()
+    finally:
+        _runtime.finish()
+        _integrations.uninstall()
 
 
 def _follows_children() -> bool:
@@ -83,7 +95,6 @@ def _renew_invitation() -> None:
 
 
 def _on_config(new: _runtime.Config) -> None:
-    config.current = new
+    config.update(new)
     _renew_invitation()
-    for listener in config.listeners:
-        listener()
+    registry.on_config.call()

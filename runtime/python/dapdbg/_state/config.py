@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 import os
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from contextlib import AbstractContextManager
     from typing import Any
 
     from dapdbg._runtime import Config
 
-#: Each is called after the client's settings change, on any thread.
-listeners: list[Callable[[], None]] = []
-#: Each is entered around what the user evaluates in one thread.
-evaluation_guards: list[Callable[[], AbstractContextManager[None]]] = []
-
 #: None until this process has joined a session.
 current: Config | None = None
+#: The filters on a stage's results that are on, each with its condition. A change replaces it.
+checks: dict[str, str] = {}
+
+#: The seconds that earlier stops took, and when the present one began. One value, for any thread.
+_stopped_time: tuple[float, float | None] = (0.0, None)
+
+
+def update(new: Config) -> None:
+    global current, checks, _stopped_time
+    current = new
+    _stopped_time = (seconds_stopped(), time.monotonic() if is_job_stopped() else None)
+    names = ("nonFinite", "shapeChange", "slowSample")
+    wanted = {name: text for name in names if (text := filter_condition(name)) is not None}
+    if wanted != checks:
+        checks = wanted
+
+
+def seconds_stopped() -> float:
+    """A clock that runs only while the job is stopped, which a process learns 0.1 s late."""
+    earlier, since = _stopped_time
+    return earlier if since is None else earlier + time.monotonic() - since
 
 
 def option(name: str, default: str = "") -> str:

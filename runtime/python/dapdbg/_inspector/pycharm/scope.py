@@ -39,8 +39,8 @@ class Scope(evaluation.Console):
         if (error := self.exception) is not None:
             self._made_up["__exception__"] = (type(error), error, error.__traceback__)
 
-    def namespace(self) -> dict[str, Any]:
-        names = super().namespace()
+    def namespace(self, *trees: Any) -> dict[str, Any]:
+        names = super().namespace(*trees)
         return {**names, **self._made_up} if self._made_up else names
 
     def evaluate(self, expression: str) -> object:

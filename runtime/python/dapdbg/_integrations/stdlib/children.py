@@ -10,13 +10,14 @@ import os
 import sys
 
 from dapdbg import _runtime
-from dapdbg._state import config
+from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from dapdbg._runtime import Arguments
+    from dapdbg._state.integration import Integration
 
 
 class Progress:
@@ -78,21 +79,25 @@ class Child:
 
 
 #: Those that have not been seen to end, by pid.
-children: dict[int, Child] = {}
-os.register_at_fork(after_in_child=children.clear)
+living: dict[int, Child] = {}
+registry.on_fork.add(living.clear)
 
 
-def adapt(module: Any) -> None:
-    popen = module.Popen
-    popen.poll = _runtime.Intercept(popen.poll, after=_on_polled)
-    if "_send_signal" in vars(popen):  # The other start methods inherit these.
-        popen.__init__ = _runtime.Intercept(popen.__init__, after=_on_started)
-        popen._send_signal = _runtime.Intercept(popen._send_signal, before=_on_signal)
+def adapt(integration: Integration) -> None:
+    """Spawned children have the same class, but for how they start."""
+    integration.need("Popen", fields=("pid",))
+    integration.patch("Popen.__init__", "self", "process_obj", after=_on_started)
+    integration.patch("Popen.poll", "self", after=_on_polled)
+    integration.patch("Popen._send_signal", "self", "sig", before=_on_signal)
 
 
-def look() -> None:
+def adapt_forkserver(integration: Integration) -> None:
+    integration.patch("Popen.poll", "self", after=_on_polled)
+
+
+def poll_dead_children() -> None:
     """Reports the deaths that nobody has waited for yet, and leaves them to be waited for."""
-    for pid in list(children):
+    for pid in list(living):
         try:
             status = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         except ChildProcessError:
@@ -103,12 +108,12 @@ def look() -> None:
 
 def _on_started(arguments: Arguments, _keywords: object, _result: object) -> None:
     popen, process = arguments
-    children[popen.pid] = Child(process.name)
+    living[popen.pid] = Child(process.name)
 
 
 def _on_signal(arguments: Arguments, _keywords: object) -> None:
     popen, number = arguments
-    if (child := children.get(popen.pid)) is not None:
+    if (child := living.get(popen.pid)) is not None:
         child.expected.add(number)
         # As when a loader or a pool shuts down, another rank has failed, or the parent exits.
         if number == sys.modules["signal"].SIGTERM and config.is_job_stopped():
@@ -123,13 +128,13 @@ def _on_polled(arguments: Arguments, _keywords: object, status: int | None) -> N
 
 
 def _on_ended(pid: int, status: int) -> None:
-    child = children.pop(pid, None)
+    child = living.pop(pid, None)
     if child is None or status >= 0 or -status in child.expected:
         return
     names = {int(each): each.name for each in sys.modules["signal"].Signals}
     text = f"{child.name} (pid {pid}) was killed by {names.get(-status, f'signal {-status}')}."
     if work := child.progress and child.progress.read():
-        text += f" The last that it began was {work}."
+        text += f" It was loading {work}."
     if names.get(-status) == "SIGKILL":
         text += " The kernel does that when memory runs out."
     _runtime.output("important", f"{text}\n", "")

@@ -9,19 +9,25 @@ import os
 import sys
 
 from dapdbg import _runtime
-from dapdbg._base.imports import when_imported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
-    from typing import Any
 
-_original_hook = sys.breakpointhook
+    from dapdbg._runtime import Arguments, Keywords
+    from dapdbg._state.integration import Integration
 
 
-def install() -> None:
-    sys.breakpointhook = _breakpoint
-    when_imported("pdb", _adapt_pdb)
+def adapt_builtin(integration: Integration) -> None:
+    integration.patch("breakpoint", instead=_on_breakpoint)
+    # debugpy replaces even `sys.__breakpointhook__`, so that may be no function of CPython's.
+    if isinstance(sys.__breakpointhook__, type(len)):
+        integration.patch("sys:__breakpointhook__", instead=_on_default_hook)
+
+
+def adapt_pdb(integration: Integration) -> None:
+    integration.patch("set_trace", instead=_on_set_trace)
+    integration.patch("post_mortem", instead=_on_post_mortem)
 
 
 def stop_for(
@@ -38,33 +44,44 @@ def stop_for(
             exception.with_traceback(own)
 
 
-def _breakpoint(*arguments: Any, **keywords: Any) -> Any:
+def _on_breakpoint(*_call: object) -> object:
+    """Merely importing debugpy or pydevd takes the hook, which then does nothing."""
+    home = str(getattr(getattr(sys, "breakpointhook", None), "__module__", ""))
+    is_taken = home.lstrip("_").startswith(("pydev", "debugpy"))
+    return _stop_unless_chosen(sys._getframe().f_back) if is_taken else NotImplemented
+
+
+def _on_default_hook(*_call: object) -> object:
+    return _stop_unless_chosen(sys._getframe().f_back)
+
+
+def _stop_unless_chosen(frame: FrameType | None) -> object:
     chosen = "" if sys.flags.ignore_environment else os.environ.get("PYTHONBREAKPOINT", "")
     if chosen not in ("", "pdb.set_trace", "dapdbg.breakpoint"):
-        return _original_hook(*arguments, **keywords)
-    return _runtime.stop_here(sys._getframe().f_back)
+        return NotImplemented
+    _runtime.stop_here(frame)
+    return None
 
 
-def _adapt_pdb(pdb: Any) -> None:
-    def set_trace(*, header: str | None = None, **_options: object) -> None:
-        if header is not None:
-            _runtime.output("console", f"{header}\n", "")
-        _runtime.stop_here(sys._getframe().f_back)
-
-    def post_mortem(t: TracebackType | BaseException | None = None) -> None:
-        exception = t if isinstance(t, BaseException) else _exception_of(t)
-        stop_for(exception, exception.__traceback__, sys._getframe().f_back)
-
-    pdb.set_trace = set_trace
-    pdb.post_mortem = post_mortem
+def _on_set_trace(_arguments: Arguments, keywords: Keywords) -> None:
+    if keywords and (header := keywords.get("header")) is not None:
+        _runtime.output("console", f"{header}\n", "")
+    _runtime.stop_here(sys._getframe().f_back)
 
 
-def _exception_of(traceback: TracebackType | None) -> BaseException:
+def _on_post_mortem(arguments: Arguments, keywords: Keywords) -> object:
+    given = arguments[0] if arguments else (keywords or {}).get("t")
+    exception = given if isinstance(given, BaseException) else _exception_of(given)
+    if exception is None:
+        return NotImplemented  # pdb has the words for that.
+    stop_for(exception, exception.__traceback__, sys._getframe().f_back)
+    return None
+
+
+def _exception_of(traceback: TracebackType | None) -> BaseException | None:
     """A traceback does not know its exception, but is nearly always the latest one's."""
     handled = sys.exc_info()[1]
     if traceback is None:
-        if handled is None:
-            raise ValueError("post_mortem() needs a traceback while no exception is being handled")
         return handled
     for known in (handled, getattr(sys, "last_value", None)):
         if isinstance(known, BaseException) and known.__traceback__ is traceback:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 
 from dapdbg import _runtime
-from dapdbg._pipeline import positions, reported
-from dapdbg._pipeline.boundary import TASK, guard
-from dapdbg._pipeline.positions import local
+from dapdbg._base.frames import callers, local
+from dapdbg._pipeline import failures, reported
+from dapdbg._pipeline.boundary import TASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,68 +15,73 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from dapdbg._pipeline.positions import Position
     from dapdbg._runtime import Arguments
+    from dapdbg._state.integration import Integration
 
 
-def adapt_futures(module: Any) -> None:
+def adapt_futures(integration: Integration) -> None:
     """The failure of an initializer or of a future's callback is only logged."""
+    logger = integration.need("LOGGER")
 
-    def on_logged(_arguments: object, _keywords: object) -> None:
-        if (exception := sys.exc_info()[1]) is not None:
-            positions.report_failure(exception, sys._getframe().f_back)
+    def on_logged(arguments: Arguments, _keywords: object) -> None:
+        if arguments[0] is logger and (exception := sys.exc_info()[1]) is not None:
+            failures.report(exception, sys._getframe().f_back)
 
     for name in ("critical", "exception"):
-        setattr(
-            module.LOGGER, name, _runtime.Intercept(getattr(module.LOGGER, name), before=on_logged)
-        )
+        integration.patch(f"logging:Logger.{name}", "self", before=on_logged)
 
 
-def adapt_thread_executor(module: Any) -> None:
+def adapt_thread_executor(integration: Integration) -> None:
     if sys.version_info >= (3, 14):
-        context = module.WorkerContext
-        context.run = guard(context.run)
-        positions.add_reader(
-            context.run,
+        integration.patch("WorkerContext.run", **TASK.hooks())
+        integration.read(
+            "WorkerContext.run",
             lambda frame, position: _describe(position, local(frame, "fn"), frame, True),
+            "fn",
         )
         return
 
     def on_run(arguments: Arguments, _keywords: object) -> None:
         if _runtime.has_client():
-            arguments[0].fn = guard(arguments[0].fn)
+            arguments[0].fn = integration.wrap(arguments[0].fn, **TASK.hooks())
 
-    item = module._WorkItem
-    item.run = _runtime.Intercept(item.run, before=on_run)
-    positions.add_reader(
-        item.run, lambda frame, position: _describe(position, local(frame, "self").fn, frame)
+    integration.need("_WorkItem", fields=("fn",))
+    integration.patch("_WorkItem.run", "self", before=on_run)
+    integration.read(
+        "_WorkItem.run",
+        lambda frame, position: _describe(position, local(frame, "self").fn, frame),
+        "self",
     )
 
 
-def adapt_process_executor(module: Any) -> None:
-    chunk_runner = module._process_chunk
+def adapt_process_executor(integration: Integration) -> None:
+    chunk_runner = integration.need("_process_chunk", parameters=("fn",))
+    partial = integration.need("partial")
 
     def is_chunk(function: Any) -> bool:
-        return type(function) is module.partial and function.func is chunk_runner
+        return type(function) is partial and function.func is chunk_runner
 
     def guard_item(item: Any) -> None:
         if is_chunk(item.fn):
-            item.fn = module.partial(chunk_runner, guard(item.fn.args[0]))
+            item.fn = partial(chunk_runner, integration.wrap(item.fn.args[0], **TASK.hooks()))
         else:
-            item.fn = guard(item.fn)
+            item.fn = integration.wrap(item.fn, **TASK.hooks())
 
-    def read(frame: FrameType, position: positions.Position) -> None:
+    def read(frame: FrameType, position: Position) -> None:
         function = local(frame, "call_item").fn
         _describe(position, function.args[0] if is_chunk(function) else function, frame)
 
-    module._process_worker = _with_guarded_tasks(module._process_worker, guard_item)
-    positions.add_reader(module._process_worker, read)
-    _follow_shipping(module, module._ExceptionWithTraceback, "_rebuild_exc")
+    integration.need("_CallItem", fields=("fn",))
+    _guard_tasks(integration, "_process_worker", "call_queue", guard_item)
+    integration.read("_process_worker", read, "call_item")
+    integration.patch("_rebuild_exc", "exc", before=_on_copy)
 
 
-def adapt_pool(module: Any) -> None:
+def adapt_pool(integration: Integration) -> None:
     """Also for `multiprocess`, a copy of the package that `datasets` uses."""
-    chunk_runners = (module.mapstar, module.starmapstar)
-    reraise = module._helper_reraises_exception
+    chunk_runners = (integration.need("mapstar"), integration.need("starmapstar"))
+    reraise = integration.need("_helper_reraises_exception")
 
     def is_chunk(function: Any) -> bool:
         return any(function is runner for runner in chunk_runners)
@@ -85,54 +90,51 @@ def adapt_pool(module: Any) -> None:
         job, number, function, arguments, keywords = task
         if is_chunk(function):
             ((inner, chunk),) = arguments
-            arguments = ((guard(inner), chunk),)
+            arguments = ((integration.wrap(inner, **TASK.hooks()), chunk),)
         elif function is not reraise:
-            function = guard(function)
+            function = integration.wrap(function, **TASK.hooks())
         return job, number, function, arguments, keywords
 
-    def read(frame: FrameType, position: positions.Position) -> None:
+    def read(frame: FrameType, position: Position) -> None:
         function = local(frame, "func")
         _describe(position, local(frame, "args")[0][0] if is_chunk(function) else function, frame)
 
-    module.worker = _with_guarded_tasks(module.worker, guard_task)
-    positions.add_reader(module.worker, read)
-    _follow_shipping(module, module.ExceptionWithTraceback, "rebuild_exc")
+    _guard_tasks(integration, "worker", "inqueue", guard_task)
+    integration.read("worker", read, "func", "args")
+    integration.patch("rebuild_exc", "exc", before=_on_copy)
 
 
-def _follow_shipping(module: Any, parcel: Any, rebuilder: str) -> None:
-    """Keeps the parent from stopping again for what its worker has stopped for."""
-    parcel.__init__ = _runtime.Intercept(
-        parcel.__init__, before=lambda arguments, _: reported.pack(arguments[1])
-    )
-    rebuild = _runtime.Intercept(
-        getattr(module, rebuilder), before=lambda arguments, _: reported.unpack(arguments[0])
-    )
-    setattr(module, rebuilder, rebuild)
+def _on_copy(arguments: Arguments, _keywords: object) -> None:
+    reported.add_copy(arguments[0])
 
 
 class _Inbox:
     """A worker's view of its queue. A `ThreadPool`'s workers share the queue itself."""
 
-    def __init__(self, queue: Any, guard_task: Callable[[Any], object]) -> None:
-        def on_task(_arguments: object, _keywords: object, task: object) -> object:
-            return guard_task(task) if task is not None and _runtime.has_client() else None
-
+    def __init__(self, queue: Any, get: Callable[..., Any]) -> None:
         self._queue = queue
-        self.get = _runtime.Intercept(queue.get, convert=on_task)
+        self.get = get
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._queue, name)
 
 
-def _with_guarded_tasks(worker: Any, guard_task: Callable[[Any], object]) -> _runtime.Intercept:
-    def prepare(arguments: Arguments, _keywords: object) -> Arguments | None:
-        return (_Inbox(arguments[0], guard_task), *arguments[1:]) if arguments else None
+def _guard_tasks(
+    integration: Integration, worker: str, queue: str, guard_task: Callable[[Any], object]
+) -> None:
+    def on_task(_arguments: object, _keywords: object, task: object) -> object:
+        is_wanted = task is not None and integration.status == "active" and _runtime.has_client()
+        return guard_task(task) if is_wanted else None
 
-    return _runtime.Intercept(worker, prepare=prepare)
+    def prepare(arguments: Arguments, _keywords: object) -> Arguments:
+        get = integration.wrap(arguments[0].get, convert=on_task)
+        return _Inbox(arguments[0], get), *arguments[1:]
+
+    integration.patch(worker, queue, prepare=prepare)
 
 
 def _describe(
-    position: positions.Position, function: Any, frame: FrameType, is_guarded: bool = False
+    position: Position, function: Any, frame: FrameType, is_guarded: bool = False
 ) -> None:
     if function is None:
         return
@@ -142,7 +144,7 @@ def _describe(
     position.stage = "task"
     position.task = getattr(function, "__qualname__", type(function).__name__)
     # The `Thread` or the `Process` that this is the body of.
-    for each in positions.callers(frame):
+    for each in callers(frame):
         if each.f_code.co_name in ("_bootstrap", "_bootstrap_inner"):
             position.worker = local(each, "self").name
             break

@@ -9,8 +9,8 @@ import re
 import sys
 from typing import Any
 
-from dapdbg import _runtime
 from dapdbg._state import generated
+from dapdbg._state.integration import Integration
 
 #: Lines that AutoGraph adds around a statement's own work.
 _SETUP_LINE = re.compile(
@@ -22,12 +22,13 @@ _OWN_VARIABLE = re.compile(
 )
 
 
-def adapt_loader(loader: Any) -> None:
-    loader.load_ast = _runtime.Intercept(loader.load_ast, after=_on_loaded)
+def adapt(integration: Integration) -> None:
+    integration.need("tensorflow.python.autograph.pyct.origin_info:OriginInfo", fields=("loc",))
+    integration.patch("load_ast", after=_on_loaded)
     # What was converted before the debugger came.
-    if api := sys.modules.get("tensorflow.python.autograph.impl.api"):
-        transpiler = getattr(api, "_TRANSPILER", None)
-        for variants in list(transpiler._cache._cache.values()) if transpiler else ():
+    api = sys.modules.get("tensorflow.python.autograph.impl.api")
+    if transpiler := getattr(api, "_TRANSPILER", None):
+        for variants in list(transpiler._cache._cache.values()):
             for factory in variants.values():
                 with open(factory.module.__file__, encoding="utf-8") as file:
                     _register(factory.module, file.read(), factory.source_map)

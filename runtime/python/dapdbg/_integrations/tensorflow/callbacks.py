@@ -11,16 +11,21 @@ import threading
 import weakref
 from collections import deque
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dapdbg import _runtime
-from dapdbg._pipeline import bad_data, failures, positions, reported
+from dapdbg._base import procfs
+from dapdbg._base.frames import local
+from dapdbg._pipeline import bad_data, failures, positions
 from dapdbg._pipeline.boundary import Boundary
-from dapdbg._pipeline.positions import local
-from dapdbg._state import config
+from dapdbg._state import config, registry
+from dapdbg._state.integration import Integration
+
+if TYPE_CHECKING:
+    from dapdbg._base.frames import Site
 
 #: Where the user made each callback.
-_origins: weakref.WeakKeyDictionary[Any, tuple[positions.Site, ...]] = weakref.WeakKeyDictionary()
+_origins: weakref.WeakKeyDictionary[Any, tuple[Site, ...]] = weakref.WeakKeyDictionary()
 #: The type and message of the latest failures that were stopped for.
 _reported: deque[tuple[str, str]] = deque(maxlen=64)
 _thread_numbers: dict[int, int] = {}
@@ -37,9 +42,9 @@ class _Callback(Boundary, threading.local):
         bad_data.stop_clock()
         caller = sys._getframe().f_back
         _claim_thread(caller)
-        registry, token = arguments[:2]
+        owner, token = arguments[:2]
         # An iterator that outlives its dataset finds its callbacks gone, which TensorFlow ignores.
-        if type(error).__name__ == "OutOfRangeError" or registry.get(token) is None:
+        if type(error).__name__ == "OutOfRangeError" or owner.get(token) is None:
             return
         if failures.report(error, caller, self, needs_user_code=False):
             _reported.append((type(error).__name__, str(error)[:200]))
@@ -47,13 +52,14 @@ class _Callback(Boundary, threading.local):
     def caveat(self) -> str:
         return "Other threads share its random state, so that is not put back."
 
+    def inputs(self, arguments: _runtime.Arguments) -> dict[str, object]:
+        return {"arguments": arguments[3]}
+
 
 _CALLBACK = _Callback("callback")
 
 
-def adapt(script_ops: Any) -> None:
-    registry = script_ops.FuncRegistry
-    call = registry.__call__
+def adapt(integration: Integration) -> None:
     checks = bad_data.Checks(_CALLBACK, key=lambda arguments: arguments[1])
 
     def before(arguments: _runtime.Arguments, _keywords: object) -> None:
@@ -62,16 +68,14 @@ def adapt(script_ops: Any) -> None:
         _CALLBACK.site = next(iter(_origins.get(owner.get(token), ())), None)
         checks.before()
 
-    def wrap() -> None:
-        hooks = {"before": before, "after": checks.after} if bad_data.enabled else {}
-        registry.__call__ = _CALLBACK.wrap(call, **hooks)
-
-    wrap()
-    config.listeners.append(wrap)
-    registry.insert = _runtime.Intercept(registry.insert, before=_on_made)
-    positions.add_reader(call, _read)
-    positions.thread_namers.append(_thread_name)
-    reported.echo_tests.append(_is_echo)
+    call, hooks = ("FuncRegistry.__call__", "self", "token", "device", "args"), _CALLBACK.hooks()
+    integration.need("FuncRegistry.get")
+    integration.patch(*call, when=lambda: not config.checks, **hooks)
+    integration.patch(*call, when=lambda: config.checks, before=before, after=checks.after, **hooks)
+    integration.patch("FuncRegistry.insert", "self", "func", before=_on_made)
+    integration.read(call[0], _read, "func")
+    integration.provide(registry.thread_names, _thread_name)
+    integration.provide(registry.echoes, _is_echo)
 
 
 def _on_made(arguments: _runtime.Arguments, _keywords: object) -> None:
@@ -103,16 +107,8 @@ def _thread_name(native_id: int) -> str:
     """TensorFlow's pools name few of their threads, so one is known by being in a callback."""
     if native_id not in _thread_numbers and native_id != os.getpid():
         frames = _runtime.frames(native_id)
-        if _os_name(native_id).startswith("tf_data") or (
+        if procfs.thread_name(native_id).startswith("tf_data") or (
             frames and frames[-1].f_globals.get("__name__") == "tensorflow.python.ops.script_ops"
         ):
             _thread_numbers[native_id] = len(_thread_numbers)
     return f"tf.data {_thread_numbers[native_id]}" if native_id in _thread_numbers else ""
-
-
-def _os_name(native_id: int) -> str:
-    try:
-        with open(f"/proc/self/task/{native_id}/comm", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""

@@ -8,8 +8,9 @@ from collections import deque
 from typing import Any
 
 from dapdbg import _runtime
-from dapdbg._pipeline import failures, positions
-from dapdbg._state import generated
+from dapdbg._pipeline import positions
+from dapdbg._state import generated, registry
+from dapdbg._state.integration import Integration
 
 _NODE = re.compile(r"\[\[(?:\{\{node )?([\w./-]+)")
 #: A dataset's own failure names no op, so it is known by its words.
@@ -28,19 +29,18 @@ _ops: deque[dict[str, str]] = deque(maxlen=256)
 _datasets: dict[str, deque[str]] = {kind: deque(maxlen=256) for kind in _OWN_FAILURES.values()}
 
 
-def adapt_tracing(structured_function: Any) -> None:
+def adapt(integration: Integration) -> None:
+    debug_mode = integration.need("structured_function.debug_mode")
+
     def on_traced(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
-        if _runtime.has_client() and not structured_function.debug_mode.DEBUG_MODE:
+        if _runtime.has_client() and not debug_mode.DEBUG_MODE:
             _note_ops(arguments[0].function)
 
-    wrapper = structured_function.StructuredFunctionWrapper
-    wrapper.__init__ = _runtime.Intercept(wrapper.__init__, after=on_traced)
-    failures.explainers.append(_explain)
-
-
-def adapt_datasets(dataset_ops: Any) -> None:
-    base = dataset_ops.DatasetV2
-    base.__init__ = _runtime.Intercept(base.__init__, before=_note_dataset)
+    wrapper = "tensorflow.python.data.ops.structured_function:StructuredFunctionWrapper"
+    integration.need(wrapper, fields=("function",))
+    integration.patch(f"{wrapper}.__init__", "self", after=on_traced)
+    integration.patch("DatasetV2.__init__", "self", before=_note_dataset)
+    integration.provide(registry.explanations, _explain)
 
 
 def _note_dataset(arguments: _runtime.Arguments, _keywords: object) -> None:

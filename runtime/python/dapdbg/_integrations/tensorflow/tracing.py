@@ -1,16 +1,15 @@
-"""The functions given to tf.data, which it traces into graphs. tf_callbacks.py has the rest."""
+"""The functions given to tf.data, which it traces into graphs. callbacks.py has the rest."""
 
 from __future__ import annotations
 
 import os
-import sys
 import threading
 from types import FrameType
-from typing import Any
 
 from dapdbg import _runtime
 from dapdbg._pipeline import positions
 from dapdbg._state import config
+from dapdbg._state.integration import Integration
 
 _SYMBOLIC = (
     "tf.data is tracing this function, once, so its tensors are symbolic and have no values. "
@@ -51,22 +50,18 @@ _muting = _Muting()
 _is_eager = False
 
 
-def adapt_tracing(structured_function: Any) -> None:
-    debug_mode = structured_function.debug_mode
-    wrapper = structured_function.StructuredFunctionWrapper
-    bool(debug_mode.DEBUG_MODE)  # Fails here, and not in the program, on a version without it.
-    tracing: Any = sys.modules[_TRACING]
+def adapt(integration: Integration) -> None:
+    debug_mode = integration.need("debug_mode")
+    integration.need("tensorflow.python.data.ops.debug_mode:DEBUG_MODE")
+    toggle = integration.need("tensorflow.python.data.ops.debug_mode:toggle_debug_mode")
+    decorated = integration.need("def_function.Function", fields=("python_function",))
 
     def on_trace(arguments: _runtime.Arguments, _keywords: object) -> None:
-        module = getattr(arguments[-1].python_function, "__module__", None)
-        _muting.enter(bool(debug_mode.DEBUG_MODE) and module == structured_function.__name__)
+        module = getattr(arguments[3].python_function, "__module__", None)
+        _muting.enter(bool(debug_mode.DEBUG_MODE) and module == integration.module)
 
     def undecorate(arguments: _runtime.Arguments, _keywords: object) -> _runtime.Arguments | None:
-        if (
-            _is_eager
-            and arguments[1:]
-            and isinstance(arguments[1], structured_function.def_function.Function)
-        ):
+        if _is_eager and isinstance(arguments[1], decorated):
             return (arguments[0], arguments[1].python_function, *arguments[2:])
         return None
 
@@ -81,17 +76,22 @@ def adapt_tracing(structured_function: Any) -> None:
         )
         if is_wanted != _is_eager:
             _is_eager = is_wanted
-            debug_mode.toggle_debug_mode(is_wanted)
+            toggle(is_wanted)
         if is_wanted:
             _runtime.output("important", _EAGER, _EAGER)
 
-    positions.add_reader(wrapper.__init__, read)
-    wrapper.__init__ = _runtime.Intercept(wrapper.__init__, prepare=undecorate)
-    tracing._create_concrete_function = _runtime.Intercept(
-        tracing._create_concrete_function,
+    def leave_eager_mode() -> None:
+        if _is_eager:
+            toggle(False)
+
+    integration.read("StructuredFunctionWrapper.__init__", read)
+    integration.patch("StructuredFunctionWrapper.__init__", "self", "func", prepare=undecorate)
+    integration.patch(
+        f"{_TRACING}:_create_concrete_function",
+        *("function_type", "type_context", "func_graph", "tracing_options"),
         before=on_trace,
         after=_muting.leave,
         failed=_muting.leave,
     )
-    config.listeners.append(choose_mode)
-    choose_mode()
+    integration.follow_config(choose_mode)
+    integration.on_undo(leave_eager_mode)

@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 import sys
+from types import FrameType
 
-from dapdbg import _runtime
-from dapdbg._pipeline import positions
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
-    from typing import Any
+from dapdbg._pipeline import failures
+from dapdbg._pipeline.positions import Position
+from dapdbg._state.integration import Integration
 
 
-def adapt(autograd: Any) -> None:
+def adapt(integration: Integration) -> None:
     # A hook has no Python caller to wrap, but the engine hands its exception back, frames and all.
-    run = autograd._engine_run_backward
-    autograd._engine_run_backward = _runtime.Intercept(run, failed=_on_failure)
-    positions.add_reader(run, _read)
-    positions.add_reader(autograd.function.BackwardCFunction.apply, _read)
+    integration.patch("_engine_run_backward", failed=_on_failure)
+    integration.read("_engine_run_backward", _read)
+    integration.read("torch.autograd.function:BackwardCFunction.apply", _read)
 
 
 def _on_failure(_arguments: object, _keywords: object, exception: BaseException) -> None:
-    positions.report_failure(exception, sys._getframe().f_back)
+    failures.report(exception, sys._getframe().f_back)
 
 
-def _read(_frame: FrameType, position: positions.Position) -> None:
+def _read(_frame: FrameType, position: Position) -> None:
     position.stage, position.boundary = "backward", None

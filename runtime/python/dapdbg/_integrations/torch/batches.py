@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import sys
+from types import FrameType
+from typing import Any
 
+from dapdbg import _runtime
 from dapdbg._base.errors import summarize
-from dapdbg._integrations.torch import datasets
+from dapdbg._base.frames import local
+from dapdbg._integrations.torch import datasets, fetchers
 from dapdbg._integrations.torch.fetchers import NOT_REPEATABLE, WHOLE_BATCH, StandIn
-from dapdbg._pipeline import failures, positions
-from dapdbg._pipeline.boundary import Batch, Replay
-from dapdbg._pipeline.positions import local
+from dapdbg._pipeline import positions
+from dapdbg._pipeline.stage import Batch, Replay
+from dapdbg._state import registry
+from dapdbg._state.integration import Integration
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
-    from typing import Any
-
-    from dapdbg._runtime import Arguments
+_COLLATE = "torch.utils.data._utils.collate"
 
 
-def adapt(module: Any) -> None:
-    fetch = module._utils.fetch
-    positions.add_reader(fetch._MapDatasetFetcher.fetch, _read_fetch)
-    positions.add_reader(fetch._IterableDatasetFetcher.fetch, _read_fetch)
-    positions.add_reader(datasets.Subset.__getitems__, _read_subset)
-    failures.explainers.append(_explain_collate)
+def adapt(integration: Integration) -> None:
+    variables = ("self", "possibly_batched_index", "data")
+    integration.read(f"{fetchers.MODULE}:_MapDatasetFetcher.fetch", _read_fetch, *variables, "idx")
+    integration.read(f"{fetchers.MODULE}:_IterableDatasetFetcher.fetch", _read_fetch, *variables)
+    integration.read("torch.utils.data.dataset:Subset.__getitems__", _read_subset, "self", "idx")
+    integration.need(f"{_COLLATE}:default_collate")
+    integration.provide(registry.explanations, _explain_collate)
 
 
 class _Contents(Batch):
@@ -46,7 +47,7 @@ class _Contents(Batch):
         left_out = self.stand_in.left_out if self.stand_in else []
         entries: list[tuple[Any, object, Any]]
         if self.is_iterable:
-            first = getattr(self.fetcher, "_dapdbg_before", 0)
+            first = fetchers.samples_before(self.fetcher)
             count = len(self.data or ()) + len(left_out) if batched else 1
             entries = [(None, None, number) for number in range(first, first + count)]
         else:
@@ -79,7 +80,10 @@ class _Contents(Batch):
             raise ValueError(NOT_REPEATABLE)
         if len(places) != 1:
             names = [entry[2] for entry in entries]
-            raise ValueError(f"name a sample that is in this batch once: {names}")
+            raise ValueError(
+                f"Say which sample, as in `leave_out({names[0]!r:.80})`. "
+                f"It must be in this batch once: {names}"
+            )
         if len(entries) == 1:
             raise ValueError("it is the batch's only sample, and a batch cannot be empty")
         (place,) = places
@@ -89,7 +93,7 @@ class _Contents(Batch):
         ):
             return self._replay_with([entry[0] for at, entry in enumerate(entries) if at != place])
 
-        def revise(arguments: Arguments) -> Arguments:
+        def revise(arguments: _runtime.Arguments) -> _runtime.Arguments:
             del data[place]
             stand_in.left_out.append(place)
             return arguments
@@ -100,7 +104,7 @@ class _Contents(Batch):
         if (stand_in := self.stand_in) is None:
             raise ValueError("this batch began before the client attached")
 
-        def revise(arguments: Arguments) -> Arguments:
+        def revise(arguments: _runtime.Arguments) -> _runtime.Arguments:
             stand_in.wrapping.sample.failed = stand_in.wrapping.collate.failed = ()
             stand_in.left_out.clear()
             return arguments[0], indices
@@ -137,12 +141,13 @@ def _read_batch(frame: FrameType, position: positions.Position) -> None:
             setattr(position, "item" if batch.is_iterable else "sample", number)
     elif batch.is_iterable:
         position.dataset = batch.fetcher.dataset
-        position.item = batch.fetcher._dapdbg_before + len(batch.data or ())
+        position.item = fetchers.samples_before(batch.fetcher) + len(batch.data or ())
     elif not batch.fetcher.auto_collation:
         _, position.dataset, position.sample = batch.entries()[0]
     elif wrapping and wrapping.sample.failed and wrapping.method == "__getitem__":
+        assert batch.stand_in is not None
         index = wrapping.sample.failed[0]
-        position.dataset, position.sample = datasets.resolve(wrapping.source, index)
+        position.dataset, position.sample = datasets.resolve(batch.stand_in.source, index)
 
 
 def _read_subset(frame: FrameType, position: positions.Position) -> None:
@@ -156,9 +161,11 @@ def _odd_sample(batch: _Contents, complaint: str) -> tuple[int, int, list[str]] 
 
     if not (batch.fetcher.auto_collation and type(batch.data) is list):
         return None
-    collate = sys.modules["torch.utils.data._utils.collate"]
-    is_strict = batch.fetcher.collate_fn is collate.default_collate
-    return blame.odd_one_out(batch.data, complaint, is_strict=is_strict)
+    is_strict = batch.fetcher.collate_fn is sys.modules[_COLLATE].default_collate
+    try:
+        return blame.odd_one_out(batch.data, complaint, is_strict=is_strict)
+    except Exception:
+        return None  # The samples are broken, and that must not cost the user the stop.
 
 
 def _explain_collate(exception: BaseException, position: positions.Position) -> str:

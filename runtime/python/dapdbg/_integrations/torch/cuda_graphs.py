@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from dapdbg import _runtime
 from dapdbg._state import cuda_captures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from dapdbg._runtime import Arguments
-
-#: `capture_end_pre` is the first half of `capture_end`, in the versions that have it.
-_ENDINGS = ("capture_end", "capture_end_pre", "reset")
+    from dapdbg._state.integration import Integration
 
 
-def adapt(graphs: Any) -> None:
-    """For `torch.cuda.graphs` and `torch.accelerator.graphs`."""
-    graph = getattr(graphs, "CUDAGraph", None) or graphs.Graph
-    graph.capture_begin = _runtime.Intercept(graph.capture_begin, before=_begin, failed=_end)
-    for name in vars(graph).keys() & _ENDINGS:
-        setattr(graph, name, _runtime.Intercept(getattr(graph, name), after=_end, failed=_end))
+def adapt_cuda(integration: Integration) -> None:
+    _watch(integration, "CUDAGraph")
+
+
+def adapt_accelerator(integration: Integration) -> None:
+    _watch(integration, "Graph")
+
+
+def _watch(integration: Integration, graph: str) -> None:
+    integration.patch(f"{graph}.capture_begin", "self", before=_begin, failed=_end)
+    for name in ("capture_end", "reset"):
+        integration.patch(f"{graph}.{name}", "self", after=_end, failed=_end)
+    # The first half of `capture_end`, in the versions that have it.
+    if integration.has(first_half := f"{graph}.capture_end_pre"):
+        integration.patch(first_half, "self", after=_end, failed=_end)
 
 
 def _begin(arguments: Arguments, *_call: object) -> None:

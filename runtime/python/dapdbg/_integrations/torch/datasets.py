@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
+
+from dapdbg._state.integration import Integration
 
 Subset: Any = None
 ConcatDataset: Any = None
 
 
-def adapt(module: Any) -> None:
+def adapt(integration: Integration) -> None:
     global Subset, ConcatDataset
-    Subset, ConcatDataset = module.Subset, module.ConcatDataset
+    module = "torch.utils.data.dataset"
+    Subset = integration.need(f"{module}:Subset", fields=("dataset", "indices"))
+    fields = ("datasets", "cumulative_sizes")
+    ConcatDataset = integration.need(f"{module}:ConcatDataset", fields=fields)
 
 
 class Proxy:
@@ -38,7 +41,7 @@ def resolve(dataset: Any, index: Any) -> tuple[object, Any]:
         except (AttributeError, TypeError):
             return dataset, index
         getter = getattr(type(dataset), "__getitem__", None)
-        if getter is Subset.__getitem__ and index < len(dataset.indices):
+        if getter is Subset.__getitem__ and -len(dataset.indices) <= index < len(dataset.indices):
             dataset, index = dataset.dataset, dataset.indices[index]
         elif getter is ConcatDataset.__getitem__ and 0 <= index < dataset.cumulative_sizes[-1]:
             ends = dataset.cumulative_sizes

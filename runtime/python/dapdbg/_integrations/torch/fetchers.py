@@ -8,25 +8,24 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from operator import getitem
 from types import FunctionType, GeneratorType, MethodType, MethodWrapperType
+from typing import Any
 
 from dapdbg import _runtime
+from dapdbg._base import frames
 from dapdbg._base.errors import summarize
+from dapdbg._base.side_table import SideTable
 from dapdbg._integrations.stdlib import children
 from dapdbg._integrations.torch import datasets, loaders
-from dapdbg._pipeline import bad_data, positions, random_state
+from dapdbg._pipeline import bad_data, random_state
 from dapdbg._pipeline.boundary import Boundary
-from dapdbg._pipeline.positions import local
 from dapdbg._state import config
+from dapdbg._state.integration import Integration
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from dapdbg._runtime import Arguments, Keywords
+MODULE = "torch.utils.data._utils.fetch"
 
 # Saving the random state takes up to 60 µs. It is done for an epoch's first samples, and later
 # while samples take so long that it does not show.
@@ -41,7 +40,7 @@ _SAMPLE, _ITEM, _BATCH = map(children.Progress.KINDS.index, ("sample", "item", "
 
 
 class _WholeBatch(Boundary):
-    """`fetch` itself. What fails in it outside any stage is stopped for by torch_loader.py."""
+    """`fetch` itself. What fails in it outside any stage is stopped for by loaders.py."""
 
     hides_failures = False
 
@@ -53,22 +52,23 @@ WHOLE_BATCH = _WholeBatch("batch")
 
 
 class _Stage(Boundary):
+    """Its calls have the dataset, or else the function, as their first argument."""
+
     needs_user_code = False
 
     def __init__(self, name: str, function: Callable[..., Any], is_in_worker: bool) -> None:
         super().__init__(name)
-        self.function = function
         self.hides_failures = is_in_worker
         self.site = _site_of(function)
         self.runs_user_code = bool(self.site and _runtime.owner_of(self.site[1]) == "user")
-        #: The arguments of a call that has failed, since the frames no longer have them.
-        self.failed: Arguments = ()
+        #: The other arguments of a call that has failed, since the frames no longer have them.
+        self.failed: _runtime.Arguments = ()
         #: For `collate`, the words that it failed with.
         self.complaint = ""
         self.random: random_state.State = []
 
-    def note_failure(self, arguments: Arguments, error: BaseException) -> None:
-        self.failed = arguments
+    def note_failure(self, arguments: _runtime.Arguments, error: BaseException) -> None:
+        self.failed = arguments[1:]
         if self.name == "collate":
             self.complaint = summarize(error)
         bad_data.stop_clock()
@@ -80,12 +80,30 @@ class _Stage(Boundary):
     def caveat(self) -> str:
         return "" if self.random else "Its random state was not saved, to keep quick samples quick."
 
+    def inputs(self, arguments: _runtime.Arguments) -> dict[str, object]:
+        if self.name == "collate":
+            return {"samples": arguments[1]}
+        owner = (
+            getattr(arguments[0], "__self__", None) if type(arguments[0]) is MethodType else None
+        )
+        names = ("dataset", "index") if owner is None else ("dataset", "indices")
+        return dict(
+            zip(names, (arguments[0] if owner is None else owner, *arguments[1:]), strict=False)
+        )
+
 
 class _Wrapping:
-    """The wrappers for one fetcher. It must not refer to the fetcher, which refers to it."""
+    """The wrappers for one fetcher.
 
-    def __init__(self, fetcher: Any, source: Any, is_in_worker: bool) -> None:
-        self.source = source
+    A dataset or a `collate_fn` may refer to the loader's iterator, and so to the fetcher. So this
+    holds neither, and each batch binds them anew.
+    """
+
+    def __init__(
+        self, integration: Integration, fetcher: Any, source: Any, is_in_worker: bool
+    ) -> None:
+        self._integration = integration
+        self.made_for = id(source), id(fetcher.collate_fn)
         self.is_iterable = hasattr(fetcher, "dataset_iter")
         if self.is_iterable:
             self.method = "__next__"
@@ -93,25 +111,18 @@ class _Wrapping:
             is_batched = fetcher.auto_collation and getattr(source, "__getitems__", None)
             self.method = "__getitems__" if is_batched else "__getitem__"
         self.sample = _Stage("sample", getattr(source, self.method), is_in_worker)
-        if builtin := _OPERATORS.get(self.method):
-            self.sample.function = MethodType(builtin, source)
         self.sample.obstacle = NOT_REPEATABLE if self.is_iterable else ""
         self.collate = _Stage("collate", fetcher.collate_fn, is_in_worker)
-        self._checks = (
-            bad_data.Checks(self.sample, yields_samples=self.method != "__getitems__"),
-            bad_data.Checks(self.collate, yields_samples=False),
-        )
+        of_sample = bad_data.Checks(self.sample, yields_samples=self.method != "__getitems__")
+        self._checks = of_sample, bad_data.Checks(self.collate, yields_samples=False, of=of_sample)
         self._mode: object = None
         self._last_start = 0.0
-
-    def fits(self, source: object, collate_fn: object) -> bool:
-        return source is self.source and collate_fn is self.collate.function
 
     def begin_batch(self, samples_before: int, size: int, number: int | None) -> None:
         now = time.monotonic()
         is_slow = now - self._last_start > size * _SLOW_ENOUGH_SECONDS
         self._last_start = now
-        mode = (samples_before < _FIRST_SAMPLES or is_slow, bad_data.enabled)
+        mode = (samples_before < _FIRST_SAMPLES or is_slow, config.checks)
         if mode != self._mode:
             self._mode = mode
             self._wrap(*mode)
@@ -122,16 +133,16 @@ class _Wrapping:
 
     def _wrap(self, is_detailed: bool, filters: dict[str, str]) -> None:
         numbers = self.numbers = [0, 0]
-        source, method = self.source, self.method
+        method = self.method
 
-        def sample_progress(arguments: Arguments) -> tuple[int, object]:
+        def sample_progress(arguments: _runtime.Arguments) -> tuple[int, object]:
             if method == "__getitem__":
-                return _SAMPLE, datasets.resolve(source, arguments[0])[1]
+                return _SAMPLE, datasets.resolve(*arguments)[1]
             numbers[0] += 1
             return (_ITEM, numbers[0] - 1) if method == "__next__" else (_BATCH, numbers[1])
 
-        def wrap(stage: _Stage, checks: bad_data.Checks, progress: Any) -> _runtime.Intercept:
-            def before(arguments: Arguments, _keywords: Keywords) -> None:
+        def wrap(stage: _Stage, call: Any, checks: bad_data.Checks, progress: Any) -> Any:
+            def before(arguments: _runtime.Arguments, _keywords: object) -> None:
                 if is_detailed:
                     stage.random = [] if stage.obstacle else random_state.capture()
                     if stage.hides_failures:
@@ -139,31 +150,55 @@ class _Wrapping:
                 checks.before()
 
             stage.random = []
-            return stage.wrap(
-                stage.function,
+            return self._integration.wrap(
+                call,
                 before=before if is_detailed or filters else None,
                 after=checks.after if filters else None,
+                **stage.hooks(),
             )
 
-        self.proxy = datasets.Proxy(source)
-        setattr(self.proxy, method, wrap(self.sample, self._checks[0], sample_progress))
-        self.collate_fn = wrap(self.collate, self._checks[1], lambda _: (_BATCH, numbers[1]))
+        getter = _OPERATORS.get(method, _runtime.call)
+        self.get_sample = wrap(self.sample, getter, self._checks[0], sample_progress)
+        self.call_collate = wrap(
+            self.collate, _runtime.call, self._checks[1], lambda _: (_BATCH, numbers[1])
+        )
+
+
+class _Record:
+    """What is known of one fetcher."""
+
+    #: How many samples it was asked for before the batch in hand, and with that batch.
+    before = 0
+    taken = 0
+    wrapping: _Wrapping | None = None
+
+
+_records = SideTable()
+
+
+def samples_before(fetcher: object) -> int:
+    record: _Record = _records.get(fetcher, _Record)
+    return record.before
 
 
 class StandIn:
     """`self` for one call of `fetch`."""
 
-    def __init__(self, fetcher: Any, wrapping: _Wrapping) -> None:
+    def __init__(self, fetcher: Any, source: Any, wrapping: _Wrapping) -> None:
         self.fetcher = fetcher
+        self.source = source
         self.wrapping = wrapping
         #: The places in the batch that the user has left out of `collate`, in the order they went.
         self.left_out: list[int] = []
         self.auto_collation = fetcher.auto_collation
-        self.collate_fn = wrapping.collate_fn
+        self.collate_fn = MethodType(wrapping.call_collate, fetcher.collate_fn)
+        proxy = datasets.Proxy(source)
+        first = source if wrapping.method in _OPERATORS else source.__getitems__
+        setattr(proxy, wrapping.method, MethodType(wrapping.get_sample, first))
         if wrapping.is_iterable:
-            self.dataset_iter = wrapping.proxy
+            self.dataset_iter = proxy
         else:
-            self.dataset = datasets.rebuild(fetcher.dataset, wrapping.proxy)
+            self.dataset = datasets.rebuild(fetcher.dataset, proxy)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.fetcher, name)
@@ -177,45 +212,41 @@ class StandIn:
         self.fetcher.ended = value
 
 
-def adapt(module: Any) -> None:
-    fetch = module._utils.fetch
-    datasets.adapt(sys.modules["torch.utils.data.dataset"])
-    unwrapped = [fetch._MapDatasetFetcher]
-
-    def wrap(kind: Any) -> None:
-        kind.fetch = WHOLE_BATCH.wrap(kind.fetch, prepare=_on_batch)
-
-    def on_config() -> None:
-        if unwrapped and _runtime.has_client():
-            wrap(unwrapped.pop())
-
-    # Only a count of items cannot be worked out later, so the rest waits for a first client.
-    wrap(fetch._IterableDatasetFetcher)
-    config.listeners.append(on_config)
-    on_config()
+def adapt(integration: Integration) -> None:
+    fields = ("dataset", "auto_collation", "collate_fn")
+    integration.need(f"{MODULE}:_MapDatasetFetcher", fields=fields)
+    integration.need(f"{MODULE}:_IterableDatasetFetcher", fields=("dataset_iter", "ended"))
+    parameters = ("self", "possibly_batched_index")
+    hooks = {"prepare": partial(_on_batch, integration), **WHOLE_BATCH.hooks()}
+    # Only a count of items cannot be worked out later, so the rest waits for a client.
+    integration.patch(f"{MODULE}:_IterableDatasetFetcher.fetch", *parameters, **hooks)
+    integration.patch(
+        f"{MODULE}:_MapDatasetFetcher.fetch", *parameters, when=_runtime.has_client, **hooks
+    )
 
 
-def _on_batch(arguments: Arguments, _keywords: Keywords) -> Arguments | None:
+def _on_batch(
+    integration: Integration, arguments: _runtime.Arguments, _keywords: object
+) -> _runtime.Arguments | None:
     fetcher, indices = arguments
-    state = fetcher.__dict__
+    if (record := _records.get(fetcher)) is None:
+        _records.set(fetcher, record := _Record())
     size = len(indices) if type(indices) is list and fetcher.auto_collation else 1
-    before = state["_dapdbg_before"] = state.get("_dapdbg_taken", 0)
-    state["_dapdbg_taken"] = before + size
-    if not _runtime.has_client() or type(fetcher).__module__ != "torch.utils.data._utils.fetch":
+    record.before, record.taken = record.taken, record.taken + size
+    if not _runtime.has_client() or type(fetcher).__module__ != MODULE:
         return None
 
-    source = state.get("dataset_iter")
-    if source is None:
-        source = datasets.under_subsets(fetcher.dataset)
+    is_iterable = hasattr(fetcher, "dataset_iter")
+    source = fetcher.dataset_iter if is_iterable else datasets.under_subsets(fetcher.dataset)
     caller = sys._getframe(1)
     is_in_worker = caller.f_code.co_name == "_worker_loop"
-    wrapping = state.get("_dapdbg_wrapping")
-    if wrapping is None or not wrapping.fits(source, fetcher.collate_fn):
-        if not hasattr(type(source), "__next__" if "dataset_iter" in state else "__getitem__"):
+    wrapping = record.wrapping
+    if wrapping is None or wrapping.made_for != (id(source), id(fetcher.collate_fn)):
+        if not hasattr(type(source), "__next__" if is_iterable else "__getitem__"):
             return None
-        wrapping = state["_dapdbg_wrapping"] = _Wrapping(fetcher, source, is_in_worker)
-    wrapping.begin_batch(before, size, local(caller, "idx") if is_in_worker else None)
-    return StandIn(fetcher, wrapping), indices
+        wrapping = record.wrapping = _Wrapping(integration, fetcher, source, is_in_worker)
+    wrapping.begin_batch(record.before, size, frames.local(caller, "idx") if is_in_worker else None)
+    return StandIn(fetcher, source, wrapping), indices
 
 
 def _show_progress(kind: int, number: object) -> None:
@@ -224,7 +255,7 @@ def _show_progress(kind: int, number: object) -> None:
         progress[0], progress[1] = (kind, number) if is_known else (0, 0)  # type: ignore[call-overload]
 
 
-def _site_of(function: Any) -> positions.Site | None:
+def _site_of(function: Any) -> frames.Site | None:
     """Where a function, a `partial`, a callable object or a generator's body is defined."""
     # By their types, since any other object may have a `__getattr__` of the user's.
     while type(function) is partial:
@@ -237,4 +268,4 @@ def _site_of(function: Any) -> positions.Site | None:
         if type(function) is not FunctionType:
             return None
         code = function.__code__
-    return positions.site_of(code)
+    return frames.site_of(code)

@@ -1,119 +1,125 @@
-"""PyTorch's DataLoader: which loader, epoch and worker. torch_batch.py knows the batch."""
+"""PyTorch's DataLoader: which loader, epoch and worker. batches.py knows the batch."""
 
 from __future__ import annotations
 
 import os
 import sys
+from types import FrameType
+from typing import TYPE_CHECKING, Any
 
 from dapdbg import _runtime
-from dapdbg._integrations.stdlib import children
-from dapdbg._pipeline import failures, positions, reported
-from dapdbg._pipeline.positions import local
+from dapdbg._base.frames import local
+from dapdbg._base.side_table import SideTable
+from dapdbg._integrations.stdlib import children, handover
+from dapdbg._integrations.torch import datasets
+from dapdbg._pipeline import failures, names, positions, reported
+from dapdbg._state import registry
+from dapdbg._state.integration import Integration
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
-    from typing import Any
+    from dapdbg._base.frames import Site
 
-    from dapdbg._runtime import Arguments
+_UTILS = "torch.utils.data._utils"
 
-#: Holds a record on a loader, its iterator and each worker's `Process`. A record is a plain dict,
-#: since it is pickled with them, and may be loaded where dapdbg is not.
-_RECORD = "_dapdbg_loader"
+#: A loader's name, where it was built, and its epoch: for each loader, and each of its iterators.
+_records = SideTable()
+#: The envelopes that came from a worker carry this, where it has stopped for their exception.
+_STOPPED_FOR = "_dapdbg_stopped_for"
 
 #: In a worker: its record, with `worker` and `progress` added.
 _own: dict[str, Any] = {}
 #: In a worker: where to write what it is on.
 progress: memoryview | None = None
+#: The workers that are being started, by the id of their `Process`.
+_starting: dict[int, children.Child] = {}
 
 
-def adapt(module: Any) -> None:
-    utils = module._utils
-    loader, iterator = module.DataLoader, module._BaseDataLoaderIter
-    kinds = module._DatasetKind
-    wrapper = module.ExceptionWrapper
-    signals = utils.signal_handling
+def adapt(integration: Integration) -> None:
+    worker_loop = f"{_UTILS}.worker:_worker_loop"
+    integration.read(worker_loop, _read_worker, "watchdog", "worker_id", "seed", "idx")
+    integration.need("_BaseDataLoaderIter", fields=("_num_yielded",))
+    integration.read("_BaseDataLoaderIter.__next__", _read_iterator, "self")
+    integration.read(f"{_UTILS}.pin_memory:pin_memory", _read_pinning)
+    pin_loop = f"{_UTILS}.pin_memory:_pin_memory_loop"
+    integration.need(f"{pin_loop}.<locals>.do_one_step", variables=("idx",))
+    integration.provide(registry.process_names, _process_name)
+    integration.provide(registry.thread_names, _thread_name)
 
-    positions.add_reader(utils.worker._worker_loop, _read_worker)
-    positions.add_reader(iterator.__next__, _read_iterator)
-    positions.add_reader(utils.pin_memory.pin_memory, _read_pinning)
-    positions.process_namers.append(_process_name)
-    positions.thread_namers.append(_thread_name)
-
-    _watch(loader, "__init__", after=_on_built)
-    _watch(iterator, "__init__", after=_on_iterator)
-    _watch(iterator, "_reset", before=_on_reset)
-    _watch(utils.worker, "_worker_loop", before=_on_worker)
-    _watch(wrapper, "__init__", after=_on_wrapped)
-    _watch(wrapper, "reraise", failed=_on_reraised)
-    _watch(signals, "_error_if_any_worker_fails", failed=lambda *_call: children.look())
-    process = sys.modules["multiprocessing.process"].BaseProcess
-    _watch(process, "start", before=_on_starting, after=_on_started)
-    kinds.create_fetcher = staticmethod(_runtime.Intercept(kinds.create_fetcher, before=_on_epoch))
-
-
-def _watch(owner: Any, name: str, **hooks: Any) -> None:
-    setattr(owner, name, _runtime.Intercept(getattr(owner, name), **hooks))
+    integration.patch("DataLoader.__init__", "self", after=_on_built)
+    integration.patch("_BaseDataLoaderIter.__init__", "self", "loader", after=_on_iterator)
+    integration.patch("_BaseDataLoaderIter._reset", "self", "loader", before=_on_reset)
+    integration.patch("_DatasetKind.create_fetcher", before=_on_epoch)
+    integration.patch(worker_loop, before=_on_worker)
+    integration.patch("ExceptionWrapper.__init__", "self", after=_on_wrapped)
+    integration.patch("ExceptionWrapper.reraise", "self", failed=_on_reraised)
+    integration.patch(
+        f"{_UTILS}.signal_handling:_error_if_any_worker_fails",
+        failed=lambda *_call: children.poll_dead_children(),
+    )
+    integration.need("_MultiProcessingDataLoaderIter.__init__", variables=("self", "i"))
+    integration.patch(
+        "multiprocessing.process:BaseProcess.start",
+        "self",
+        before=_on_starting,
+        after=_on_started,
+        failed=_on_started,
+    )
 
 
 # In the process that owns the loader.
 
 
-def _on_built(arguments: Arguments, _keywords: object, _result: object) -> None:
+def _on_built(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
     _record_of(arguments[0], positions.user_sites(sys._getframe().f_back))
 
 
-def _record_of(loader: Any, sites: tuple[positions.Site, ...] = ()) -> dict[str, Any]:
-    if _RECORD not in vars(loader):
-        dataset = loader.dataset
-        while type(dataset).__name__ == "Subset" and hasattr(dataset, "dataset"):
-            dataset = dataset.dataset
+def _record_of(loader: Any, sites: tuple[Site, ...] = ()) -> dict[str, Any]:
+    record: dict[str, Any] | None = _records.get(loader)
+    if record is None:
+        dataset = datasets.under_subsets(loader.dataset)
         name = f"{type(loader).__name__} of {type(dataset).__name__}"
         if sites:
             name += f" ({os.path.basename(sites[0][1])}:{sites[0][2]})"
-        loader.__dict__[_RECORD] = {"name": name, "sites": sites, "epoch": -1}
-    record: dict[str, Any] = vars(loader)[_RECORD]
+        record = {"name": name, "sites": sites, "epoch": -1}
+        _records.set(loader, record)
     return record
 
 
-def _on_iterator(arguments: Arguments, _keywords: object, _result: object) -> None:
+def _on_iterator(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
     record = _record_of(arguments[1])
     record["epoch"] += 1
-    arguments[0].__dict__[_RECORD] = dict(record)
+    _records.set(arguments[0], dict(record))
 
 
-def _on_reset(arguments: Arguments, _keywords: object) -> None:
-    """Persistent workers begin a later epoch with the same iterator."""
-    if len(arguments) > 1 and getattr(arguments[0], "_dapdbg_was_reset", False):
+def _on_reset(arguments: _runtime.Arguments, _keywords: object) -> None:
+    """Persistent workers begin a later epoch with the same iterator. Its first is made by now."""
+    if _records.get(arguments[0], {"was_reset": True}).get("was_reset"):
         _on_iterator(arguments, None, None)
-    arguments[0]._dapdbg_was_reset = True
+    _records.get(arguments[0])["was_reset"] = True
 
 
-_starting: dict[int, children.Child] = {}
-
-
-def _on_starting(arguments: Arguments, _keywords: object) -> None:
-    process, caller = arguments[0], sys._getframe(1)
-    if caller.f_globals.get("__name__") != "torch.utils.data.dataloader":
+def _on_starting(arguments: _runtime.Arguments, _keywords: object) -> None:
+    caller = sys._getframe().f_back
+    if caller is None or caller.f_globals.get("__name__") != "torch.utils.data.dataloader":
         return
-    record = {**vars(local(caller, "self"))[_RECORD], "rank": positions.rank()}
-    record["worker"] = local(caller, "i")
-    child = children.Child(
-        _worker_name(record), children.Progress.create() if _runtime.has_client() else None
-    )
-    record["progress"] = child.progress and child.progress.address
-    process.__dict__[_RECORD] = record
-    _starting[id(process)] = child
+    if (known := _records.get(local(caller, "self"))) is None:
+        return  # The iterator is older than the debugger.
+    record = {**known, "rank": names.rank(), "worker": local(caller, "i")}
+    shared = children.Progress.create() if _runtime.has_client() else None
+    handover.leave({**record, "progress": shared and shared.address})
+    _starting[id(arguments[0])] = children.Child(_worker_name(record), shared)
 
 
-def _on_started(arguments: Arguments, _keywords: object, _result: object) -> None:
+def _on_started(arguments: _runtime.Arguments, _keywords: object, outcome: object) -> None:
     if (child := _starting.pop(id(arguments[0]), None)) is not None:
-        children.children[arguments[0].pid] = child
+        handover.take()
+        if not isinstance(outcome, BaseException):
+            children.living[arguments[0].pid] = child
 
 
-def _on_reraised(arguments: Arguments, _keywords: object, exception: BaseException) -> None:
-    if reported.IN_TRANSIT in vars(arguments[0]):
-        reported.add(exception)
+def _on_reraised(arguments: _runtime.Arguments, _keywords: object, error: BaseException) -> None:
+    if _STOPPED_FOR in vars(arguments[0]):
+        reported.add(error)
 
 
 # In a worker.
@@ -121,9 +127,8 @@ def _on_reraised(arguments: Arguments, _keywords: object, exception: BaseExcepti
 
 def _on_worker(_arguments: object, _keywords: object) -> None:
     global progress
-    process = sys.modules["multiprocessing.process"].current_process()
-    _own.update(vars(process).get(_RECORD, {}), pid=os.getpid(), epochs_begun=0)
-    positions.parent_rank = _own.get("rank")
+    _own.update(handover.take() or {}, pid=os.getpid(), epochs_begun=0)
+    names.parent_rank = _own.get("rank")
     progress = children.Progress.open(*address) if (address := _own.get("progress")) else None
 
 
@@ -132,15 +137,14 @@ def _on_epoch(_arguments: object, _keywords: object) -> None:
         _own["epochs_begun"] += 1
 
 
-def _on_wrapped(arguments: Arguments, _keywords: object, _result: object) -> None:
+def _on_wrapped(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
     """Whatever is about to be shipped: from `worker_init_fn` and the pin thread too."""
     exception = sys.exc_info()[1]
     # After a failed start, the loop itself fails on each batch, for want of a fetcher.
     if exception is not None and len(failures.frames_of(exception)) > 1:
-        caller = sys._getframe().f_back
-        failures.report(exception, caller, needs_user_code=False)
+        failures.report(exception, sys._getframe().f_back, needs_user_code=False)
         if reported.has(exception):
-            arguments[0].__dict__[reported.IN_TRANSIT] = True
+            setattr(arguments[0], _STOPPED_FOR, True)
 
 
 # What a stop shows.
@@ -162,7 +166,7 @@ def _read_worker(frame: FrameType, position: positions.Position) -> None:
 def _read_iterator(frame: FrameType, position: positions.Position) -> None:
     iterator = local(frame, "self")
     position.stage, position.batch = "wait", iterator._num_yielded
-    _describe_loader(vars(iterator)[_RECORD], position)
+    _describe_loader(_records.get(iterator), position)
 
 
 def _read_pinning(frame: FrameType, position: positions.Position) -> None:

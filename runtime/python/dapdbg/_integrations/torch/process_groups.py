@@ -7,21 +7,20 @@ while a client is attached the time-out is lifted, and a thread of ours enforces
 from __future__ import annotations
 
 import _thread
-import atexit
 import contextlib
 import json
 import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 from dapdbg import _runtime
 from dapdbg._base.frames import read_locals
 from dapdbg._pipeline import pauses
-from dapdbg._state import config
+from dapdbg._state import config, registry
+from dapdbg._state.integration import Integration
 
 _LIFTED = timedelta(days=20)
 _CHECK_SECONDS = 0.5
@@ -29,25 +28,30 @@ _CHECK_SECONDS = 0.5
 _SILENT_TAG = 0x7DAB_DB60
 
 
-def adapt(c10d: Any) -> None:
-    watchdog = Watchdog(c10d)
+def adapt(integration: Integration) -> None:
+    integration.need("_World", fields=("pg_map", "pg_names"))
+    integration.need("_world")
+    integration.need("get_rank")
+    watchdog = Watchdog(integration)
 
     def follow(*_call: object) -> None:
         watchdog.follow_client()
 
-    # Every way of making a group ends in the first.
-    for name in ("_new_process_group_helper", "set_timeout", "_set_pg_timeout"):
-        if hasattr(c10d, name):
-            setattr(c10d, name, _runtime.Intercept(getattr(c10d, name), after=follow))
-    os.register_at_fork(after_in_child=watchdog.begin)
-    atexit.register(watchdog.finish)
-    config.evaluation_guards.append(watchdog.guard_evaluation)
-    pauses.on_change(watchdog.follow_client)
+    # Every way of making a group ends here.
+    integration.patch("_new_process_group_helper", after=follow)
+    for name in filter(integration.has, ("set_timeout", "_set_pg_timeout")):
+        integration.patch(name, after=follow)
+    integration.provide(registry.on_fork, watchdog.begin)
+    integration.provide(registry.on_evaluation, watchdog.begin_evaluation)
+    integration.provide(registry.after_evaluation, watchdog.end_evaluation)
+    integration.follow_config(watchdog.follow_client)
+    integration.on_undo(watchdog.finish)
 
 
 class Watchdog:
-    def __init__(self, c10d: Any) -> None:
-        self._c10d = c10d
+    def __init__(self, integration: Integration) -> None:
+        self._integration = integration
+        self._c10d: Any = sys.modules[integration.module]
         self.begin(is_forked=False)
 
     def begin(self, *, is_forked: bool = True) -> None:
@@ -63,11 +67,15 @@ class Watchdog:
         self._evaluations: dict[int, int] = {}
 
     def finish(self) -> None:
-        """A thread that comes back from PyTorch's native code during finalization aborts."""
-        if self._is_active():
-            with self._lock:
-                self._set_timeouts(lifted=False)
+        """Puts the time-outs back, and ends the thread.
+
+        A thread that came back from PyTorch's native code during finalization would abort.
+        """
+        with self._lock:
+            if self._is_active():
                 self._owner = None
+                if self._timeouts:
+                    self._set_timeouts(lifted=False)
 
     def follow_client(self) -> None:
         if not self._is_active():
@@ -80,20 +88,18 @@ class Watchdog:
                 once="nccl",
             )
         with self._lock:
-            self._set_timeouts(lifted=_runtime.has_client())
+            self._set_timeouts(lifted=_runtime.has_client() and self._is_active())
             if self._timeouts and not self._is_running:
+                _runtime.start_thread(self._run)
                 self._is_running = True
-                _thread.start_new_thread(self._run, ())
 
-    @contextlib.contextmanager
-    def guard_evaluation(self) -> Iterator[None]:
+    def begin_evaluation(self) -> None:
         if self._is_active():
             self._evaluations[_thread.get_ident()] = self._collectives_issued()
-        try:
-            yield
-        finally:
-            self._check_evaluations()
-            self._evaluations.pop(_thread.get_ident(), None)
+
+    def end_evaluation(self) -> None:
+        self._check_evaluations()
+        self._evaluations.pop(_thread.get_ident(), None)
 
     def _is_active(self) -> bool:
         return self._owner == os.getpid()
@@ -107,7 +113,7 @@ class Watchdog:
             cpu = sys.modules["torch"].device("cpu")  # Not while torch is being imported.
             with contextlib.suppress(RuntimeError):  # It has no backend for the CPU.
                 if (backend := group._get_backend(cpu)).name() == "gloo":
-                    found[name] = backend
+                    found[name] = _unwrapped(backend)
         return found
 
     def _set_timeouts(self, *, lifted: bool) -> None:
@@ -129,7 +135,13 @@ class Watchdog:
                 backend._set_default_timeout(self._timeouts[name])
 
     def _run(self) -> None:
-        _runtime.mark_own_thread()
+        """If this thread fails, nothing enforces the time-outs, so they are put back."""
+        try:
+            self._watch()
+        except BaseException as error:
+            self._integration.fail(error)
+
+    def _watch(self) -> None:
         while True:
             time.sleep(_CHECK_SECONDS)
             with self._lock:
@@ -145,7 +157,7 @@ class Watchdog:
             self._check_evaluations()
 
     def _enforce_timeouts(self) -> None:
-        now = time.monotonic() - pauses.seconds_stopped()
+        now = time.monotonic() - config.seconds_stopped()
         earlier, self._first_seen = self._first_seen, {}
         for entry in _unfinished_operations() if self._timeouts else ():
             if entry["is_p2p"]:
@@ -185,6 +197,19 @@ class Watchdog:
                     "It waits for the other ranks, or pairs with the wrong call of theirs. "
                     "`%all EXPRESSION` evaluates on every rank."
                 )
+
+
+def _unwrapped(backend: Any) -> Any:
+    """`TORCH_DISTRIBUTED_DEBUG=DETAIL` checks each collective first, on a group of its own."""
+    if not hasattr(backend, "wrapped_pg"):
+        return backend
+    if config.is_job_stopped():
+        pauses.tell(
+            "with TORCH_DISTRIBUTED_DEBUG=DETAIL, the check before each collective times out "
+            "during a stop too. For a long stop, give init_process_group a larger `timeout`.",
+            once="gloo detail",
+        )
+    return backend.wrapped_pg
 
 
 def _has_recorder() -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import CodeType, FunctionType
 
 from dapdbg._base import syntax
@@ -11,13 +11,22 @@ from dapdbg._pipeline.reload.old_code import work_of
 _CO_VARARGS, _CO_VARKEYWORDS, _CO_NEWLOCALS = 0x4, 0x8, 0x2
 
 
-def replace(
-    functions: list[FunctionType],
-    module: CodeType,
-    known: list[CodeType],
-    warn: Callable[[str], None],
-) -> None:
-    """`known` is whatever older code of the file is at hand."""
+class Plan:
+    """What would become of one file's functions. Nothing changes until `apply`."""
+
+    def __init__(self) -> None:
+        self.changes: list[tuple[FunctionType, CodeType]] = []
+        #: The code that cannot take its edit, and a sentence that says why.
+        self.refusals: list[tuple[CodeType, str]] = []
+        #: Sentences on functions that may or may not have been edited.
+        self.doubts: list[str] = []
+
+
+def plan(
+    functions: list[FunctionType], module: CodeType, known: list[CodeType], running: list[CodeType]
+) -> Plan:
+    """`known` is whatever older code of the file is at hand. `running` code is never replaced."""
+    found = Plan()
     new: dict[str, list[CodeType]] = {}
     for name, code in _functions_in(module, ""):
         new.setdefault(name, []).append(code)
@@ -35,12 +44,32 @@ def replace(
             for key, code in codes.items()
         }
         for function in old[name]:
-            if (successor := successors[id(function.__code__)]) is None:
-                warn(f"{name} keeps its old code: several functions have that name")
-            elif _interface(function.__code__) != _interface(successor):
-                warn(f"{name} keeps its old code: its parameters or captured variables changed")
-            elif successor != function.__code__:
-                function.__code__ = successor
+            code = function.__code__
+            if (successor := successors[id(code)]) is None:
+                found.doubts.append(f"{name} keeps its old code: several functions have that name")
+            elif why := _obstacle(function, successor, running):
+                found.refusals.append((code, f"{name} cannot take its edit: {why}"))
+            elif successor != code:
+                found.changes.append((function, successor))
+    return found
+
+
+def has_new_parameters(code: CodeType, successor: CodeType) -> bool:
+    return _parameters(code) != _parameters(successor)
+
+
+def _obstacle(function: FunctionType, successor: CodeType, running: list[CodeType]) -> str:
+    code = function.__code__
+    if code.co_freevars != successor.co_freevars:
+        return "it captures other variables now, and a first `super()` counts as one"
+    if not has_new_parameters(code, successor):
+        return ""
+    if "<" in getattr(code, "co_qualname", function.__qualname__):
+        return "its parameters changed, and it is a lambda or a nested function"
+    for caller in running:
+        if code.co_name in caller.co_names and caller.co_name != "<module>":
+            return f"its parameters changed, and {caller.co_name}, which calls it, is under way"
+    return ""
 
 
 def _successor(code: CodeType, family: list[CodeType], news: list[CodeType]) -> CodeType | None:
@@ -90,6 +119,6 @@ def _functions_in(code: CodeType, prefix: str) -> Iterator[tuple[str, CodeType]]
             yield from _functions_in(inner, name + (".<locals>." if is_function else "."))
 
 
-def _interface(code: CodeType) -> tuple[object, ...]:
+def _parameters(code: CodeType) -> tuple[object, ...]:
     stars = code.co_flags & (_CO_VARARGS | _CO_VARKEYWORDS)
-    return code.co_argcount, code.co_kwonlyargcount, stars, code.co_freevars
+    return code.co_argcount, code.co_kwonlyargcount, stars

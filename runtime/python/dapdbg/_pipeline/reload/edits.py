@@ -15,8 +15,10 @@ from typing import Any
 from dapdbg import _runtime
 from dapdbg._base import process, syntax
 from dapdbg._base.errors import QueryError, summarize
+from dapdbg._base.frames import callers, owner_of, site_of
 from dapdbg._pipeline import positions
 from dapdbg._pipeline.reload import bodies, old_code
+from dapdbg._state import alterations
 
 #: The modification time of each file when it was last applied.
 _applied: dict[str, float] = {}
@@ -24,8 +26,12 @@ _applied: dict[str, float] = {}
 _modules: dict[str, list[CodeType]] = {}
 
 
-def apply() -> None:
-    """Raises QueryError, and changes nothing, if an edited file does not compile."""
+def apply(replayed: list[CodeType]) -> None:
+    """Raises QueryError, and changes nothing, if an edited file does not compile.
+
+    It also does if code that is about to be `replayed` cannot take its edit, since the old code
+    would then fail again under the new text.
+    """
     edited = {path: _parse(path) for path in _user_files() if _is_edited(path)}
     if not edited:
         return
@@ -34,19 +40,72 @@ def apply() -> None:
     frames += filter(
         None, (each.gi_frame for each in generators if each.gi_code.co_filename in edited)
     )
-    for path, (tree, code, time) in edited.items():
-        own = [each for each in functions if each.__code__.co_filename == path]
-        running = [each for each in frames if each.f_code.co_filename == path]
-        known = [*(each.f_code for each in running), *(each.__code__ for each in own)]
-        for namespace in {id(each.__globals__): each.__globals__ for each in own}.values():
-            _define_new_names(tree, path, namespace)
-        bodies.replace(own, code, [*known, *_modules.get(path, [])], _warn)
-        _applied[path] = time
-        _modules.setdefault(path, []).append(code)
-        _runtime.output("console", f"Took the edits to {path}.\n", f"edits {path} {time}")
-        changes = old_code.renumber(known, code)
-        for frame in running:
-            _warn_of_old_call(frame, changes.get(id(frame.f_code), []), tree)
+    sites = set(map(site_of, replayed))
+    lasting = [
+        each.f_code
+        for each in frames
+        if owner_of(each) == "user" and site_of(each.f_code) not in sites
+    ]
+    files = [_File(path, *edited[path], functions, frames, lasting) for path in edited]
+    for code, why in (refusal for file in files for refusal in file.plan.refusals):
+        if site_of(code) in sites:
+            raise QueryError(f"{why}. No edit was taken: change it again, or restart the job.")
+    for file in files:
+        file.take_edits()
+
+
+class _File:
+    def __init__(
+        self,
+        path: str,
+        tree: ast.Module,
+        code: CodeType,
+        time: float,
+        functions: list[FunctionType],
+        frames: list[FrameType],
+        lasting: list[CodeType],
+    ) -> None:
+        self._path, self._tree, self._code, self._time = path, tree, code, time
+        self._own = [each for each in functions if each.__code__.co_filename == path]
+        self._running = [each for each in frames if each.f_code.co_filename == path]
+        self._known = [each.f_code for each in self._running]
+        self._known += (each.__code__ for each in self._own)
+        self.plan = bodies.plan(self._own, code, [*self._known, *_modules.get(path, [])], lasting)
+
+    def take_edits(self) -> None:
+        path = self._path
+        for namespace in {id(each.__globals__): each.__globals__ for each in self._own}.values():
+            _define_new_names(self._tree, path, namespace)
+        problems = [*self.plan.doubts, *(why for _, why in self.plan.refusals)]
+        for function, successor in self.plan.changes:
+            try:
+                if bodies.has_new_parameters(function.__code__, successor):
+                    self._set_defaults(function, successor)
+                function.__code__ = successor
+            except Exception as error:
+                problems.append(f"{successor.co_name} cannot take its edit: {summarize(error)}")
+        _applied[path] = self._time
+        _modules.setdefault(path, []).append(self._code)
+        alterations.note(is_edit=True)
+        for problem in dict.fromkeys(problems):
+            _warn(problem)
+        text = f"Took the {'other ' if problems else ''}edits to {path}.\n"
+        _runtime.output("console", text, f"edits {path} {self._time}")
+        changes = old_code.renumber(self._known, self._code)
+        for frame in self._running:
+            _warn_of_old_call(frame, changes.get(id(frame.f_code), []), self._tree)
+
+    def _set_defaults(self, function: FunctionType, successor: CodeType) -> None:
+        """They are evaluated anew, in the function's module."""
+        (parameters,) = (
+            node.args
+            for node in ast.walk(self._tree)
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            and [*node.decorator_list, node][0].lineno == successor.co_firstlineno
+        )
+        blank = ast.Expression(ast.Lambda(parameters, ast.Constant(None)))
+        model = eval(syntax.build(ast.fix_missing_locations(blank), "eval"), function.__globals__)
+        function.__defaults__, function.__kwdefaults__ = model.__defaults__, model.__kwdefaults__
 
 
 def _warn_of_old_call(frame: FrameType, changes: list[old_code.Change], tree: ast.Module) -> None:
@@ -54,7 +113,7 @@ def _warn_of_old_call(frame: FrameType, changes: list[old_code.Change], tree: as
     if name == "<module>":
         changes = [change for change in changes if not _is_taken(change, tree)]
         why = ": a file's top level is not run again"
-    elif positions.locate(positions.callers(frame.f_back)).boundary is None:
+    elif positions.locate(callers(frame.f_back)).boundary is None:
         why = f" by the call of {name} that is under way"
     else:
         return  # The stage's next call has the new code.
