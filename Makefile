@@ -1,7 +1,7 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
 .PHONY: bench build demo dist format lint sanitize setup soak test test-aarch64 test-dist \
-        test-editors test-package vsix wheel
+        test-editors test-old-libraries test-package test-suites vsix wheel
 
 build: setup
 	scripts/build
@@ -39,6 +39,12 @@ test-dist: setup dist
 test-aarch64:
 	scripts/build-wheel aarch64
 	scripts/test-aarch64
+
+test-old-libraries: build
+	scripts/test-old-libraries
+
+test-suites: build
+	scripts/test-suites
 
 test-editors: build
 	scripts/test-editors

@@ -16,11 +16,13 @@ PORTABLE = CACHE / "portable"
 DIST = Path(os.environ.get("DAPDBG_DIST", ROOT / "dist")).absolute()
 
 VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15", "system"]
-ANY_ONE = "3.12"
+#: From scripts/test-old-libraries, which runs the tests of libraries on one interpreter of its own.
+ONLY = os.environ.get("TEST_PYTHON")
+ANY_ONE = ONLY or "3.12"
 
-every_python = pytest.mark.parametrize("python", VERSIONS)
+every_python = pytest.mark.parametrize("python", [ONLY] if ONLY else VERSIONS)
 #: The frame evaluator and sys.monitoring. These two also have the frameworks installed.
-both_backends = pytest.mark.parametrize("python", ["3.11", "3.12"])
+both_backends = pytest.mark.parametrize("python", [ONLY] if ONLY else ["3.11", "3.12"])
 #: For programs that call `helpers.run_in_place`.
 every_place = pytest.mark.parametrize("place", ["main", "native", "worker"])
 

@@ -64,4 +64,20 @@ def columns():
     load(Table())
 
 
+def ragged():
+    load([torch.ones(1), torch.ones(2), torch.ones(1)])
+
+
+class Readings:
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return float("nan") if index == 1 else float(index - 2)
+
+
+def nan():
+    list(DataLoader(Readings(), 2, collate_fn=lambda batch: torch.tensor(batch).log()))
+
+
 globals()[sys.argv[1]]()
