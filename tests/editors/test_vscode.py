@@ -103,7 +103,7 @@ def check_image_panel(window):
     expect(panel.locator("canvas")).to_have_count(64)
 
     def view(expression):
-        window.editor.click(position={"x": 300, "y": 8})
+        window.page.locator(".tab.active").last.click()
         window.run("dapdbg: View as Image")
         window.fill("View as Image", expression)
         window.press("Enter")
@@ -111,6 +111,7 @@ def check_image_panel(window):
         return window.webview()
 
     panel = view("torch.tensor([[0.2, torch.nan]])")
+    expect(window.page.locator(".editor-group-container")).to_have_count(2)
     expect(panel.locator("#nan")).to_have_text("1 NaN")
     colours = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 2, 1).data]"
     assert panel.locator("canvas").evaluate(colours) == [51, 51, 51, 255, 255, 0, 255, 255]
@@ -123,6 +124,103 @@ def check_image_panel(window):
         body.append(Object.assign(document.createElement("script"), { text: "window.ran = 1" }));
         return window.ran;
     }"""), "the content policy lets an inline script run"
+
+
+BATCHES = """\
+import os, sys
+import numpy as np
+images = np.random.default_rng(0).random((150, 3, 8, 8))
+images[100, 0, 2, 3] = np.nan
+print(os.environ["OUT"], *map(os.path.basename, sys.path[1:4]))
+sys.stdin.readline()
+"""
+
+
+def test_an_image_follows_its_value_and_a_launch_its_settings(debug):
+    script = debug.write("project/batches.py", BATCHES)
+    debug.write("project/dev.env", "OUT=${ROOT}/out\nPYTHONPATH=/from-file\n")
+    settings = {"python.envFile": "${workspaceFolder}/dev.env"}
+    debug.write("project/.vscode/settings.json", json.dumps(settings))
+    launch = {"name": "Launch", "type": "dapdbg", "request": "launch", "program": "${file}"}
+    launch["env"] = {"ROOT": "/data", "PYTHONPATH": "/from-env"}
+    debug.write("project/.vscode/launch.json", json.dumps({"configurations": [launch]}))
+
+    with vscode(debug, activated(debug)).open(script.parent, SCREENSHOTS) as window:
+        window.open(script.name)
+        window.click_gutter(5)
+        window.press("F5")
+        window.expect_stop_at(5)
+        expect(window.tool("Fetch Batch Again")).to_have_count(0)
+        window.view_as_image("images")
+        panel = window.webview()
+        expect(panel.locator("#page")).to_have_text("0–63 of 150")
+        expect(panel.locator("#nan")).to_have_text("1 NaN")
+        panel.get_by_text("Go to tile 100").click()
+        expect(panel.locator(".flagged")).to_have_text("100")
+        window.screenshot("image-pages")
+        panel.get_by_label("Next page").click()
+        expect(panel.locator("figcaption")).to_have_text([str(tile) for tile in range(128, 150)])
+
+        fitted = panel.locator("canvas").first.evaluate("canvas => canvas.clientWidth")
+        panel.get_by_label("Zoom in").click()
+        expect(panel.locator("canvas").first).to_have_js_property("clientWidth", 2 * fitted)
+
+        window.set_value("images", "np.eye(5)")
+        expect(panel.locator("#summary")).to_have_text("float64[5, 5] min 0 max 1")
+        expect(panel.locator("#stale")).to_be_hidden()
+
+        window.press("F5")
+        expect(panel.locator("#stale")).to_contain_text("The thread has run on")
+        expect(window.terminal).to_contain_text(
+            re.compile(r"/data/out\sfrom-file\sfrom-env\spython")
+        )
+        window.terminal.click(force=True)
+        window.press("Enter")
+        expect(panel.locator("#stale")).to_contain_text("The session has ended")
+        window.screenshot("image-stale")
+
+
+def test_a_ragged_sample_explains_itself_and_can_be_left_out(debug):
+    script = copy_to_project(debug, EXAMPLES / "ragged_sample.py")
+    message = "sample 17 has shape (3, 9)"
+
+    with vscode(debug, activated(debug)).open(script.parent, SCREENSHOTS) as window:
+        window.open(script.name)
+        window.await_debugger()
+        window.press("F5")
+        expect(window.link("Leave out sample 17")).to_be_in_viewport()
+        window.screenshot("ragged-sample")
+        expect(window.exception.get_by_text(message).first).to_be_in_viewport()
+
+        window.run("Debug Console: Focus on Debug Console View")
+        expect(window.debug_console.get_by_text(message)).to_have_count(1)
+        window.screenshot("ragged-sample-console")
+        window.tool("Fetch Batch Again").click()
+        expect(window.debug_console.get_by_text(message)).to_have_count(2)
+        window.tool("Leave Sample Out").click()
+        expect(window.debug_console.get_by_text(message)).to_have_count(3)
+        window.link("Leave out sample 17").click()
+        window.expect_session_end()
+        window.run("Terminal: Focus on Terminal View")
+        expect(window.terminal).to_contain_text(re.compile(r"trained\sfor\s18\ssteps"))
+
+
+def test_the_nan_filter_shows_its_message_and_the_value(debug):
+    script = copy_to_project(debug, EXAMPLES / "bad_data.py")
+    line = line_with(script, "loader = ")
+
+    with vscode(debug, activated(debug)).open(script.parent, SCREENSHOTS) as window:
+        window.open(script.name)
+        window.click_gutter(line)
+        window.press("F5")
+        window.expect_stop_at(line)
+        window.enable_filter("NaN or Inf")
+        window.press("F5")
+        expect(window.link("Fetch the batch again")).to_be_visible()
+        window.screenshot("nan-filter")
+        expect(window.exception.get_by_text("['values'] holds NaN").first).to_be_in_viewport()
+        window.press("Shift+F5")
+        window.expect_session_end()
 
 
 def test_installs_into_the_selected_interpreter_and_attaches(debug):

@@ -17,6 +17,8 @@ class Workbench:
         self.terminal = page.locator(".terminal-wrapper.active .xterm-rows")
         self.call_stack = page.locator(".debug-call-stack")
         self.dialog = page.locator(".monaco-dialog-box")
+        self.debug_console = page.locator(".repl .repl-tree")
+        self.exception = page.locator(".exception-widget")
         self.inline_values = self.editor.locator(".debug-inline-value")
         self._quick_input = page.locator(".quick-input-widget")
 
@@ -59,8 +61,8 @@ class Workbench:
         for section in sections:
             self.page.locator(".pane-header .title", has_text=section).first.click()
 
-    def click_gutter(self, line: int):
-        """Sets a breakpoint, once the gutter offers one: it wakes up some time after it shows."""
+    def await_debugger(self, line: int = 1):
+        """Until the gutter offers a breakpoint, some time after it shows, F5 starts nothing."""
         hint = self.editor.locator(".codicon-debug-hint")
         deadline = time.monotonic() + PATIENCE
         while not hint.count():
@@ -70,6 +72,9 @@ class Workbench:
             self.page.mouse.move(number["x"] - 9, number["y"] + number["height"] / 2)
             with contextlib.suppress(AssertionError):
                 expect(hint).to_have_count(1, timeout=1000)
+
+    def click_gutter(self, line: int):
+        self.await_debugger(line)
         self.page.mouse.down()
         self.page.mouse.up()
         expect(self.editor.locator(".codicon-debug-breakpoint")).to_have_count(1)
@@ -95,6 +100,23 @@ class Workbench:
         """The variable's value in the Variables view."""
         label = self.page.locator(".name", has_text=re.compile(rf"^{re.escape(name)}\s*=?\s*$"))
         return self.page.locator(".debug-variables .expression", has=label).locator(".value").first
+
+    def set_value(self, name: str, expression: str):
+        self.variable(name).dblclick(position={"x": 4, "y": 8})
+        self.page.locator(".debug-variables input").fill(expression)
+        self.press("Enter")
+
+    def tool(self, title: str) -> Locator:
+        """A button of the debug tool bar."""
+        return self.page.get_by_role("button", name=title).filter(visible=True)
+
+    def link(self, title: str) -> Locator:
+        """One of the links above a line of code."""
+        return self.page.locator(".codelens-decoration a", has_text=title)
+
+    def enable_filter(self, label: str):
+        row = self.page.locator(".debug-breakpoints .breakpoint", has_text=label)
+        row.locator("input[type=checkbox], .monaco-checkbox").click()
 
     def view_as_image(self, name: str):
         self.variable(name).click(button="right", position={"x": 4, "y": 8})

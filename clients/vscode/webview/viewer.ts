@@ -9,11 +9,16 @@ const HISTOGRAM_BINS = 64;
 // In CSS pixels.
 const HEIGHT_BELOW_GRID = 144;
 const MIN_GRID_HEIGHT = 120;
-const MIN_TILE_WIDTH = 16;
+const MIN_TILE_WIDTH = 24;
+const TILE_MARGIN = 6;
+const CAPTION_HEIGHT = 14;
+const MAX_ZOOM = 64;
 
 const extension = acquireVsCodeApi();
 const layout = element("layout") as HTMLSelectElement;
 const stretch = element("stretch") as HTMLInputElement;
+/** How many times larger the tiles are than the size at which all of them fit. */
+let zoom = 1;
 
 function element(id: string): HTMLElement {
   const found = document.getElementById(id);
@@ -25,21 +30,29 @@ function setText(id: string, text: string): void {
   element(id).textContent = text;
 }
 
+/** A button with no action is disabled. */
+function setAction(id: string, action: (() => void) | false): void {
+  Object.assign(element(id), { onclick: action || null, disabled: !action });
+}
+
 function format(value: number): string {
   return String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
 }
 
-function show(image: Image): void {
+function show(image: Image, isLive: boolean): void {
   const { dtype, shape, minimum, maximum } = image;
   const extremes =
     minimum === null || maximum === null ? "" : `  min ${format(minimum)}  max ${format(maximum)}`;
   setText("summary", `${dtype}[${shape.join(", ")}]${extremes}`);
-  setText("nan", image.nan ? `${image.nan} NaN` : "");
-  setText("inf", image.inf ? `${image.inf} inf` : "");
+  const atLeast = image.scanned < 1 ? "≥" : "";
+  setText("nan", image.nan ? `${atLeast}${image.nan} NaN` : "");
+  setText("inf", image.inf ? `${atLeast}${image.inf} inf` : "");
   setText("note", omissions(image));
   setText("pixel", "");
   layout.replaceChildren(...image.layouts.map((name) => new Option(name)));
   layout.value = image.layout;
+  layout.disabled = !isLive;
+  showPaging(image, isLive);
 
   const tiles = pixels.decodeTiles(image);
   const draw = () => {
@@ -55,16 +68,34 @@ function show(image: Image): void {
   arrangeTiles(image);
 }
 
-function omissions({ count, total, step }: Image): string {
+function showPaging({ first, count, total, pageSize, flagged }: Image, isLive: boolean): void {
+  const goTo = (tile: number) => () => {
+    extension.postMessage({ first: tile - (tile % pageSize) });
+  };
+  const end = first + count;
+  element("paging").hidden = count === total;
+  setText("page", `${first}–${end - 1} of ${total}`);
+  setAction("previous", isLive && first > 0 && goTo(first - 1));
+  setAction("next", isLive && end < total && goTo(end));
+  const elsewhere = flagged.find((tile) => tile >= end) ?? flagged.find((tile) => tile < first);
+  setText("find", elsewhere === undefined ? "" : `Go to tile ${elsewhere}`);
+  setAction("find", isLive && elsewhere !== undefined && goTo(elsewhere));
+}
+
+function omissions({ scanned, step }: Image): string {
   const notes = [];
-  if (count < total) notes.push(`The first ${count} of ${total} tiles.`);
+  if (scanned < 1) {
+    const percent = Math.floor(scanned * 100) || "<1";
+    notes.push(`The figures are from ${percent}% of the values. View a slice for exact ones.`);
+  }
   if (step > 1) notes.push(`Reduced ${step} times; every NaN and inf is still marked.`);
   return notes.join(" ");
 }
 
 function drawTiles(image: Image, tiles: Float32Array[], range: pixels.Range): void {
   const { width, height, channels, step } = image;
-  const canvases = tiles.map((tile, index) => {
+  const figures = tiles.map((tile, index) => {
+    const number = image.first + index;
     const canvas = Object.assign(document.createElement("canvas"), { width, height });
     const rgba = pixels.paint(tile, channels, range);
     canvas.getContext("2d")?.putImageData(new ImageData(rgba, width, height), 0, 0);
@@ -75,21 +106,40 @@ function drawTiles(image: Image, tiles: Float32Array[], range: pixels.Range): vo
       const y = cell(offsetY / canvas.clientHeight, height);
       const start = (y * width + x) * channels;
       const values = Array.from(tile.subarray(start, start + channels), format).join(", ");
-      setText("pixel", `tile ${index}, row ${y * step}, column ${x * step}: ${values}`);
+      setText("pixel", `tile ${number}, row ${y * step}, column ${x * step}: ${values}`);
     };
-    return canvas;
+    const figure = document.createElement("figure");
+    figure.classList.toggle("flagged", !tile.every(Number.isFinite));
+    const caption = Object.assign(document.createElement("figcaption"), { textContent: number });
+    figure.append(...(image.total > 1 ? [caption] : []), canvas);
+    return figure;
   });
-  element("tiles").replaceChildren(...canvases);
+  element("tiles").replaceChildren(...figures);
 }
 
-/** Makes the tiles as large as they can be with the histogram still in sight. */
-function arrangeTiles({ count, width, height }: Image): void {
+/** With no zoom, makes the tiles as large as they can be with the histogram still in sight. */
+function arrangeTiles(image: Image): void {
+  const { count, width, height } = image;
   const grid = element("tiles");
   const room = Math.max(MIN_GRID_HEIGHT, innerHeight - grid.offsetTop - HEIGHT_BELOW_GRID);
-  const widthWith = (columns: number) =>
-    Math.min(grid.clientWidth / columns, (room / Math.ceil(count / columns)) * (width / height));
-  const best = Math.max(...Array.from({ length: count }, (_, i) => widthWith(i + 1)));
-  grid.style.setProperty("--tile-width", `${Math.max(MIN_TILE_WIDTH, Math.floor(best))}px`);
+  const widthWith = (columns: number) => {
+    const tallest = room / Math.ceil(count / columns) - TILE_MARGIN - CAPTION_HEIGHT;
+    return Math.min(grid.offsetWidth / columns - TILE_MARGIN, tallest * (width / height));
+  };
+  const best = Math.max(
+    MIN_TILE_WIDTH,
+    ...Array.from({ length: count }, (_, i) => widthWith(i + 1)),
+  );
+  grid.style.setProperty("--grid-height", zoom > 1 ? `${room}px` : "none");
+  grid.style.setProperty("--tile-width", `${Math.floor(best) * zoom}px`);
+
+  const zoomTo = (wanted: number) => () => {
+    zoom = wanted;
+    arrangeTiles(image);
+  };
+  setAction("zoom-out", zoom > 1 && zoomTo(zoom / 2));
+  setAction("zoom-fit", zoom > 1 && zoomTo(1));
+  setAction("zoom-in", zoom < MAX_ZOOM && zoomTo(zoom * 2));
 }
 
 function drawHistogram(tiles: Float32Array[], range: pixels.Range): void {
@@ -110,18 +160,17 @@ function drawHistogram(tiles: Float32Array[], range: pixels.Range): void {
 
 window.addEventListener("message", ({ data }: MessageEvent<ToViewer>) => {
   setText("expression", data.expression);
-  setText("error", "error" in data ? data.error : "");
+  setText("error", data.error ?? "");
+  setText("stale", data.stale ?? "");
   // The last good image stays, dimmed: a step often leaves the variable's scope for a moment.
-  element("image").classList.toggle("stale", "error" in data);
-  if ("image" in data) {
-    element("image").hidden = false;
-    show(data.image);
-  }
+  element("image").classList.toggle("stale", Boolean(data.stale));
+  element("image").hidden = !data.image;
+  if (data.image) show(data.image, !data.stale);
 });
 
 element("nan").style.borderColor = `rgb(${pixels.NAN_COLOUR.join()})`;
 element("inf").style.borderColor = `rgb(${pixels.INF_COLOUR.join()})`;
 layout.onchange = () => {
-  extension.postMessage({ layout: layout.value });
+  extension.postMessage({ layout: layout.value, first: 0 });
 };
 extension.postMessage({});

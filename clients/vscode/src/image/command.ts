@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 
+import type { StopEvents } from "../stops";
 import { ImagePanel } from "./panel";
 
 /** What VS Code passes from the menu of the Variables or Watch view. */
@@ -7,9 +8,13 @@ export interface VariableMenuItem {
   variable?: { name: string; evaluateName?: string };
 }
 
-export async function viewAsImage(extensionUri: vscode.Uri, item?: VariableMenuItem) {
+export async function viewAsImage(
+  extensionUri: vscode.Uri,
+  stops: StopEvents,
+  item?: VariableMenuItem,
+) {
   const expression = item?.variable?.evaluateName ?? (await ask(item?.variable?.name));
-  if (expression) ImagePanel.show(extensionUri, expression);
+  if (expression) ImagePanel.show(extensionUri, stops, expression);
 }
 
 function ask(suggestion?: string): Thenable<string | undefined> {

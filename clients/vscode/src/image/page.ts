@@ -21,13 +21,25 @@ export function page(script: string, style: string, nonce: string): string {
   <body>
     <h1 id="expression"></h1>
     <p id="error" role="alert"></p>
+    <p id="stale" role="status"></p>
     <main id="image" hidden>
       <p id="summary"></p>
       <p class="controls">
         <label>Axes <select id="layout"></select></label>
         <label><input id="stretch" type="checkbox"> Stretch contrast</label>
+        <span>
+          <button id="zoom-out" aria-label="Zoom out">−</button>
+          <button id="zoom-fit">Fit</button>
+          <button id="zoom-in" aria-label="Zoom in">+</button>
+        </span>
+        <span id="paging">
+          <button id="previous" aria-label="Previous page">‹</button>
+          <span id="page"></span>
+          <button id="next" aria-label="Next page">›</button>
+        </span>
         <span id="nan" class="key"></span>
         <span id="inf" class="key"></span>
+        <button id="find"></button>
       </p>
       <p id="note"></p>
       <div id="tiles"></div>

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
-import { DEBUG_TYPE } from "../settings";
+import { isAmong, selectedFrame, type StopEvents } from "../stops";
 import { page } from "./page";
 import type { FromViewer, Image, ToViewer } from "./protocol";
 
@@ -10,28 +10,33 @@ export class ImagePanel {
   private static readonly open = new Map<string, ImagePanel>();
 
   private readonly panel: vscode.WebviewPanel;
-  private layout: string | undefined;
+  private view: FromViewer = {};
+  /** The last good image, and where it came from. A hidden panel loses its page. */
+  private last: { image: Image; frame: vscode.DebugStackFrame } | undefined;
+  private hasEnded = false;
   private latestRequest = 0;
 
-  static show(extensionUri: vscode.Uri, expression: string): void {
+  static show(extensionUri: vscode.Uri, stops: StopEvents, expression: string): void {
     const existing = ImagePanel.open.get(expression);
     if (existing) {
       existing.panel.reveal(undefined, true);
       void existing.refresh();
     } else {
-      ImagePanel.open.set(expression, new ImagePanel(extensionUri, expression));
+      ImagePanel.open.set(expression, new ImagePanel(extensionUri, stops, expression));
     }
   }
 
   private constructor(
     extensionUri: vscode.Uri,
+    stops: StopEvents,
     private readonly expression: string,
   ) {
     const assets = vscode.Uri.joinPath(extensionUri, "out");
+    const [sibling] = ImagePanel.open.values();
     this.panel = vscode.window.createWebviewPanel(
       "dapdbg.image",
       expression,
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+      { viewColumn: sibling?.panel.viewColumn ?? vscode.ViewColumn.Beside, preserveFocus: true },
       { enableScripts: true, enableForms: false, localResourceRoots: [assets] },
     );
     const { webview } = this.panel;
@@ -40,13 +45,24 @@ export class ImagePanel {
     webview.html = page(uriOf("viewer.js"), uriOf("viewer.css"), randomUUID());
 
     const listeners = vscode.Disposable.from(
-      webview.onDidReceiveMessage(({ layout }: FromViewer) => {
-        this.layout = layout ?? this.layout;
+      webview.onDidReceiveMessage((change: FromViewer) => {
+        this.view = { ...this.view, ...change };
         void this.refresh();
       }),
-      // A hidden panel loses its page, and asks again when it comes back.
+      // A hidden panel asks again when it comes back.
       vscode.debug.onDidChangeActiveStackItem(() => {
         if (this.panel.visible && selectedFrame()) void this.refresh();
+      }),
+      stops.onDidChangeValues(() => {
+        if (this.panel.visible) void this.refresh();
+      }),
+      stops.onDidResume((resumed) => {
+        if (this.last && isAmong(this.last.frame, resumed)) this.showAsStale();
+      }),
+      vscode.debug.onDidTerminateDebugSession(({ id }) => {
+        if (id !== this.last?.frame.session.id) return;
+        this.hasEnded = true;
+        this.showAsStale();
       }),
     );
     this.panel.onDidDispose(() => {
@@ -57,28 +73,41 @@ export class ImagePanel {
   }
 
   private async refresh(): Promise<void> {
-    const request = ++this.latestRequest;
-    const message = await this.fetch();
-    // Quick stepping overlaps requests, and an older one may be answered last.
-    if (request === this.latestRequest) await this.panel.webview.postMessage(message);
-  }
-
-  private async fetch(): Promise<ToViewer> {
-    const { expression, layout } = this;
     const frame = selectedFrame();
-    if (!frame) return { expression, error: "Select a frame of a stopped thread." };
+    if (!frame) {
+      this.showAsStale();
+      return;
+    }
+    // Quick stepping overlaps requests, and an older one may be answered last.
+    const request = ++this.latestRequest;
     try {
-      const request = { frameId: frame.frameId, expression, layout };
-      const image = (await frame.session.customRequest("dapdbg/image", request)) as Image;
-      return { expression, image };
+      const wanted = { frameId: frame.frameId, expression: this.expression, ...this.view };
+      const image = (await frame.session.customRequest("dapdbg/image", wanted)) as Image;
+      if (request !== this.latestRequest) return;
+      this.last = { image, frame };
+      this.hasEnded = false;
+      this.post({});
     } catch (error) {
-      return { expression, error: error instanceof Error ? error.message : String(error) };
+      if (request !== this.latestRequest) return;
+      this.post({
+        error: error instanceof Error ? error.message : String(error),
+        stale: this.last && "This picture is from an earlier stop.",
+      });
     }
   }
-}
 
-function selectedFrame(): vscode.DebugStackFrame | undefined {
-  const item = vscode.debug.activeStackItem;
-  const isOurs = item instanceof vscode.DebugStackFrame && item.session.type === DEBUG_TYPE;
-  return isOurs ? item : undefined;
+  private showAsStale(): void {
+    this.latestRequest++;
+    const cause = this.hasEnded ? "The session has ended" : "The thread has run on";
+    this.post(
+      this.last
+        ? { stale: `${cause}. This picture is from its last stop.` }
+        : { error: "Select a frame of a stopped thread." },
+    );
+  }
+
+  private post(state: Pick<ToViewer, "error" | "stale">): void {
+    const message: ToViewer = { expression: this.expression, image: this.last?.image, ...state };
+    void this.panel.webview.postMessage(message);
+  }
 }
