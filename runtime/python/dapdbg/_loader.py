@@ -52,6 +52,7 @@ def load(name: str) -> ModuleType:
     parent = load(parent_name)
     module = _modules.get(name) or _modules.setdefault(name, _run(name))
     vars(parent)[leaf] = sys.modules[name] = module
+    _claim(module)
     return module
 
 
@@ -95,6 +96,14 @@ class _Source(SourceFileLoader):
         return runtime.read_file(path) if runtime else super().get_data(path)
 
 
+def _claim(package: ModuleType) -> None:
+    """An ordinary import from the package's folder must not make a second copy of a module."""
+    for folder in vars(package).get("__path__", ()):
+        sys.path_importer_cache[folder] = _Finder(
+            folder, (ExtensionFileLoader, EXTENSION_SUFFIXES), (SourceFileLoader, [".py"])
+        )
+
+
 class _Finder(FileFinder):
     """Hands the program's own `import dapdbg.api` the module that we keep."""
 
@@ -126,6 +135,4 @@ _os.path = _copy(os.path)
 _COPIES = {"__future__": __future__, "os": _os, "time": _copy(time)}
 _BUILTINS = {**vars(builtins), "__import__": _import}
 
-sys.path_importer_cache[sys.modules["dapdbg"].__path__[0]] = _Finder(
-    _PACKAGE, (ExtensionFileLoader, EXTENSION_SUFFIXES), (SourceFileLoader, [".py"])
-)
+_claim(sys.modules["dapdbg"])

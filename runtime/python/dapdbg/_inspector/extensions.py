@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from importlib import import_module
 
 from dapdbg._base.errors import QueryError
 
@@ -62,7 +61,7 @@ def extension(thread: int, depth: int, handle: int, name: str, arguments: str) -
     if name not in HANDLERS:
         raise QueryError(f"dapdbg has no request `dapdbg/{name}`")
     module, function = HANDLERS[name]
-    body = getattr(import_module(module), function)(
+    body = getattr(__import__(module, fromlist=[function]), function)(
         Call(thread, depth, handle, json.loads(arguments))
     )
     text = json.dumps(body, allow_nan=False, ensure_ascii=False)
