@@ -2,6 +2,8 @@
 # no exceptions.
 add_library(dapdbg_runtime_os STATIC
             os/files.cpp
+            os/keeper.cpp
+            os/mailbox.cpp
             os/malloc_arena.cpp
             os/memory.cpp
             os/paths.cpp
@@ -14,6 +16,7 @@ target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Thr
 
 add_library(dapdbg_runtime_engine STATIC
             engine/breakpoint_table.cpp
+            engine/copies.cpp
             engine/line_table.cpp
             engine/line_visits.cpp
             engine/parking.cpp
@@ -39,7 +42,9 @@ set(common_sources
     cpython/state/plan.cpp
     cpython/state/session.cpp
     cpython/state/stepping.cpp
+    cpython/sampler/layout_check.cpp
     cpython/sampler/peek.c
+    cpython/sampler/peek_attribute.c
     cpython/sampler/snapshot.cpp
     cpython/sampler/without_gil.cpp
     cpython/stops/answers.cpp

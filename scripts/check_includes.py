@@ -30,11 +30,11 @@ LAYERS = {
     "runtime/cpython/capi": ["runtime/engine"],
     "runtime/cpython/state": ["runtime/cpython/capi", "runtime/link"],
     "runtime/cpython/sampler": ["runtime/cpython/state"],
-    "runtime/cpython/stops": ["runtime/cpython/state"],
+    "runtime/cpython/stops": ["runtime/cpython/sampler"],
     "runtime/cpython/hooks": ["runtime/cpython/stops"],
     "runtime/cpython/hooks/monitoring": ["runtime/cpython/hooks"],
     "runtime/cpython/hooks/tracing": ["runtime/cpython/hooks"],
-    "runtime/cpython/module": ["runtime/cpython/hooks", "runtime/cpython/sampler"],
+    "runtime/cpython/module": ["runtime/cpython/hooks"],
 }
 #: Here a session dispatches to handlers that take the session, so only headers must have no cycle.
 MUTUAL = {"adapter/dap"}

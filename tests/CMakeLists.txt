@@ -13,6 +13,10 @@ add_library(native SHARED programs/native.c)
 set_target_properties(native PROPERTIES C_VISIBILITY_PRESET default)
 target_link_libraries(native PRIVATE Threads::Threads)
 
+add_library(blank_reads SHARED programs/blank_reads.c)
+set_target_properties(blank_reads PROPERTIES C_VISIBILITY_PRESET default)
+add_dependencies(native blank_reads)
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   foreach(name held_registers stalling_calloc)
     add_library(${name} SHARED programs/${name}.c)

@@ -7,7 +7,7 @@ namespace {
 
 /// For an answer that needs no GIL, only a process that is frozen takes this long.
 constexpr std::chrono::seconds kSamplerTimeout{5};
-/// Names and waits do need the GIL, and a dump goes on without them.
+/// Full names and waits do need the GIL, and a dump goes on without them.
 constexpr std::chrono::seconds kActivityTimeout{2};
 
 using Activities = Responses<link::Activity>;
@@ -49,7 +49,9 @@ StackDump mark_parked(Job& job, Responses<link::ListOf<link::ThreadStack>> stack
     std::vector<DumpedThread> threads;
     for (link::ThreadStack& stack : std::get<0>(result).items) {
       const bool is_parked = parked.contains({place.process, stack.thread});
+      std::string name = job.threads().name_without_gil({place.process, stack.thread}, stack.names);
       threads.push_back({.stack = std::move(stack), .is_parked = is_parked});
+      threads.back().name = std::move(name);
     }
     dump.push_back({place, std::move(process), std::move(threads)});
   }
@@ -70,7 +72,7 @@ void add_activities(StackDump& dump, const Activities& activities) {
     if (threads == nullptr) continue;
     for (DumpedThread& thread : *threads) {
       const Place place{each.place.process, thread.stack.thread};
-      thread.name = names[place];
+      if (const auto found = names.find(place); found != names.end()) thread.name = found->second;
       thread.awaits = waits.awaiting[place];
     }
   }

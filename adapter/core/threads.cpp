@@ -35,6 +35,19 @@ ThreadId Threads::learn(Place place) {
   return id;
 }
 
+std::string Threads::name_without_gil(Place place, const link::PythonNames& names) const {
+  const auto process = processes_.all().find(place.process);
+  std::string thread =
+      names.thread.empty() ? "thread " + std::to_string(place.thread) : names.thread;
+  if (process == processes_.all().end()) return thread;
+  const link::Hello& hello = process->second.hello;
+  const bool is_main = place.thread == hello.pid;
+  if (process == processes_.all().begin()) return is_main ? "MainThread" : thread;
+  const std::string program = hello.program.substr(hello.program.rfind('/') + 1);
+  return (names.process.empty() ? program : names.process) + " (pid " + std::to_string(hello.pid) +
+         ")" + (is_main ? "" : " · " + thread);
+}
+
 void Threads::refresh(std::function<void()> done) {
   std::vector<ProcessId> everyone;
   for (const auto& [id, process] : processes_.all()) everyone.push_back(id);
@@ -78,8 +91,12 @@ void Threads::ask(ProcessId process, std::function<void()> done) {
       for (link::ThreadInfo& info : listed->items) {
         gone.erase(info.thread);
         Thread& thread = threads_.at(learn({process, info.thread}));
-        // A process whose GIL is stuck knows no names.
-        if (!info.name.empty()) thread.name = std::move(info.name);
+        if (!info.name.empty()) {
+          thread.name = std::move(info.name);
+          thread.has_full_name = true;
+        } else if (!thread.has_full_name) {
+          thread.name = name_without_gil(thread.place, info.names);
+        }
       }
       for (const link::NativeThread thread : gone) retire({process, thread});
     }

@@ -11,6 +11,7 @@ struct Thread {
   ThreadId id{};
   Place place;
   std::string name;
+  bool has_full_name = false;  ///< Its process has given it, which takes the GIL.
 };
 
 /// The threads that the client knows of. A job may run a million callbacks on as many threads, so
@@ -25,6 +26,9 @@ class Threads {
   [[nodiscard]] const Thread& at(ThreadId id) const;
   /// Announces the thread if it is new.
   ThreadId learn(Place place);
+
+  /// As near to the full name as `names` get. They know nothing of ranks and loaders.
+  [[nodiscard]] std::string name_without_gil(Place place, const link::PythonNames& names) const;
 
   /// Brings `all` up to date, names included. It does not wait long for a process that is frozen.
   void refresh(std::function<void()> done);

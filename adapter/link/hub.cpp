@@ -113,6 +113,7 @@ bool Hub::admit(Link& link, ToAdapter first) {
   auto* hello = std::get_if<Hello>(&first);
   if (hello == nullptr) return false;
   std::string rejection = link.trust.rejection(hello->token);
+  if (!rejection.empty() && passes_.admit(hello->token)) rejection.clear();
   if (rejection.empty() && hello->version != kVersion) {
     rejection = "the adapter is another version of dapdbg. Install the same one on both sides.";
   }
@@ -122,6 +123,7 @@ bool Hub::admit(Link& link, ToAdapter first) {
     return false;
   }
   log::info("process " + std::to_string(hello->pid) + " on " + hello->host + " joined");
+  if (link.is_local) passes_.add(hello->token);
   hello->token.clear();
   link.hello_timer.reset();
   link.decoder.set_limit(kMaxFrameBytes);

@@ -50,6 +50,7 @@ class Hub {
   os::Loop& loop_;
   core::Job job_;
   std::string address_;
+  Passes passes_;
   std::list<Link> links_;
   std::list<PendingRejoin> rejoins_;
   std::vector<os::Ticket> listeners_;

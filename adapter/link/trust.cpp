@@ -1,5 +1,6 @@
 #include "adapter/link/trust.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -29,6 +30,15 @@ std::string Trust::rejection(std::string_view offered) const {
            "process.";
   }
   return matches(offered, token_) ? "" : "the token is wrong";
+}
+
+void Passes::add(const std::string& secret) {
+  if (!secret.empty()) secrets_.insert(secret);
+}
+
+bool Passes::admit(std::string_view offered) const {
+  return std::ranges::any_of(secrets_,
+                             [&](const std::string& each) { return matches(offered, each); });
 }
 
 std::string token_from_environment() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,17 @@ class Trust {
  private:
   bool is_known_ = true;
   std::string token_;
+};
+
+/// The secrets that the job's own processes have shown. Each lets in that process's forks, also
+/// once they have given up root. None lets in a client.
+class Passes {
+ public:
+  void add(const std::string& secret);
+  [[nodiscard]] bool admit(std::string_view offered) const;
+
+ private:
+  std::set<std::string> secrets_;
 };
 
 /// The value of DAPDBG_TOKEN. It is never a flag, since anyone can read a command line.

@@ -1,6 +1,7 @@
 #include "adapter/os/process.hpp"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -74,6 +75,11 @@ bool prepare_child(const std::string& folder, const Descriptor& output, const De
 
 /// From Linux 5.3, whose number older headers lack. It is the same on every processor.
 constexpr long kPidfdOpen = 434;
+
+bool adopts_orphans() {
+  int is_subreaper = 0;
+  return getpid() == 1 || (prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper) == 0 && is_subreaper != 0);
+}
 
 struct ExitWatch {
   void await() {
@@ -170,11 +176,13 @@ void become(const Command& command) {
 }
 
 void run_detached(const std::vector<int>& keep, const std::function<void()>& work) {
-  const pid_t middle = fork();
+  // An orphan would come back to us. `wait` does not see a child that has no exit signal.
+  const bool stays = adopts_orphans();
+  const pid_t middle = stays ? static_cast<pid_t>(syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L)) : fork();
   if (middle < 0) throw last_error("cannot start the adapter");
   if (middle == 0) {
     setsid();
-    if (const pid_t last = fork(); last != 0) _exit(last < 0 ? 1 : 0);
+    if (const pid_t last = stays ? 0 : fork(); last != 0) _exit(last < 0 ? 1 : 0);
     try {
       close_all_but(keep);
       allow_many_descriptors();
@@ -184,6 +192,7 @@ void run_detached(const std::vector<int>& keep, const std::function<void()>& wor
     }
     _exit(0);
   }
+  if (stays) return;
   int status = 0;
   while (waitpid(middle, &status, 0) < 0 && errno == EINTR) {
   }

@@ -29,8 +29,8 @@ pid_t spawn(const Command& command, const Descriptor& output, const Descriptor& 
 /// Replaces this process. It returns only by throwing.
 [[noreturn]] void become(const Command& command);
 
-/// Runs `work` in a process that is neither our child nor in our session, and that holds none of
-/// our descriptors but those in `keep`. A job then cannot reap it, signal it or wait on it.
+/// Runs `work` in a process that `wait` does not see, that is not in our session, and that holds
+/// none of our descriptors but those in `keep`. A job then cannot reap it, signal it or wait on it.
 void run_detached(const std::vector<int>& keep, const std::function<void()>& work);
 
 /// Calls back when a process of this host ends: with its wait status if it is our child, which is

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Iterator
 from types import FrameType
 
+from dapdbg._base import inheritance
+
 from .dap import DapError, Json
 
 _PASSED_ON = (signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM, signal.SIGWINCH)
@@ -39,7 +41,7 @@ class Program:
 
     def start(self, request: Json) -> Json:
         """Answers the adapter's runInTerminal request."""
-        environment = {**os.environ, **(request.get("env") or {})}
+        environment = {**inheritance.environment(), **(request.get("env") or {})}
         try:
             self._process = subprocess.Popen(
                 request["args"] + self._arguments,

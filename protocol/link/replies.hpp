@@ -32,10 +32,19 @@ struct ListOf {
   DAPDBG_FIELDS(items);
 };
 
+/// What `multiprocessing` calls a thread's process and `threading` the thread, where they do. These
+/// can be read without the GIL.
+struct PythonNames {
+  std::string process;
+  std::string thread;
+  DAPDBG_FIELDS(process, thread);
+};
+
 struct ThreadInfo {
   NativeThread thread = kNoThread;
-  std::string name;
-  DAPDBG_FIELDS(thread, name);
+  std::string name;  ///< Empty while the GIL is stuck, when `names` stands in.
+  PythonNames names;
+  DAPDBG_FIELDS(thread, name, names);
 };
 
 struct Frame {
@@ -127,7 +136,8 @@ struct ThreadStack {
   NativeThread thread = kNoThread;
   ThreadState state = ThreadState::kBlocked;
   std::vector<SampledFrame> frames;  ///< Innermost first.
-  DAPDBG_FIELDS(thread, state, frames);
+  PythonNames names;
+  DAPDBG_FIELDS(thread, state, frames, names);
 };
 
 struct HotLine {

@@ -19,6 +19,16 @@ BreakpointTable::Breakpoints BreakpointTable::in_file(const std::string& real_pa
   return found == by_file_.end() ? Breakpoints{} : found->second;
 }
 
+std::vector<std::string> BreakpointTable::namesakes_of(const std::string& real_path) const {
+  std::vector<std::string> found;
+  if (!real_path.starts_with('/')) return found;
+  const std::string_view name = std::string_view(real_path).substr(real_path.rfind('/'));
+  for (const auto& [path, breakpoints] : by_file_) {
+    if (path.ends_with(name) && path != real_path) found.push_back(path);
+  }
+  return found;
+}
+
 const link::ExceptionFilter* BreakpointTable::filter(std::string_view name) const {
   const auto found = std::ranges::find(config_->filters, name, &link::ExceptionFilter::name);
   return found == config_->filters.end() ? nullptr : &*found;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,11 +23,19 @@ class BreakpointTable {
   [[nodiscard]] const link::Config& config() const { return *config_; }
   [[nodiscard]] const std::shared_ptr<const link::Config>& shared_config() const { return config_; }
 
+  /// No other table of this process has the same.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
+
   [[nodiscard]] Breakpoints in_file(const std::string& real_path) const;
+  /// The files that have breakpoints, and the same name as this one in another folder.
+  [[nodiscard]] std::vector<std::string> namesakes_of(const std::string& real_path) const;
   [[nodiscard]] Breakpoints on_functions() const { return on_functions_; }
   [[nodiscard]] const link::ExceptionFilter* filter(std::string_view name) const;
 
  private:
+  static inline std::atomic<std::uint64_t> last_serial{0};
+
+  std::uint64_t serial_ = ++last_serial;
   std::shared_ptr<const link::Config> config_;
   std::unordered_map<std::string, std::vector<const link::Breakpoint*>> by_file_;
   std::vector<const link::Breakpoint*> on_functions_;

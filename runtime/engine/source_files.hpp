@@ -5,7 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "protocol/link/config.hpp"
+#include "protocol/link/messages.hpp"
+#include "runtime/engine/breakpoint_table.hpp"
 #include "runtime/os/paths.hpp"
 
 namespace dapdbg::engine {
@@ -29,7 +30,14 @@ struct SourceFile {
   std::string name;
   std::string real_path;
   std::unordered_map<int, Origin> origins;  ///< By line. Empty unless the file is generated.
+  /// If this is a copy of a file that has had breakpoints, the real path of that one.
+  std::string original;
+  std::uint64_t compared_with = 0;  ///< The serial of the table that `original` is right for.
 
+  [[nodiscard]] bool is_relative() const {
+    return !name.starts_with('/') && real_path.starts_with('/');
+  }
+  [[nodiscard]] const std::string& path_to_show() const;
   [[nodiscard]] bool can_stop_at(int line) const;
 };
 
@@ -44,16 +52,31 @@ struct Layout {
 class SourceFiles {
  public:
   void set_layout(Layout layout);
+  /// A relative name is looked for in the current folder, then where it was last found, and then in
+  /// the folder that was current at `set_layout`.
   SourceFile& named(const std::string& name);
+  /// Brings `file.original` up to date. Returns the breakpoints that seem meant for this file, but
+  /// do not fire in it.
+  std::vector<link::BreakpointRefused> find_original(SourceFile& file,
+                                                     const BreakpointTable& table);
   [[nodiscard]] Owner owner(const SourceFile& file, const link::Config& config) const;
   os::PathResolver& paths() { return paths_; }
 
  private:
+  SourceFile& named_relatively(const std::string& name);
+  [[nodiscard]] bool has_run(const std::string& real_path) const;
   [[nodiscard]] bool is_library(const std::string& real_path) const;
 
   Layout layout_;
   os::PathResolver paths_;
+  std::string first_folder_;
   std::unordered_map<std::string, SourceFile> files_;
+  /// One relative name can mean another file in each folder. By name, and then by real path.
+  struct Meanings {
+    std::unordered_map<std::string, SourceFile> files;
+    SourceFile* latest = nullptr;
+  };
+  std::unordered_map<std::string, Meanings> relative_;
 };
 
 }  // namespace dapdbg::engine

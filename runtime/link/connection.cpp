@@ -56,7 +56,7 @@ Connection* Connection::open(const std::string& address, const link::Hello& hell
                        [connection] { connection->read_until_closed(); })) {
     return connection;
   }
-  error = "cannot start a thread";
+  error = os::kNoThreadReason;
   socket->close();
   delete connection;
   return nullptr;

@@ -3,7 +3,10 @@ import os
 import signal
 
 import pytest
-from harness import EXAMPLES, RequestError, every_python, line_of
+from harness import EXAMPLES, RequestError, both_backends, every_python, line_of
+
+SLEEP = line_of(EXAMPLES / "gil_held.py", "sleep")
+NAMES = ["MainThread", "Thread-1 (report_progress)", "Thread-2 (report_progress)"]
 
 
 def dump_until(job, is_ready):
@@ -16,7 +19,8 @@ def dump_until(job, is_ready):
 
 
 def is_stuck(thread):
-    return thread["state"] == "holdsGil" and "name" not in thread and top(thread) == "decode"
+    is_there = top(thread) == "decode" and thread["frames"][0]["line"] == SLEEP
+    return thread["state"] == "holdsGil" and is_there
 
 
 def top(thread):
@@ -36,6 +40,7 @@ def test_stacks_are_read_while_a_native_call_holds_the_gil(debug, python):
     dump_until(job, is_stuck)  # The other threads may have been asleep until now.
     threads = dump_until(job, is_stuck)["threads"]
     assert [each["state"] for each in threads] == ["holdsGil", "awaitsGil", "awaitsGil"]
+    assert [each["name"] for each in threads] == NAMES
     assert [each["function"] for each in threads[0]["frames"]] == ["decode", "<module>"]
     assert threads[0]["frames"][0] == {
         "function": "decode",
@@ -45,13 +50,33 @@ def test_stacks_are_read_while_a_native_call_holds_the_gil(debug, python):
     }
 
 
+@both_backends
+def test_a_stuck_worker_and_its_threads_keep_their_names(debug):
+    program = """import ctypes, multiprocessing, threading
+def hold():
+    ctypes.PyDLL(None).sleep(600)
+def work():
+    idle = threading.Thread(target=threading.Event().wait)
+    idle.start()
+    vars(idle)  # Its attributes are stored in another way from now on.
+    idle.name = "lecteur é 漢"
+    hold()
+multiprocessing.get_context("fork").Process(target=work, name="Shard").start()
+"""
+    job = debug.launch(debug.write("stuck.py", program))
+    worker = dump_until(job, lambda thread: top(thread) == "hold" and thread["state"] == "holdsGil")
+    names = [f"Shard (pid {worker['pid']})", f"Shard (pid {worker['pid']}) · lecteur é 漢"]
+    assert [each["name"] for each in worker["threads"]] == names
+    assert list(job.threads().values()) == ["MainThread", *names]
+
+
 def test_pause_shows_a_thread_that_holds_the_gil_and_parks_it_afterwards(debug):
     job = debug.launch(EXAMPLES / "gil_held.py")
     pid = dump_until(job, is_stuck)["pid"]
     printed = debug.start(*debug.command, "stacks", "--pid", pid)
 
     threads = job.threads()
-    assert len(threads) == 3
+    assert sorted(threads.values()) == NAMES
     job.request("pause", threadId=min(threads))
     stop = job.next_stop()
     assert (stop.reason, stop.function, stop.mark) == ("pause", "decode", "sleep")
@@ -61,7 +86,7 @@ def test_pause_shows_a_thread_that_holds_the_gil_and_parks_it_afterwards(debug):
     assert printed.finish() == 0
     holder, waiters = printed.out.strip().split("\n\n")
     assert "holds the GIL" in holder and "→ libc.sleep()" in holder
-    assert (waiters.count("waits for the GIL"), waiters.count("report_progress")) == (2, 1)
+    assert (waiters.count("waits for the GIL"), waiters.count("    report_progress")) == (2, 1)
 
     os.kill(pid, signal.SIGUSR1)
     stop = job.next_stop()

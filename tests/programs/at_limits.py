@@ -8,6 +8,10 @@ import sys
 import threading
 import time
 
+from helpers import wait_at_gate
+
+NOBODY = 65534
+
 
 def status(field):
     with open("/proc/self/status") as file:
@@ -111,6 +115,65 @@ def no_memory():
     work(values)
     del kept
     print("done")
+
+
+def forbid_threads():
+    """The limit does not bind root."""
+    if os.geteuid() == 0:
+        os.setuid(NOBODY)
+    resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+
+
+def no_threads():
+    work([0])
+    forbid_threads()
+    wait_at_gate()
+    return later([1])
+
+
+def later(values):
+    return values  # @later
+
+
+def in_a_fork(function, *arguments):
+    if os.fork() == 0:
+        function(*arguments)
+        os._exit(0)
+    os.wait()
+
+
+def fork_without_room():
+    """The child has no address space for a thread, however few processes there are."""
+    resource.setrlimit(resource.RLIMIT_AS, ((status("VmSize") << 10) + (400 << 10), -1))
+    in_a_fork(work, [1])
+    resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+    print("forked", flush=True)
+    wait_at_gate()
+
+
+def fork_without_descriptors():
+    work([0])
+    use_up_descriptors()
+    in_a_fork(work, [1])
+
+
+def drop_root():
+    work([0])
+    os.setuid(NOBODY)
+    in_a_fork(in_a_fork, work, [os.getuid()])
+
+
+def adopt():
+    if "listen" in sys.argv:
+        import dapdbg
+
+        print("listening on {}:{}".format(*dapdbg.listen(0)), file=sys.stderr, flush=True)
+        dapdbg.wait_for_client()
+    try:
+        os.wait()
+    except ChildProcessError:
+        print("no children")
+    work([os.getpid() == 1])
 
 
 globals()[sys.argv[1]]()

@@ -13,6 +13,8 @@
 #include <internal/pycore_frame.h>
 #endif
 
+Layouts dapdbg_layouts = {.gil = true, .frames = true};
+
 #if defined(Py_GIL_DISABLED)
 void dapdbg_freeze_threads(void) { _PyEval_StopTheWorld(PyInterpreterState_Get()); }
 void dapdbg_thaw_threads(void) { _PyEval_StartTheWorld(PyInterpreterState_Get()); }

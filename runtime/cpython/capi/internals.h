@@ -1,11 +1,19 @@
 #pragma once
 
 #include <Python.h>
+#include <stdbool.h>
 
 /* What needs CPython's private layouts. Its internal headers are C, and not all valid C++. */
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Which layouts are as our headers have them. See sampler/layout_check.hpp. */
+typedef struct {
+  bool gil;
+  bool frames; /* Of thread states and frames. If not, what reads them must not be called. */
+} Layouts;
+extern Layouts dapdbg_layouts;
 
 /* Keeps the list of thread states, and every thread's stack, as they are. The caller holds the
  * GIL, and runs no Python code until it thaws them. */

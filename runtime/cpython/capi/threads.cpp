@@ -19,7 +19,7 @@ void for_each_thread(const std::function<void(PyThreadState*)>& visit, Threads w
        state != nullptr; state = PyThreadState_Next(state)) {
     if (which != Threads::kOursToo && state->tracing >= kOwnThreadMark) continue;
     visit(state);
-    if (state != PyThreadState_Get()) dapdbg_disown_frames(state);
+    if (state != PyThreadState_Get() && dapdbg_layouts.frames) dapdbg_disown_frames(state);
   }
   dapdbg_thaw_threads();
   if (was_collecting) PyGC_Enable();

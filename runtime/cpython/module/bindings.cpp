@@ -16,6 +16,7 @@
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/cpython/stops/mute.hpp"
 #include "runtime/link/connection.hpp"
+#include "runtime/os/keeper.hpp"
 
 namespace py = pybind11;
 
@@ -54,6 +55,7 @@ void bind_session(py::module_& module) {
     const runtime::Connection* connection = session::connection();
     return connection != nullptr && connection->is_up();
   });
+  module.def("adopts_orphans", os::adopts_orphans);
   module.def("has_client", session::has_client);
   module.def("cancel_waits", membership::cancel_waits);
   module.def("output", [](const py::str& category, const py::str& words, const py::str& once) {
@@ -124,7 +126,7 @@ void start_thread(const py::object& function, bool runs_program_code) {
   const os::Stack stack = runs_program_code ? os::Stack::kAnyCode : os::Stack::kOurPython;
   if (gil_tasks::run_as_daemon(call, stack)) return;
   Py_DECREF(owned);
-  throw std::runtime_error("cannot start a thread");
+  throw std::runtime_error(os::kNoThreadReason);
 }
 
 void bind_threads(py::module_& module) {
@@ -162,6 +164,16 @@ const char* owner_of(const py::str& name) {
   }
 }
 
+py::object source_path(const py::object& code_or_name) {
+  PyObject* object = code_or_name.ptr();
+  const engine::SourceFile& file = PyCode_Check(object)
+                                       ? *info_of(reinterpret_cast<PyCodeObject*>(object)).file
+                                       : file_named(py::str(code_or_name).ptr());
+  const std::string& path = file.path_to_show();
+  return py::reinterpret_steal<py::object>(
+      PyUnicode_DecodeFSDefaultAndSize(path.data(), std::ssize(path)));
+}
+
 void map_source(const py::str& generated, const py::dict& origins) {
   engine::SourceFile& file = file_named(generated.ptr());
   for (const auto [line, entry] : origins) {
@@ -185,6 +197,7 @@ void move_all_lines(const py::list& codes) {
 }
 
 void bind_code(py::module_& module) {
+  module.def("source_path", source_path, Locked());
   module.def("owner_of", owner_of, Locked());
   module.def("bytes_of", [](const py::object& object) {
     const auto size = static_cast<std::size_t>(Py_TYPE(object.ptr())->tp_basicsize);
@@ -203,6 +216,7 @@ void bind_code(py::module_& module) {
 #if PY_VERSION_HEX < 0x030D0000
   const auto slot_of = [](const py::object& frame, int index) -> PyObject*& {
     if (!PyFrame_Check(frame.ptr())) throw py::type_error("expected a frame");
+    if (!dapdbg_layouts.frames) throw py::index_error("the frame cannot be read");
     int count = 0;
     PyObject** slots = dapdbg_slots(reinterpret_cast<PyFrameObject*>(frame.ptr()), &count);
     if (index < 0 || index >= count) throw py::index_error("the frame has no such variable");

@@ -1,12 +1,15 @@
 #include "runtime/cpython/module/blocking.hpp"
 
 #include <array>
+#include <cerrno>
 
+#include "runtime/cpython/capi/convert.hpp"
 #include "runtime/cpython/module/membership.hpp"
 #include "runtime/cpython/state/stepping.hpp"
 #include "runtime/cpython/stops/park.hpp"
 #include "runtime/cpython/stops/replay.hpp"
 #include "runtime/os/files.hpp"
+#include "runtime/os/keeper.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -112,6 +115,28 @@ PyObject* read_file(PyObject* /*module*/, PyObject* path) {
   return PyBytes_FromStringAndSize(contents->data(), std::ssize(*contents));
 }
 
+bool read_paths(PyObject* list, std::vector<std::string>& paths) {
+  if (!PyList_Check(list)) return false;
+  for (Py_ssize_t each = 0; each < PyList_GET_SIZE(list); ++each) {
+    paths.push_back(to_path(PyList_GET_ITEM(list, each)));
+  }
+  return true;
+}
+
+PyObject* spawn_under_keeper(PyObject* /*module*/, PyObject* arguments) {
+  PyObject* words = nullptr;
+  PyObject* variables = nullptr;
+  PyObject* descriptors = nullptr;
+  if (PyArg_ParseTuple(arguments, "OOO", &words, &variables, &descriptors) == 0) return nullptr;
+  os::Command command;
+  if (!read_paths(words, command.arguments) || !read_paths(variables, command.environment) ||
+      !from_python(descriptors, command.descriptors) || command.arguments.empty()) {
+    return PyErr_Format(PyExc_TypeError, "expected two lists of strings, and one of descriptors");
+  }
+  errno = os::spawn_under_keeper(std::move(command));
+  return errno == 0 ? Py_NewRef(Py_None) : PyErr_SetFromErrno(PyExc_OSError);
+}
+
 }  // namespace
 
 PyMethodDef* blocking_functions() {
@@ -124,6 +149,7 @@ PyMethodDef* blocking_functions() {
       PyMethodDef{"join", join_session, METH_VARARGS, nullptr},
       PyMethodDef{"wait_for_client", wait_for_client, METH_O, nullptr},
       PyMethodDef{"read_file", read_file, METH_O, nullptr},
+      PyMethodDef{"spawn_under_keeper", spawn_under_keeper, METH_VARARGS, nullptr},
       PyMethodDef{}};
   return definitions.data();
 }

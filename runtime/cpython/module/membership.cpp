@@ -3,9 +3,12 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 
+#include "protocol/link/address.hpp"
+#include "runtime/cpython/sampler/layout_check.hpp"
 #include "runtime/cpython/sampler/without_gil.hpp"
 #include "runtime/cpython/state/config.hpp"
 #include "runtime/cpython/state/gil_tasks.hpp"
@@ -14,12 +17,14 @@
 #include "runtime/cpython/stops/answers.hpp"
 #include "runtime/cpython/stops/mute.hpp"
 #include "runtime/link/connection.hpp"
+#include "runtime/os/mailbox.hpp"
 #include "runtime/os/reserve.hpp"
 #include "runtime/os/tasks.hpp"
 
 namespace dapdbg::cpython::membership {
 namespace {
 
+using gil_tasks::Outcome;
 using runtime::Connection;
 
 /// Set while a GIL task is on its way to apply the config, or a waiting thread is about to.
@@ -35,11 +40,26 @@ Inheritance inheritance;
 
 constexpr int kSecondsBetweenChecks = 5;
 
+/// Has the main thread apply the config when it next runs Python code.
+void apply_on_main_thread() {
+  Py_AddPendingCall([](void*) { return config::apply_newest(), 0; }, nullptr);
+}
+
+/// The adapter takes only its own user and root. A process that may give up root shows it a secret
+/// first, which then lets in the process and its forks under any user.
+std::string make_pass() {
+  std::array<unsigned char, 32> random{};
+  if (geteuid() != 0 || getentropy(random.data(), random.size()) != 0) return "";
+  return {random.begin(), random.end()};
+}
+
 class Member final : public Connection::Listener {
  public:
   std::string address;
   link::Hello hello;
   std::atomic<int> seconds_unchecked{0};
+  /// Where a forked child that cannot join says why.
+  os::Mailbox* mailbox = os::Mailbox::create();
 
   std::string connect(std::shared_ptr<const link::Config> first_config) {
     hello.pid = getpid();
@@ -57,29 +77,24 @@ class Member final : public Connection::Listener {
     // got its turn. A pending call reaches it as soon as it is back.
     if (Connection* link = session::connection();
         link != nullptr && !config::is_final() && link->config()->pausing) {
-      Py_AddPendingCall([](void*) { return config::apply_newest(), 0; }, nullptr);
+      apply_on_main_thread();
     }
     if (int none = 0; !appliers.compare_exchange_strong(none, 1)) return;
     const auto apply = [] {
       --appliers;
       config::apply_newest();
     };
-    if (!gil_tasks::run(apply, gil_tasks::Need::kVital)) --appliers;
+    const Outcome outcome = gil_tasks::run(apply, gil_tasks::Need::kVital);
+    if (outcome != Outcome::kStarted) --appliers;
+    lacks_thread_ = outcome == Outcome::kNoThread;
+    if (lacks_thread_) apply_on_main_thread();
   }
 
   void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) override {
-    if (is_for_sampler(inquiry->question)) {
-      os::start_thread("dapdbg sampler", os::Stack::kNoPython, [inquiry] {
-        const link::Question& question = inquiry->question;
-        if (inquiry->claim())
-          session::send(link::Answer{question.id, answer_by_sampling(question)});
-      });
-      return;
-    }
-    const os::Stack stack =
-        runs_program_code(inquiry->question.query) ? os::Stack::kAnyCode : os::Stack::kOurPython;
-    gil_tasks::run([inquiry = std::move(inquiry)] { answer(*inquiry); }, gil_tasks::Need::kOptional,
-                   stack);
+    const link::Question& question = inquiry->question;
+    if (start_answering(inquiry) || !inquiry->claim()) return;
+    session::send(
+        link::Answer{question.id, cpython::answer_without_gil(question, os::kNoThreadReason)});
   }
 
   link::Reply answer_without_gil(const link::Question& question) override {
@@ -93,15 +108,47 @@ class Member final : public Connection::Listener {
   void one_second_passed() override {
     // The C library does this when a process's last thread ends, which ours would prevent.
     if (os::only_our_tasks_remain()) std::exit(0);
+    pass_on_mail();
+    if (lacks_thread_ && !config::is_current()) {
+      config_changed();
+      if (lacks_thread_) {
+        session::warn(std::string("Changes to breakpoints have yet to reach a process: ") +
+                      os::kNoThreadReason + ".");
+      }
+    }
     if (++seconds_unchecked != kSecondsBetweenChecks) return;
     Connection* link = session::connection();
-    const bool started =
-        link != nullptr && !link->config()->breakpoints.empty() && gil_tasks::run([this] {
-          check_hooks();
-          seconds_unchecked = 0;
-        });
-    if (!started) seconds_unchecked = 0;
+    const auto check = [this] {
+      check_hooks();
+      seconds_unchecked = 0;
+    };
+    const bool is_needed = link != nullptr && !link->config()->breakpoints.empty();
+    if (!is_needed || gil_tasks::run(check) != Outcome::kStarted) seconds_unchecked = 0;
   }
+
+  void pass_on_mail() const {
+    const Connection* link = session::connection();
+    if (mailbox == nullptr || link == nullptr || !link->is_up()) return;
+    if (const std::string text = mailbox->take(); !text.empty()) session::warn(text);
+  }
+
+ private:
+  /// False if there is no thread to do it.
+  static bool start_answering(const std::shared_ptr<engine::Inquiry>& inquiry) {
+    if (is_for_sampler(inquiry->question)) {
+      return os::start_thread("dapdbg sampler", os::Stack::kNoPython, [inquiry] {
+        const link::Question& question = inquiry->question;
+        if (inquiry->claim())
+          session::send(link::Answer{question.id, answer_by_sampling(question)});
+      });
+    }
+    const os::Stack stack =
+        runs_program_code(inquiry->question.query) ? os::Stack::kAnyCode : os::Stack::kOurPython;
+    return gil_tasks::run([inquiry] { answer(*inquiry); }, gil_tasks::Need::kOptional, stack) !=
+           Outcome::kNoThread;
+  }
+
+  std::atomic<bool> lacks_thread_{false};  ///< To apply the config.
 };
 
 Member& this_member() {
@@ -120,6 +167,21 @@ void register_process_hooks() {
   });
   // The adapter is not the parent of a job that it did not launch, so it cannot wait for it.
   on_exit([](int status, void*) { session::send(link::Exiting{status & 0xff}); }, nullptr);
+}
+
+void close_inherited_link() {
+  if (Connection* inherited = std::exchange(inheritance.open_link, nullptr)) inherited->abandon();
+}
+
+bool join_after_fork(Member& member) {
+  const auto connect = [&] { return member.connect(hook_state().table->shared_config()); };
+  if (connect().empty()) return true;
+  close_inherited_link();  // Its descriptor may be the only one to be had.
+  const std::string error = connect();
+  if (!error.empty() && member.mailbox != nullptr) {
+    member.mailbox->post("A forked process runs without the debugger: " + error + ".");
+  }
+  return error.empty();
 }
 
 /// Applies configs on this thread until `is_ready`, or until the link is down.
@@ -150,11 +212,13 @@ std::string join(const std::string& address, link::Hello hello, Ref on_config) {
 
   Member& member = this_member();
   member.address = address;
+  if (hello.token.empty() && link::is_local_address(address)) hello.token = make_pass();
   member.hello = std::move(hello);
   config::set_listener(std::move(on_config));
   ++appliers;  // This thread applies the first config, which saves starting another.
   std::string error = member.connect(std::make_shared<link::Config>());
   Connection* link = session::connection();
+  if (link != nullptr) check_layouts();
   if (link != nullptr) wait_until(*link, [&](const link::Config&) { return link->is_greeted(); });
   --appliers;
   if (link == nullptr) return error;
@@ -193,10 +257,10 @@ void after_fork_in_child(bool follow_parent) {
   Member& member = this_member();
   member.seconds_unchecked = 0;
   const bool is_member = !member.address.empty() && !config::is_final();
-  const bool has_joined = is_member && follow_parent && inheritance.was_up &&
-                          member.connect(hook_state().table->shared_config()).empty();
+  const bool has_joined =
+      is_member && follow_parent && inheritance.was_up && join_after_fork(member);
   // Only now: the job would end if the parent left at once, and its link with it.
-  if (Connection* inherited = std::exchange(inheritance.open_link, nullptr)) inherited->abandon();
+  close_inherited_link();
   if (!is_member) return;
   if (!hook_state().steps.empty()) {
     const std::vector<std::shared_ptr<Step>> ended = std::exchange(hook_state().steps, {});
@@ -212,6 +276,7 @@ void finish() {
   gil_tasks::finish();
   if (Connection* link = session::connection()) link->parking().end();
   check_hooks();
+  this_member().pass_on_mail();
   const Exclusive exclusive;
   config::clear_for_good();
 }

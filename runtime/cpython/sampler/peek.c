@@ -11,31 +11,28 @@
 #include <internal/pycore_frame.h>
 #endif
 
+#include "runtime/cpython/capi/internals.h"
 #include "runtime/cpython/sampler/peek.h"
 #include "runtime/os/memory.h"
 
-#define PEEK(address, copy) dapdbg_read_memory((address), &(copy), sizeof(copy))
-#define MEMBER(address, Type, member) ((const char*)(address) + offsetof(Type, member))
-
-bool dapdbg_peek_interpreter(PeekedInterpreter* peeked) {
-  const void* interpreter = PyInterpreterState_Main();
+void dapdbg_peek_interpreter(PeekedInterpreter* peeked) {
+  PyInterpreterState* interpreter = PyInterpreterState_Main();
+  *peeked = (PeekedInterpreter){0};
+  if (interpreter == NULL) return;
+  peeked->first_thread = PyInterpreterState_ThreadHead(interpreter); /* One load, with no lock. */
 #if PY_VERSION_HEX >= 0x030C0000
-  peeked->gil = MEMBER(interpreter, PyInterpreterState, _gil);
+  /* By the pointer near the start: the GIL itself, far down, moves between patch releases. */
+  if (!PEEK(MEMBER(interpreter, PyInterpreterState, ceval.gil), peeked->gil)) return;
 #else
   peeked->gil = &_PyRuntime.ceval.gil;
 #endif
   struct _gil_runtime_state gil;
-  if (interpreter == NULL || !PEEK(peeked->gil, gil)) return false;
+  if (!dapdbg_layouts.gil || !PEEK(peeked->gil, gil)) return;
   peeked->gil_size = sizeof gil;
   int locked = 0; /* Their types are atomic in some versions. */
   memcpy(&locked, &gil.locked, sizeof locked);
   memcpy((void*)&peeked->gil_holder, (const void*)&gil.last_holder, sizeof peeked->gil_holder);
   if (locked <= 0) peeked->gil_holder = NULL;
-#if PY_VERSION_HEX >= 0x030B0000
-  return PEEK(MEMBER(interpreter, PyInterpreterState, threads.head), peeked->first_thread);
-#else
-  return PEEK(MEMBER(interpreter, PyInterpreterState, tstate_head), peeked->first_thread);
-#endif
 }
 
 bool dapdbg_peek_thread(const void* address, PeekedThread* peeked) {
@@ -71,6 +68,15 @@ static const void* code_of(const Frame* frame) {
 #endif
 }
 
+static const void* first_variable_of(const Frame* frame) {
+#if PY_VERSION_HEX >= 0x030E0000
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  return (const void*)(frame->localsplus[0].bits & ~(uintptr_t)3);
+#else
+  return frame->localsplus[0];
+#endif
+}
+
 static int instruction_of(const Frame* frame, const PyCodeObject* copy) {
   const char* first = MEMBER(code_of(frame), PyCodeObject, co_code_adaptive);
 #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
@@ -92,6 +98,7 @@ typedef PyFrameObject Frame;
 
 static const void* caller_of(const Frame* frame) { return frame->f_back; }
 static const void* code_of(const Frame* frame) { return frame->f_code; }
+static const void* first_variable_of(const Frame* frame) { return frame->f_localsplus[0]; }
 static int instruction_of(const Frame* frame, const PyCodeObject* Py_UNUSED(copy)) {
   return frame->f_lasti;
 }
@@ -111,6 +118,7 @@ bool dapdbg_peek_frame(const void* address, PeekedFrame* peeked) {
   peeked->line_table = code.co_linetable;
   peeked->first_line = code.co_firstlineno;
   peeked->instruction = instruction_of(&frame, &code);
+  peeked->first_variable = first_variable_of(&frame);
   return true;
 }
 

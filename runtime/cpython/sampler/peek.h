@@ -30,6 +30,7 @@ typedef struct {
   const void* line_table;
   int first_line;
   int instruction;
+  const void* first_variable;
 } PeekedFrame;
 
 /* The contents of a `str` or a `bytes`. */
@@ -39,12 +40,18 @@ typedef struct {
   size_t width; /* Of one character. */
 } PeekedText;
 
-bool dapdbg_peek_interpreter(PeekedInterpreter* peeked);
+/* Only this one cannot fail. What it cannot find is NULL. */
+void dapdbg_peek_interpreter(PeekedInterpreter* peeked);
 bool dapdbg_peek_thread(const void* address, PeekedThread* peeked);
 bool dapdbg_peek_frame(const void* address, PeekedFrame* peeked);
 bool dapdbg_peek_string(const void* address, PeekedText* peeked);
 bool dapdbg_peek_bytes(const void* address, PeekedText* peeked);
+/* What an instance of a Python class has under this name in its `__dict__`, or NULL. */
+const void* dapdbg_peek_attribute(const void* object, const char* name);
 
 #ifdef __cplusplus
 }
+#else
+#define PEEK(address, copy) dapdbg_read_memory((address), &(copy), sizeof(copy))
+#define MEMBER(address, Type, member) ((const char*)(address) + offsetof(Type, member))
 #endif

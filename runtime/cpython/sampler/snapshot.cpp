@@ -1,6 +1,8 @@
 #include "runtime/cpython/sampler/snapshot.hpp"
 
-#include <patchlevel.h>
+#include "runtime/cpython/capi/internals.h"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -68,7 +70,8 @@ std::vector<Frame> read_frames(const void* address, std::size_t most) {
        seen < 2 * kWholeStack && frames.size() < most && dapdbg_peek_frame(address, &frame);
        ++seen, address = frame.caller) {
     if (!frame.is_python) continue;
-    frames.push_back({read_string(frame.name), read_string(frame.filename), locate(frame)});
+    frames.push_back({read_string(frame.name), read_string(frame.filename), locate(frame),
+                      frame.first_variable});
   }
   return frames;
 }
@@ -80,12 +83,22 @@ State state_without_gil(link::NativeThread thread, const PeekedInterpreter& inte
   return sleep.futex - gil < interpreter.gil_size ? State::kAwaitsGil : State::kBlocked;
 }
 
+/// In a forked child, the frames that started its ancestors are further out.
+std::string name_given_by(std::string_view module, const Thread& thread) {
+  const auto start = std::ranges::find_if(thread.frames, [&](const Frame& frame) {
+    return frame.name == "_bootstrap" && frame.path.ends_with(module);
+  });
+  if (start == thread.frames.end()) return "";
+  return read_string(dapdbg_peek_attribute(start->first_variable, "_name"));
+}
+
 }  // namespace
 
 std::vector<Thread> take(std::size_t most_frames) {
   std::vector<Thread> threads;
+  if (!dapdbg_layouts.frames) return threads;
   PeekedInterpreter interpreter{};
-  if (!dapdbg_peek_interpreter(&interpreter)) return threads;
+  dapdbg_peek_interpreter(&interpreter);
   PeekedThread state{};
   const void* address = interpreter.first_thread;
   for (std::size_t seen = 0; seen < kMostThreads && dapdbg_peek_thread(address, &state);
@@ -99,6 +112,16 @@ std::vector<Thread> take(std::size_t most_frames) {
   }
   std::ranges::reverse(threads);  // CPython lists the newest first.
   return threads;
+}
+
+std::map<link::NativeThread, link::PythonNames> names_of(const std::vector<Thread>& threads) {
+  const auto main = std::ranges::find(threads, getpid(), &Thread::id);
+  const std::string process = main != threads.end() ? name_given_by("/process.py", *main) : "";
+  std::map<link::NativeThread, link::PythonNames> names;
+  for (const Thread& thread : threads) {
+    names[thread.id] = {process, name_given_by("/threading.py", thread)};
+  }
+  return names;
 }
 
 }  // namespace dapdbg::cpython::snapshot

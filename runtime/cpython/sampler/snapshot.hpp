@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct Frame {
   std::string name;
   std::string path;
   engine::Span span;
+  const void* first_variable = nullptr;  ///< Only fit for a peek.
 };
 
 using State = link::ThreadState;
@@ -29,5 +31,9 @@ inline constexpr std::size_t kWholeStack = 4096;
 
 /// The threads that have a Python frame. Empty if the system does not let a process read itself.
 std::vector<Thread> take(std::size_t most_frames);
+
+/// What `threading` and `multiprocessing` call the threads, from the objects that their outermost
+/// frames run on. It needs their whole stacks.
+std::map<link::NativeThread, link::PythonNames> names_of(const std::vector<Thread>& threads);
 
 }  // namespace dapdbg::cpython::snapshot

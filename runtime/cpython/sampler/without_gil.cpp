@@ -69,13 +69,14 @@ std::string callee_of(const snapshot::Frame& frame) {
   return engine::callee_at(frame.path, frame.span);
 }
 
-/// Names need Python, so they are left empty, and the adapter keeps those that it has.
 link::Reply list_threads(const link::ThreadsQuery& query) {
   link::ListOf<link::ThreadInfo> found{{{getpid(), ""}}};
   for (const link::NativeThread thread : query.known) {
     if (os::task_exists(thread)) found.items.push_back({thread, ""});
   }
-  for (const snapshot::Thread& thread : snapshot::take(1)) found.items.push_back({thread.id, ""});
+  for (auto& [thread, names] : snapshot::names_of(snapshot::take(snapshot::kWholeStack))) {
+    found.items.push_back({thread, "", std::move(names)});
+  }
   return found;
 }
 
@@ -128,9 +129,11 @@ std::vector<snapshot::Thread> take_settled_snapshot() {
 link::Reply dump_stacks() {
   FrameFilter filter;
   link::ListOf<link::ThreadStack> stacks;
-  for (snapshot::Thread& thread : take_settled_snapshot()) {
+  std::vector<snapshot::Thread> threads = take_settled_snapshot();
+  auto names = snapshot::names_of(threads);
+  for (snapshot::Thread& thread : threads) {
     filter.apply(thread.frames);
-    link::ThreadStack stack{thread.id, thread.state, {}};
+    link::ThreadStack stack{thread.id, thread.state, {}, names[thread.id]};
     for (const snapshot::Frame& frame : thread.frames) {
       stack.frames.push_back(describe(frame, stack.frames.empty()));
     }
@@ -188,12 +191,13 @@ link::Reply profile_gil() {
 
 }  // namespace
 
-link::Reply answer_without_gil(const link::Question& question) {
+link::Reply answer_without_gil(const link::Question& question, const std::string& obstacle) {
   if (const auto* query = std::get_if<link::ThreadsQuery>(&question.query)) {
     return list_threads(*query);
   }
   const bool wants_stack = std::holds_alternative<link::StackQuery>(question.query);
-  return wants_stack ? list_frames(question.thread) : blame_holder();
+  if (wants_stack) return list_frames(question.thread);
+  return obstacle.empty() ? blame_holder() : link::Failure{obstacle};
 }
 
 bool is_for_sampler(const link::Question& question) {

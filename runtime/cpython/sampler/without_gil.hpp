@@ -6,7 +6,8 @@
 namespace dapdbg::cpython {
 
 /// What can be said when nobody gets the GIL in time: the threads, a stack, or else who has it.
-link::Reply answer_without_gil(const link::Question& question);
+/// If the GIL is not to blame, `obstacle` says what is.
+link::Reply answer_without_gil(const link::Question& question, const std::string& obstacle = "");
 
 /// Whether a question is about the GIL itself, so that taking it would spoil the answer.
 bool is_for_sampler(const link::Question& question);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/cpython/state/session.hpp"
+
 #if PY_VERSION_HEX < 0x030C0000
 #define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
 #define PyUnstable_Code_SetExtra _PyCode_SetExtra
@@ -23,6 +25,20 @@ void replan(PyCodeObject* code, CodeInfo& info) {
   info.plan = Plan::make(code, *info.file, info.moves.get(), hook_state().table, previous);
 }
 
+/// A relative name may mean another file, or none, by the time that a module's functions run. So
+/// they are given their file together with the module.
+CodeInfo* attach_info(PyCodeObject* code, engine::SourceFile& file) {
+  auto* info = new CodeInfo{.file = &file};
+  PyUnstable_Code_SetExtra(reinterpret_cast<PyObject*>(code), detail::extra_index, info);
+  for (Py_ssize_t each = 0; file.is_relative() && each < PyTuple_GET_SIZE(code->co_consts);
+       ++each) {
+    PyObject* constant = PyTuple_GET_ITEM(code->co_consts, each);
+    auto* inner = PyCode_Check(constant) ? reinterpret_cast<PyCodeObject*>(constant) : nullptr;
+    if (inner != nullptr && stored_info(inner) == nullptr) attach_info(inner, file);
+  }
+  return info;
+}
+
 }  // namespace
 
 bool reserve_code_info() {
@@ -42,11 +58,17 @@ engine::SourceFile& file_named(PyObject* name) {
   // A module's code objects share one name object, and tend to start one after another.
   static PyObject* last_name = nullptr;
   static engine::SourceFile* last_file = nullptr;
-  if (name != last_name) {
+  if (name != last_name || last_file->is_relative()) {
     last_file = &hook_state().files.named(to_path(name));
     Py_XSETREF(last_name, Py_NewRef(name));
   }
   return *last_file;
+}
+
+void find_original(engine::SourceFile& file) {
+  HookState& state = hook_state();
+  if (file.compared_with == state.table->serial()) return;
+  for (const auto& refusal : state.files.find_original(file, *state.table)) session::send(refusal);
 }
 
 void move_lines(PyCodeObject* code, LineMoves moves) {
@@ -58,15 +80,13 @@ void move_lines(PyCodeObject* code, LineMoves moves) {
 CodeInfo& detail::renew(PyCodeObject* code) {
   const SavedError saved;
   CodeInfo* info = stored_info(code);
-  if (info == nullptr) {
-    info = new CodeInfo;
-    PyUnstable_Code_SetExtra(reinterpret_cast<PyObject*>(code), extra_index, info);
-    info->file = &file_named(code->co_filename);
-  }
+  if (info == nullptr) info = attach_info(code, file_named(code->co_filename));
   // Making or dropping a plan can run a collection, during which the epoch can move on.
   for (std::uint32_t epoch = 0; epoch != summary.epoch;) {
     epoch = summary.epoch;
     const HookState& state = hook_state();
+    find_original(info->file->origins.empty() ? *info->file
+                                              : *info->file->origins.begin()->second.file);
     info->owner = state.files.owner(*info->file, state.config());
     const bool is_ours = info->owner == engine::Owner::kDebugger;
     if (!is_ours && !(info->plan && info->plan->follows(*state.table))) replan(code, *info);

@@ -55,6 +55,8 @@ inline CodeInfo& info_of(PyFrameObject* frame) {
 bool is_same_rewrite(const CodeInfo& info, PyFrameObject* frame);
 
 engine::SourceFile& file_named(PyObject* name);
+/// Works out whether a file that runs is a copy of one with breakpoints, once for each table.
+void find_original(engine::SourceFile& file);
 
 /// Takes effect at the next `rearm`.
 void move_lines(PyCodeObject* code, LineMoves moves);

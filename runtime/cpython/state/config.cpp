@@ -13,6 +13,7 @@ namespace {
 /// Owned. Not a `Ref`, whose destructor would run after the interpreter has gone.
 PyObject* on_config = nullptr;
 std::atomic<bool> is_finished{false};
+std::atomic<const link::Config*> followed{nullptr};  ///< Only compared.
 
 void follow(std::shared_ptr<const link::Config> config) {
   HookState& state = hook_state();
@@ -21,6 +22,7 @@ void follow(std::shared_ptr<const link::Config> config) {
   if (!config->client) ended.swap(state.steps);
   for (const auto& step : state.steps) step->ignores_pause = step->ignores_pause && config->pausing;
   state.table = std::make_shared<engine::BreakpointTable>(std::move(config), state.files.paths());
+  followed = &state.config();
   rearm();
 
   const SavedError saved;
@@ -46,6 +48,11 @@ void apply_newest() {
   if (config == hook_state().table->shared_config()) return;
   follow(config);
   link->send(link::Applied{config->version});
+}
+
+bool is_current() {
+  runtime::Connection* link = session::connection();
+  return link == nullptr || is_finished || link->config().get() == followed;
 }
 
 void clear() { follow(std::make_shared<link::Config>()); }

@@ -11,6 +11,9 @@ void set_listener(Ref listener);
 /// Follows the newest config, unless the hooks already do.
 void apply_newest();
 
+/// Whether they do, or never will again. Any thread.
+bool is_current();
+
 /// Follows an empty config, which removes the hooks. The caller is `Exclusive`.
 void clear();
 /// The same, and no later config is applied.

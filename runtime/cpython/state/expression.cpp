@@ -30,6 +30,7 @@ std::optional<Expression> Expression::compile(const char* compiler, const std::s
     expression.slots_.push_back({.index = index, .is_cell = is_cell != 0});
   }
   expression.general_ = Ref::borrow(general);
+  if (!dapdbg_layouts.frames) return expression;
   expression.direct_ = unless_none(direct);
   expression.constant_ = unless_none(constant);
   if (expression.constant_) expression.compared_ = expression.slots_.front();

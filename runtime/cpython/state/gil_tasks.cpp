@@ -46,10 +46,11 @@ void perform(State& own, const std::function<void()>& work) {
 
 }  // namespace
 
-bool run(std::function<void()> work, Need need, os::Stack stack) {
+Outcome run(std::function<void()> work, Need need, os::Stack stack) {
   State& own = *state;
   const std::scoped_lock lock(own.mutex);
-  if (own.finished || (need == Need::kOptional && own.running >= kMostAtOnce)) return false;
+  if (own.finished || (need == Need::kOptional && own.running >= kMostAtOnce))
+    return Outcome::kRefused;
   const bool started = os::start_thread("dapdbg task", stack, [&own, work = std::move(work)] {
     perform(own, work);
     const std::scoped_lock ending(own.mutex);
@@ -57,7 +58,7 @@ bool run(std::function<void()> work, Need need, os::Stack stack) {
     own.changed.notify_all();
   });
   if (started) ++own.running;
-  return started;
+  return started ? Outcome::kStarted : Outcome::kNoThread;
 }
 
 bool run_as_daemon(std::function<void()> work, os::Stack stack) {

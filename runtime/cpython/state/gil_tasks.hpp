@@ -12,9 +12,11 @@ namespace dapdbg::cpython::gil_tasks {
 /// Optional tasks are refused while many are waiting. The caller bounds the vital ones.
 enum class Need : std::uint8_t { kOptional, kVital };
 
-/// Any thread, with or without the GIL. Returns false if `work` will not run.
-bool run(std::function<void()> work, Need need = Need::kOptional,
-         os::Stack stack = os::Stack::kOurPython);
+enum class Outcome : std::uint8_t { kStarted, kRefused, kNoThread };
+
+/// Any thread, with or without the GIL.
+Outcome run(std::function<void()> work, Need need = Need::kOptional,
+            os::Stack stack = os::Stack::kOurPython);
 
 /// The same, for work that may last as long as the process: `finish` does not wait for it, and
 /// CPython ends its thread as it ends a daemon thread.

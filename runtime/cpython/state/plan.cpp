@@ -9,11 +9,20 @@ namespace {
 
 using Placement = std::pair<int, const link::Breakpoint*>;
 
+std::vector<const link::Breakpoint*> breakpoints_in(const engine::SourceFile& file,
+                                                    const engine::BreakpointTable& table) {
+  std::vector<const link::Breakpoint*> found;
+  std::ranges::copy(table.in_file(file.real_path), std::back_inserter(found));
+  if (!file.original.empty())
+    std::ranges::copy(table.in_file(file.original), std::back_inserter(found));
+  return found;
+}
+
 /// The breakpoints that may be in a file's code, each with its line in that file.
 std::vector<Placement> place_in(const engine::SourceFile& file, const LineMoves* moves,
                                 const engine::BreakpointTable& table) {
   std::vector<Placement> placements;
-  for (const link::Breakpoint* breakpoint : table.in_file(file.real_path)) {
+  for (const link::Breakpoint* breakpoint : breakpoints_in(file, table)) {
     if (moves == nullptr) {
       placements.emplace_back(breakpoint->line, breakpoint);
     } else if (const auto moved = moves->find(breakpoint->line); moved != moves->end()) {
@@ -21,7 +30,7 @@ std::vector<Placement> place_in(const engine::SourceFile& file, const LineMoves*
     }
   }
   for (const auto& [line, origin] : file.origins) {
-    for (const link::Breakpoint* breakpoint : table.in_file(origin.file->real_path)) {
+    for (const link::Breakpoint* breakpoint : breakpoints_in(*origin.file, table)) {
       if (origin.stops && breakpoint->line == origin.line)
         placements.emplace_back(line, breakpoint);
     }

@@ -3,11 +3,14 @@
 import os
 import sys
 
+from dapdbg._base import inheritance
 from dapdbg._base.process import ADAPTER
 
 
 def main() -> None:
-    os.execve(ADAPTER, ["dapdbg", *sys.argv[1:]], {**os.environ, "DAPDBG_PYTHON": sys.executable})
+    inheritance.restore_signals()
+    environment = {**inheritance.environment(), "DAPDBG_PYTHON": sys.executable}
+    os.execve(ADAPTER, ["dapdbg", *sys.argv[1:]], environment)
 
 
 if __name__ == "__main__":

@@ -87,6 +87,12 @@ def join(
 ) -> None:
     """Returns once the breakpoints are armed. Raises ConnectionError."""
 
+def adopts_orphans() -> bool:
+    """Whether this is process 1 or a subreaper."""
+
+def spawn_under_keeper(command: list[str], variables: list[str], descriptors: list[int], /) -> None:
+    """Starts a command whose orphans this process does not inherit. See runtime/os/keeper.hpp."""
+
 def is_joined() -> bool: ...
 def has_client() -> bool: ...
 def wait_for_client(is_entry: bool, /) -> None: ...
@@ -180,6 +186,9 @@ def interrupt_thread(identifier: int, exception: type[BaseException], /) -> None
 
 def read_file(path: str, /) -> bytes:
     """Works with no free descriptor, and raises no audit event. Raises OSError."""
+
+def source_path(code_or_filename: CodeType | str, /) -> str:
+    """Its file name, made absolute if it is relative. For a copy of a user's file, that file's."""
 
 def owner_of(filename: str, /) -> Literal["user", "library", "debugger"]: ...
 def map_source(generated: str, origins: dict[int, tuple[str, int, bool]], /) -> None:

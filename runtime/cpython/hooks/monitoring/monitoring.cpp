@@ -82,8 +82,10 @@ bool is_plainly_unwanted(PyCodeObject* code) {
       stored_info(code) != nullptr) {
     return false;
   }
-  const engine::SourceFile& file = file_named(code->co_filename);
-  return file.origins.empty() && state.table->in_file(file.real_path).empty();
+  engine::SourceFile& file = file_named(code->co_filename);
+  find_original(file);
+  return file.origins.empty() && file.original.empty() && !file.is_relative() &&
+         state.table->in_file(file.real_path).empty();
 }
 
 PyObject* on_start(PyObject* const* arguments) {

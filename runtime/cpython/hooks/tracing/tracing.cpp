@@ -175,7 +175,7 @@ void update_evaluator() {
   PyInterpreterState* interpreter = PyInterpreterState_Get();
   const _PyFrameEvalFunction present = _PyInterpreterState_GetEvalFrameFunc(interpreter);
   if (present != evaluate_frame && present != _PyEval_EvalFrameDefault) return;
-  has_evaluator = summary.active && frames_without_evaluator == 0;
+  has_evaluator = summary.active && frames_without_evaluator == 0 && dapdbg_layouts.frames;
   _PyInterpreterState_SetEvalFrameFunc(interpreter,
                                        has_evaluator ? evaluate_frame : _PyEval_EvalFrameDefault);
 }

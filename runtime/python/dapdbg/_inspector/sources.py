@@ -24,6 +24,7 @@ def locate(filename: str, module_globals: dict[str, Any]) -> tuple[str, str]:
     """A code object's file as a path and a real path. The second is empty if there is no file."""
     if filename.startswith("<frozen ") and type(module_globals.get("__file__")) is str:
         filename = module_globals["__file__"]
+    filename = _runtime.source_path(filename)
     if filename not in _real_paths and not filename.startswith("<") and os.path.isfile(filename):
         _real_paths[filename] = os.path.realpath(filename)
     if real_path := _real_paths.get(filename):
@@ -73,8 +74,7 @@ def _text_of(path: str) -> str | bytes:
         return command
     if os.path.isfile(path):
         try:
-            with open(path, "rb") as file:
-                return file.read()
+            return _runtime.read_file(path)
         except OSError as error:
             raise QueryError(f"Cannot read {path}: {error.strerror}.") from None
     loader, name = _loaders.get(path, (None, ""))

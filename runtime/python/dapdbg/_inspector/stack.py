@@ -47,6 +47,8 @@ def _describe(entry: Entry) -> Reply:
     if (rewrite := generated.rewrites.get(filename)) is not None:
         name = rewrite.original_name(name, line)
         filename, line = rewrite.origin_of(line)
+    else:
+        filename = _runtime.source_path(code)
     path, real_path = sources.locate(filename, entry.frame.f_globals)
     return {
         "name": name,
@@ -67,7 +69,7 @@ def jump(thread: int, path: str, line: int) -> Reply:
     ):
         raise QueryError("the thread is in the middle of a line. Step to the next one first.")
     frame = stop.frame
-    if os.path.realpath(path) != os.path.realpath(frame.f_code.co_filename):
+    if os.path.realpath(path) != os.path.realpath(_runtime.source_path(frame.f_code)):
         raise QueryError(f"a jump must stay in the function {frame.f_code.co_name}")
     if (target := moved_lines.in_code(frame.f_code, line)) is None:
         raise QueryError(f"this call began before the file was edited, and has no line {line}")

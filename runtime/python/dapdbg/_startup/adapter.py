@@ -61,10 +61,15 @@ def _run(command: list[str], environment: dict[str, str]) -> CompletedProcess[st
 
     # A copy, since the adapter's own standard error is our pipe.
     passed = [] if log_place is None or isinstance(log_place, str) else [os.dup(log_place.fileno())]
-    log = f"/dev/fd/{passed[0]}" if passed else log_place
+    is_kept = _runtime.adopts_orphans()
+    log = f"/dev/fd/{3 if is_kept else passed[0]}" if passed else log_place
+    command = command if log is None else [*command, "--log-to", str(log)]
     try:
+        if is_kept:
+            out, errors = _run_under_keeper(command, environment, passed)
+            return subprocess.CompletedProcess(command, 0, out, errors)
         return subprocess.run(
-            command if log is None else [*command, "--log-to", str(log)],
+            command,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -74,3 +79,20 @@ def _run(command: list[str], environment: dict[str, str]) -> CompletedProcess[st
     finally:
         for descriptor in passed:
             os.close(descriptor)
+
+
+def _run_under_keeper(
+    command: list[str], environment: dict[str, str], passed: list[int]
+) -> tuple[str, str]:
+    """Returns its output and errors, which are short. `passed` are its descriptors from 3 on."""
+    variables = [f"{name}={value}" for name, value in environment.items()]
+    given = [os.open(os.devnull, os.O_RDONLY)]
+    out, errors = os.pipe(), os.pipe()
+    given += [out[1], errors[1], *map(os.dup, passed)]
+    with open(out[0], "rb") as out_file, open(errors[0], "rb") as errors_file:
+        try:
+            _runtime.spawn_under_keeper(command, variables, given)
+        finally:
+            for descriptor in given:
+                os.close(descriptor)
+        return os.fsdecode(out_file.read()), os.fsdecode(errors_file.read())
