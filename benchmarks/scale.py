@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +17,8 @@ def _adapter_megabytes(run: Run) -> float:
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             if (process / "cmdline").read_text().startswith(f"dapdbg\0--listen\0{run.port}\0"):
-                found.append(int((process / "statm").read_text().split()[1]) * 4096 / 1e6)
+                pages = int((process / "statm").read_text().split()[1])
+                found.append(pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
     (megabytes,) = found
     return megabytes
 

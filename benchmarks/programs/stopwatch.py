@@ -14,7 +14,7 @@ def keep_to_one_core() -> None:
 
 def resident_megabytes() -> float:
     with open("/proc/self/statm") as sizes:
-        return int(sizes.read().split()[1]) * 4096 / 1e6
+        return int(sizes.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def report(**figures: float) -> str:
