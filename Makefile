@@ -33,12 +33,13 @@ test-package: setup
 	DAPDBG_DIST=build/dist $(TOOLS)/pytest --quiet -rP tests/e2e/test_package.py
 
 test-dist: setup dist
-	$(TOOLS)/pytest --quiet -rP tests/e2e/test_package.py tests/dist
-	scripts/test-aarch64
+	$(TOOLS)/pytest --quiet -rP tests/e2e/test_package.py
+	scripts/test-wheel oldest
+	scripts/test-wheel aarch64
 
 test-aarch64:
 	scripts/build-wheel aarch64
-	scripts/test-aarch64
+	scripts/test-wheel aarch64
 
 test-old-libraries: build
 	scripts/test-old-libraries

@@ -23,7 +23,6 @@ add_library(dapdbg_os STATIC
             os/sockets.cpp
             os/stream.cpp
             os/tcp_table.cpp)
-target_compile_definitions(dapdbg_os PRIVATE FMT_HEADER_ONLY)
 target_link_libraries(dapdbg_os PUBLIC dapdbg_protocol_link
                                 PRIVATE asio::asio spdlog::spdlog_header_only Threads::Threads)
 

@@ -36,6 +36,11 @@ dapdbg_library(spdlog 1.9
   URL https://github.com/gabime/spdlog/archive/v1.17.0.tar.gz
   SHA256 d8862955c6d74e5846b3f580b1605d2428b11d97a410d86e2fb13e857cd3a744
   HEADERS spdlog-1.17.0/include)
+if(TARGET fmt::fmt-header-only)
+  # A packaged spdlog links to fmt's shared library, even in its header-only form.
+  set_property(TARGET spdlog::spdlog_header_only
+               PROPERTY INTERFACE_LINK_LIBRARIES fmt::fmt-header-only Threads::Threads)
+endif()
 
 if(DAPDBG_TESTS)
   find_package(doctest QUIET)

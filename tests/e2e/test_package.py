@@ -66,6 +66,9 @@ def test_a_wheel_holds_what_its_name_promises_and_needs_only_the_c_runtime(wheel
         needed = set(re.findall(r"NEEDED.*\[([\w+]+)", headers))
         assert {"libc"} <= needed <= {"libc", "libm", "libgcc_s", "libpthread", "libdl", "ld"}
         assert not re.search(r"RPATH|RUNPATH|\.symtab", headers)
+        # Grace and RHEL 8 run aarch64 with pages of 64 KB.
+        alignments = re.findall(r"LOAD .* (0x\w+)", run("readelf", "--segments", "--wide", binary))
+        assert {*alignments} == {"0x10000" if processor == "aarch64" else "0x1000"}
 
 
 @pytest.mark.parametrize("python", [v for each in wheels(PROCESSOR) for v in versions_of(each)])
