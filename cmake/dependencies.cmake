@@ -51,7 +51,12 @@ endif()
 
 # One build serves several interpreters, so pybind11 must not look for one.
 set(PYBIND11_NOPYTHON ON)
-find_package(pybind11 3 CONFIG QUIET)
+# pip's copy is on CMAKE_PREFIX_PATH only until the user sets that.
+if(SKBUILD)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIABLE pybind11_hint
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+find_package(pybind11 3 CONFIG QUIET HINTS ${pybind11_hint})
 if(NOT pybind11_FOUND)
   message(FATAL_ERROR "dapdbg needs pybind11 3. Install it and tell CMake where it is:\n"
                       "  pip install 'pybind11>=3'\n"
