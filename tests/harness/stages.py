@@ -12,6 +12,7 @@ def edit(path, old, new):
 
 def restart(stop, depth=0):
     stop.job.request("restartFrame", frameId=stop.frames[depth]["id"])
+    assert stop.frames[depth]["canRestart"], "an editor would not have offered this"
     return stop.job.next_stop()
 
 
