@@ -50,7 +50,7 @@ std::size_t stack_overhead(const pthread_attr_t& attributes) {
 void* run(void* argument) {
   auto& thread = *static_cast<OwnThread*>(argument);
   thread.arena.attach_this_thread();
-  name_this_thread(thread.name);
+  pthread_setname_np(pthread_self(), thread.name);
   std::exchange(thread.work, nullptr)();
   return nullptr;
 }
@@ -107,8 +107,6 @@ void free_ended_threads() {
     }
   }
 }
-
-void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
 
 SignalsBlocked::SignalsBlocked() {
   sigset_t all;

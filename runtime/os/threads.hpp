@@ -24,14 +24,13 @@ enum class Stack : std::uint32_t {
 };
 
 /// Starts a thread that nobody waits for, with every signal blocked, so that it never takes one of
-/// the program's. Returns false if the system has no thread to give.
+/// the program's. Returns false if the system has no thread to give. The name starts with
+/// "dapdbg ", which is how our threads are told from the program's.
 bool start_thread(const char* name, Stack stack, std::function<void()> work);
 inline constexpr const char* kNoThreadReason =
     "no thread can be started, for lack of processes (ulimit -u) or of memory (ulimit -v)";
 /// Unmaps the stacks of our threads that have ended, which the C library would keep.
 void free_ended_threads();
-/// The names of our threads start with "dapdbg ", which is how they are told from the program's.
-void name_this_thread(const char* name);
 
 /// Blocks every signal on the calling thread, and so on the threads that it starts.
 class SignalsBlocked {

@@ -134,10 +134,6 @@ void bind_threads(py::module_& module) {
              py::arg("runs_program_code") = false);
   module.def("threads", list_threads, Locked());
   module.def("frames", list_frames, Locked());
-  module.def("mark_own_thread", [] {
-    os::name_this_thread("dapdbg helper");
-    mark_own_thread();
-  });
   module.def("limit_recursion", limit_recursion);
   module.def(
       "expect_greenlets",

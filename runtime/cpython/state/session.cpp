@@ -21,9 +21,7 @@ void send(const link::ToAdapter& message) {
   if (Connection* link = current) link->send(message);
 }
 
-void warn(const std::string& text) {
-  send(link::Output{.category = "important", .text = text + "\n", .once = text});
-}
+void warn(const std::string& text) { send(link::Warning{.text = text + "\n", .key = text}); }
 
 bool has_client() {
   Connection* link = current;

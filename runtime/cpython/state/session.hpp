@@ -18,7 +18,7 @@ runtime::Connection* exchange_connection(runtime::Connection* next);
 
 /// Does nothing without a link.
 void send(const link::ToAdapter& message);
-/// Tells the user what dapdbg cannot do. The session shows each text once.
+/// Tells the user what dapdbg cannot do. Each client is shown each text once, whenever it comes.
 void warn(const std::string& text);
 bool has_client();
 

@@ -165,9 +165,6 @@ def start_thread(function: Callable[[], object], *, runs_program_code: bool = Fa
     the client. Raises RuntimeError if no thread can be started.
     """
 
-def mark_own_thread() -> None:
-    """Hides the calling thread from the client and from every hook, for good."""
-
 def limit_recursion(calls: int, /) -> None:
     """Leaves the calling thread at most that many more calls, whatever the program's limit."""
 
