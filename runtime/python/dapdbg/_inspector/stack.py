@@ -6,6 +6,7 @@ import _thread
 import os
 import sys
 
+from dapdbg import _runtime
 from dapdbg._base.errors import QueryError
 from dapdbg._base.quiet import Ignoring
 from dapdbg._inspector import sources, stops
