@@ -2,6 +2,7 @@
 
 add_library(dapdbg_core STATIC
             core/breakpoints.cpp
+            core/commands.cpp
             core/evaluate_all.cpp
             core/filters.cpp
             core/hit_condition.cpp
@@ -34,6 +35,7 @@ add_subdirectory(inject)
 add_library(dapdbg_launch STATIC
             launch/attach.cpp
             launch/child.cpp
+            launch/command.cpp
             launch/env_file.cpp
             launch/program.cpp
             launch/shell_words.cpp

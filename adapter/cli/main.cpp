@@ -1,12 +1,15 @@
 #include <iostream>
 
 #include "adapter/cli/modes.hpp"
+#include "adapter/launch/command.hpp"
 #include "adapter/os/log.hpp"
 
 int main(int argc, char** argv) {
   using namespace dapdbg;
   try {
-    const cli::Options options = cli::parse_options({argv + 1, argv + argc});
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    launch::run_announced(arguments);
+    const cli::Options options = cli::parse_options(arguments);
     if (!options.log_file.empty()) log::to_file(options.log_file);
     if (options.log_to_stderr) log::to_stderr();
     if (options.is_for_terminal()) cli::run_terminal(options);

@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "adapter/launch/target.hpp"
+
 namespace dapdbg::cli {
 namespace {
 
@@ -19,7 +21,8 @@ constexpr const char* kUsage = R"(A debugger for Python data pipelines.
   dapdbg --listen [HOST:]PORT                               serve launch requests on a port
   dapdbg --stdio                                            serve an editor that started us
 
-PROGRAM is `script.py`, `-m module` or `-c code`, followed by its own arguments.
+PROGRAM is `script.py`, `-m module`, `-c code` or any command, followed by its own arguments.
+Every Python process that a command starts is debugged, as in `dapdbg -- torchrun train.py`.
 `--pid N` in its place takes a job that is running already.
 )";
 
@@ -106,6 +109,18 @@ void take_subcommand(Options& options) {
   if (options.subcommand == nullptr) return;
   options.subcommand_arguments = std::move(options.program->arguments);
   options.program.reset();
+}
+
+/// What is not a Python program is a command.
+void take_command(Options& options, bool names_python) {
+  auto& program = options.program;
+  if (!program || program->kind != launch::Program::Kind::kScript) return;
+  if (launch::is_python_program(program->target)) return;
+  program->kind = launch::Program::Kind::kCommand;
+  if (!names_python) return;
+  launch::plain_command(*program);  // A mistyped name is the likelier fault.
+  complain("--python is for a Python program, and `" + program->target +
+           "` is a command, which picks its own");
 }
 
 /// `--pydevd`, and the flags of pydevd.py, which say the same in another way.
@@ -210,6 +225,7 @@ Options parse_options(Words arguments) {
   pydevd.apply();
   check(options);
   take_subcommand(options);
+  take_command(options, !python.empty());
   if (!python.empty()) launch::set_default_python(python);
   return options;
 }

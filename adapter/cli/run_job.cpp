@@ -10,6 +10,7 @@
 #include "adapter/cli/pycharm.hpp"
 #include "adapter/dap/local_clients.hpp"
 #include "adapter/launch/attach.hpp"
+#include "adapter/launch/command.hpp"
 #include "adapter/os/log.hpp"
 #include "protocol/link/codec.hpp"
 
@@ -150,10 +151,15 @@ void run_job(const Options& options) {
   }
   os::Command command = launch::plain_command(*options.program);
   const Addresses addresses = open_session(options);
+  launch::add_runtime(command, addresses.link);
+  if (options.program->kind == launch::Program::Kind::kCommand) {
+    launch::announce_command(addresses.link, command.arguments.front(), options.wait_for_client);
+  } else {
+    launch::mark_root(command, options.wait_for_client);
+  }
   if (options.listen && (options.listen->port == 0 || options.wait_for_client)) {
     std::cerr << "dapdbg: listening on " + addresses.clients.text() + "\n";
   }
-  launch::add_runtime(command, addresses.link, options.wait_for_client);
   command.environment["DAPDBG_ADDRESS"] = addresses.clients.text();
   if (options.eager_tf_data) command.environment["DAPDBG_EAGER_TF_DATA"] = "true";
   if (!options.follow_children) command.environment["DAPDBG_SUBPROCESS"] = "false";

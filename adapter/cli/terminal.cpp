@@ -30,6 +30,7 @@ sys.exit(__import__(module, fromlist=["main"]).main(arguments)))";
 const char* attribute_for(launch::Program::Kind kind) {
   using enum launch::Program::Kind;
   if (kind == kScript) return "program";
+  if (kind == kCommand) return "command";
   return kind == kModule ? "module" : "code";
 }
 

@@ -34,6 +34,19 @@ void Breakpoints::replace(const std::string& path, const std::vector<BreakpointR
   });
 }
 
+void Breakpoints::place_pending(const std::string& path, std::function<void()> done) {
+  pending_paths_.erase(path);
+  code_lines(path, [this, path, done = std::move(done)](auto code) {
+    if (const auto* found = std::get_if<0>(&code)) spellings_[found->real_path] = path;
+    for (auto& [id, breakpoint] : breakpoints_) {
+      if (breakpoint.path != path || !breakpoint.is_pending) continue;
+      place(breakpoint, code);
+      context_.observer().breakpoint_changed(breakpoint);
+    }
+    done();
+  });
+}
+
 BreakpointId Breakpoints::reuse_or_add(const std::string& path, const BreakpointRequest& request,
                                        std::vector<BreakpointId>& earlier) {
   const std::optional<HitCondition> hit_condition = HitCondition::parse(request.hit_condition);
@@ -71,6 +84,12 @@ void Breakpoints::place(Breakpoint& breakpoint, const Result<link::CodeLines>& c
   const int asked = breakpoint.request.line;
   breakpoint.line = asked;
   breakpoint.verified = false;
+  breakpoint.is_pending = std::holds_alternative<Error>(code) && processes_.all().empty();
+  if (breakpoint.is_pending) {
+    breakpoint.message = "It is set when the next Python process starts.";
+    pending_paths_.insert(breakpoint.path);
+    return;
+  }
   // It stays armed all the same: the file may appear later, or on a host that has yet to join.
   if (const auto* error = std::get_if<Error>(&code)) {
     breakpoint.message = error->what();
@@ -123,6 +142,7 @@ void Breakpoints::ask_hosts(const std::string& path, std::vector<ProcessId> host
 void Breakpoints::clear() {
   breakpoints_.clear();
   spellings_.clear();
+  pending_paths_.clear();
 }
 
 void Breakpoints::begin_again() {

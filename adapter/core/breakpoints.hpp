@@ -25,7 +25,8 @@ struct Breakpoint {
   BreakpointRequest request;
   int line = 0;  ///< Where it is, which may be below the line asked for.
   bool verified = false;
-  std::string message;  ///< Why it has moved, or is not verified.
+  bool is_pending = false;  ///< It is not verified only for want of a process.
+  std::string message;      ///< Why it has moved, or is not verified.
   /// Absent if the request's is malformed, in which case the breakpoint is not set.
   std::optional<HitCondition> hit_condition;
   std::uint64_t hits = 0;  ///< In the whole job, where its condition held.
@@ -44,6 +45,10 @@ class Breakpoints {
   /// for again keeps its id and its count. `done` is called once each has its final line.
   void replace(const std::string& path, const std::vector<BreakpointRequest>& requests,
                std::function<void(std::vector<Breakpoint>)> done);
+  /// The files that no process could be asked about, for there was none.
+  [[nodiscard]] const std::set<std::string>& pending_paths() const { return pending_paths_; }
+  /// Places the breakpoints of one of those, and tells the client.
+  void place_pending(const std::string& path, std::function<void()> done);
   void clear();
   /// Forgets hits and refusals, for a new run of the program.
   void begin_again();
@@ -67,13 +72,14 @@ class Breakpoints {
   BreakpointId reuse_or_add(const std::string& path, const BreakpointRequest& request,
                             std::vector<BreakpointId>& earlier);
   void ask_hosts(const std::string& path, std::vector<ProcessId> hosts, Done<link::CodeLines> done);
-  static void place(Breakpoint& breakpoint, const Result<link::CodeLines>& code);
+  void place(Breakpoint& breakpoint, const Result<link::CodeLines>& code);
 
   const Context& context_;
   Processes& processes_;
   const PathMap& paths_;
   std::map<BreakpointId, Breakpoint> breakpoints_;
   std::map<std::string, std::string> spellings_;  ///< From a real path to the client's.
+  std::set<std::string> pending_paths_;
   BreakpointId last_id_{};
 };
 

@@ -32,6 +32,7 @@ void Job::configure(Settings settings, std::function<void()> done) {
 
 void Job::start() {
   is_started_ = true;
+  commands_.stop_waiting();
   publish();
 }
 
@@ -73,7 +74,12 @@ void Job::set_exception_filters(std::vector<link::ExceptionFilter> filters,
 
 void Job::kill(int signal) {
   if (signal == SIGKILL) stops_.clear_queue();
-  for (const auto& [id, process] : processes_.all()) process.send(link::Kill{signal});
+  commands_.kill(signal);
+  for (const auto& [id, process] : processes_.all()) {
+    // None is asked twice, since its handler would run twice.
+    if (signal == SIGKILL || !commands_.signal_reaches(process.hello))
+      process.send(link::Kill{signal});
+  }
 }
 
 void Job::publish(std::function<void()> done) {
@@ -107,17 +113,43 @@ void Job::follow_stops() {
   });
 }
 
+/// Those that were set while a command had no Python process running.
+void Job::place_pending_breakpoints() {
+  for (const std::string& path : std::set(breakpoints_.pending_paths())) {
+    ++placements_under_way_;
+    breakpoints_.place_pending(path, [this] {
+      --placements_under_way_;
+      publish();
+    });
+  }
+}
+
+bool Job::is_placing() const {
+  return placements_under_way_ > 0 || !breakpoints_.pending_paths().empty();
+}
+
+bool Job::stops_on_entry() const { return settings_.stop_on_entry && !stops_.is_past_entry(); }
+
+/// A program's first process knows that it must wait. Under a command, any may be the one to.
+bool Job::holds_new_processes() const {
+  if (!commands_.started_the_job()) return false;
+  return (commands_.wait_for_client() && !is_started_) || stops_on_entry() || is_placing();
+}
+
 void Job::send_config(const Process& process) {
+  std::vector<link::Option> options = settings_.options;
+  if (holds_new_processes()) options.push_back({"hold", "true"});
   process.send(link::Config{.version = version_,
                             .client = has_client(),
-                            .started = is_started_ && placements_under_way_ == 0,
+                            .started = is_started_ && !is_placing(),
                             .pausing = stops_.is_pausing(),
-                            .stop_on_entry = settings_.stop_on_entry,
+                            .stop_on_entry = stops_on_entry(),
+                            .under_command = commands_.started_the_job(),
                             .just_my_code = settings_.just_my_code,
                             .rules = settings_.rules,
                             .breakpoints = breakpoints_.for_process(process),
                             .filters = filters_,
-                            .options = settings_.options,
+                            .options = std::move(options),
                             .stopped = stopped_,
                             .alterations = alterations_});
 }
@@ -141,12 +173,32 @@ ProcessId Job::join(link::Hello hello, std::function<void(const link::ToRuntime&
   const Process& process = processes_.add(std::move(hello), std::move(send));
   const ProcessId id = process.id;
   if (!root_) root_ = process.hello;
+  has_had_process_ = true;
   send_config(process);
+  place_pending_breakpoints();
   // It may have been forked with a config older than one that a client is waiting for.
   for (Publication& publication : publications_) publication.awaited.insert(id);
   observer().process_joined(process.hello);
   threads_.process_joined(process);
   return id;
+}
+
+CommandId Job::add_command(link::Command command,
+                           std::function<void(const link::ToRuntime&)> send) {
+  if (!root_) root_ = {.pid = command.pid, .host = command.host};
+  const CommandId id = commands_.add(command, std::move(send));
+  if (is_started_) commands_.stop_waiting();
+  observer().command_started(command);
+  return id;
+}
+
+void Job::remove_command(CommandId command) {
+  commands_.remove(command);
+  end_if_done();
+}
+
+void Job::report_undebugged(const std::string& explanation) {
+  keep({.text = "dapdbg: " + explanation + "\n", .key = explanation});
 }
 
 void Job::receive(ProcessId from, link::ToAdapter message) {
@@ -210,6 +262,8 @@ void Job::release_hold() {
 
 void Job::begin_again() {
   has_ended_ = false;
+  has_had_process_ = false;
+  commands_ = {};
   root_.reset();
   status_.reset();
   said_once_.clear();
@@ -224,11 +278,18 @@ void Job::root_exited(std::optional<int> status) {
 }
 
 void Job::end_if_done() {
-  if (awaits_root_ || has_ended_ || !processes_.all().empty()) return;
+  if (awaits_root_ || has_ended_ || !processes_.all().empty() || commands_.first() != nullptr)
+    return;
   is_held_open_ = holds_ > 0;
   if (is_held_open_) return;
   has_ended_ = true;
   stops_.reset();
+  if (commands_.started_the_job() && !has_had_process_ && warnings_.empty()) {
+    observer().output("important",
+                      "dapdbg: the command ended, and no Python process joined. One must inherit "
+                      "the command's environment, and run without -S, and with -I or -E only where "
+                      "dapdbg is installed.\n");
+  }
   observer().ended(status_);
   if (on_ended) on_ended();
 }

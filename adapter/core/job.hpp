@@ -3,6 +3,7 @@
 #include <list>
 #include <set>
 
+#include "adapter/core/commands.hpp"
 #include "adapter/core/stops.hpp"
 
 namespace dapdbg::core {
@@ -44,9 +45,10 @@ class Job {
                        std::function<void(std::vector<Breakpoint>)> done);
   void set_exception_filters(std::vector<link::ExceptionFilter> filters,
                              std::function<void()> done);
-  /// Has every process send itself a signal.
+  /// Signals the job's commands, and has every other process signal itself.
   void kill(int signal);
 
+  [[nodiscard]] const Commands& commands() const { return commands_; }
   Processes& processes() { return processes_; }
   Threads& threads() { return threads_; }
   Breakpoints& breakpoints() { return breakpoints_; }
@@ -66,6 +68,10 @@ class Job {
   ProcessId join(link::Hello hello, std::function<void(const link::ToRuntime&)> send);
   void receive(ProcessId from, link::ToAdapter message);
   void leave(ProcessId process);
+  CommandId add_command(link::Command command, std::function<void(const link::ToRuntime&)> send);
+  void remove_command(CommandId command);
+  /// Says why a process is not debugged: once, to this client and to each that comes.
+  void report_undebugged(const std::string& explanation);
   /// Whether this is the job's first process, and it has not said that it is exiting.
   [[nodiscard]] bool is_living_root(const link::Hello& process) const;
   /// Between these two the job does not end, since a process may be about to join.
@@ -93,6 +99,10 @@ class Job {
   };
 
   void publish(std::function<void()> done = {});
+  void place_pending_breakpoints();
+  [[nodiscard]] bool is_placing() const;
+  [[nodiscard]] bool stops_on_entry() const;
+  [[nodiscard]] bool holds_new_processes() const;
   void send_config(const Process& process);
   void acknowledge(ProcessId process, std::int32_t version);
   void finish_publications();
@@ -104,6 +114,7 @@ class Job {
   Context context_;
   Settings settings_;
   PathMap paths_;
+  Commands commands_;
   Processes processes_;
   Threads threads_{context_, processes_, [this](ThreadId id) { stops_.on_thread_exit(id); }};
   Breakpoints breakpoints_{context_, processes_, paths_};
@@ -118,6 +129,7 @@ class Job {
   std::set<std::string> said_once_;
   std::vector<link::Warning> warnings_;
   std::int32_t alterations_ = 0;
+  bool has_had_process_ = false;
   std::vector<link::StoppedProcess> stopped_;
   Timer stops_check_;
 

@@ -29,6 +29,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  virtual void command_started(const link::Command& /*command*/) {}
   virtual void process_joined(const link::Hello& /*process*/) {}
   /// Comes before any other word of a thread.
   virtual void thread_started(ThreadId /*thread*/) {}

@@ -78,6 +78,10 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
     if (parts_.breakpoints.admit_hit(BreakpointId{id}))
       stop.breakpoints.push_back(BreakpointId{id});
   }
+  if (stop.reason == StopReason::kEntry && is_past_entry_) {
+    parts_.processes.at(process).send(link::Resume{stopped.thread, Motion::kContinue, {}});
+    return;
+  }
   const bool is_void = !stopped.breakpoints.empty() && stop.breakpoints.empty();
   if (is_void && stopped.ends_step) stop.reason = StopReason::kStep;
   if (parts_.context.client == nullptr || (is_void && !stopped.ends_step) ||
@@ -170,6 +174,7 @@ void Stops::release(ThreadId thread, Motion motion, std::optional<link::CallSite
   const bool was_waiting = is_waiting(thread);
   drop(thread);
   if (was_waiting) parts_.context.observer().wait_changed(thread);
+  if (was_parked) leave_entry();
   parts_.inspection.forget(place);
   parts_.inspection.forget({place.process});
   if (!was_parked) return;
@@ -178,6 +183,18 @@ void Stops::release(ThreadId thread, Motion motion, std::optional<link::CallSite
     evaluation_timer_[thread] = parts_.context.after(kEvaluationTimeout, [this, unanswered] {
       for (const QuestionId question : unanswered) parts_.processes.cancel(question);
     });
+  }
+}
+
+/// The other ranks have waited at their first lines while the user set breakpoints. Going on from
+/// any stop counts, since a breakpoint on the first line takes the place of the stop on entry.
+void Stops::leave_entry() {
+  if (std::exchange(is_past_entry_, true)) return;
+  publish_();
+  for (const ThreadId thread : parked()) {
+    if (is_waiting(thread) && states_.at(thread).stop.reason == StopReason::kEntry) {
+      release(thread, Motion::kContinue);
+    }
   }
 }
 
@@ -308,6 +325,7 @@ void Stops::on_breakpoints_changed() {
 }
 
 void Stops::reset() {
+  is_past_entry_ = false;
   states_.clear();
   queue_.clear();
   stepper_.reset();

@@ -41,6 +41,8 @@ class Stops {
   void set_stop_all(bool stop_all) { stops_all_ = stop_all; }
 
   [[nodiscard]] bool is_pausing() const { return is_pausing_; }
+  /// A job has one stop on entry, however many of its processes get to their first line.
+  [[nodiscard]] bool is_past_entry() const { return is_past_entry_; }
   [[nodiscard]] bool is_waiting(ThreadId thread) const { return has(thread, Phase::kWaiting); }
   /// The stop that a parked thread is at. Throws if it is not parked.
   [[nodiscard]] const Stop& stop_of(ThreadId thread) const;
@@ -82,6 +84,7 @@ class Stops {
   void report_next_soon();
   void report_next();
   void release(ThreadId thread, link::Motion motion, std::optional<link::CallSite> target = {});
+  void leave_entry();
   void drop(ThreadId thread);
   void set_pausing(bool pausing);
 
@@ -94,6 +97,7 @@ class Stops {
   std::optional<std::string> first_failure_;  ///< The first line of its text.
   std::deque<std::string> exceptions_;  ///< The identities of the latest that were stopped for.
   bool is_pausing_ = false;
+  bool is_past_entry_ = false;
   bool stops_all_ = false;
   Timer next_report_;
   Timer step_timer_;

@@ -12,6 +12,7 @@ namespace dapdbg::core {
 
 // Ids count up from 1 and are never reused.
 enum class ProcessId : std::int32_t {};
+enum class CommandId : std::int32_t {};
 enum class ThreadId : std::int32_t {};
 enum class BreakpointId : std::int32_t {};
 enum class FrameId : std::int32_t {};

@@ -19,13 +19,13 @@ constexpr std::array kRuntimeFlags{"eagerTfData", "redirectOutput", "showReturnV
                                    "subProcess"};
 
 const std::set<std::string_view> kHonoured{
-    "args",           "code",         "connect",    "console",
-    "consoleTitle",   "cwd",          "env",        "envFile",
-    "host",           "justMyCode",   "listen",     "module",
-    "noDebug",        "pathMappings", "port",       "program",
-    "python",         "pythonArgs",   "pythonPath", "rules",
-    "stopAllThreads", "stopOnEntry",  "token",      "processId",
-    "joinSearchPaths"};
+    "args",      "code",           "command",      "connect",
+    "console",   "consoleTitle",   "cwd",          "env",
+    "envFile",   "host",           "justMyCode",   "listen",
+    "module",    "noDebug",        "pathMappings", "port",
+    "program",   "python",         "pythonArgs",   "pythonPath",
+    "rules",     "stopAllThreads", "stopOnEntry",  "token",
+    "processId", "joinSearchPaths"};
 
 /// What editors put in a configuration for their own use.
 const std::set<std::string_view> kEditorsOwn{
@@ -52,15 +52,16 @@ std::vector<link::CodeRule> read_rules(const Fields& attributes) {
 }
 
 /// One string is expanded where the program will run, so its folder and environment come first.
-std::vector<std::string> read_arguments(const Fields& attributes, const launch::Program& program) {
-  const Json* given = attributes.find("args");
-  if (given == nullptr || !given->is_string()) return attributes.texts("args");
+std::vector<std::string> read_words(const Fields& attributes, const char* name,
+                                    const launch::Program& program) {
+  const Json* given = attributes.find(name);
+  if (given == nullptr || !given->is_string()) return attributes.texts(name);
   // A missing folder is the launch's own error, which comes later.
   if (!program.folder.empty() && !fs::is_directory(program.folder)) return {};
   try {
-    return launch::expand_shell_words(attributes.text("args"), program.folder, program.environment);
+    return launch::expand_shell_words(attributes.text(name), program.folder, program.environment);
   } catch (const std::runtime_error& error) {
-    throw core::Error(std::string("cannot expand `args`: ") + error.what() +
+    throw core::Error(std::string("cannot expand `") + name + "`: " + error.what() +
                       ". One string takes no pipe, redirection or open quote. In a list, each "
                       "argument is passed as it is.");
   }
@@ -69,8 +70,10 @@ std::vector<std::string> read_arguments(const Fields& attributes, const launch::
 void read_target(const Fields& attributes, launch::Program& program) {
   using Kind = launch::Program::Kind;
   int given = 0;
-  for (const auto& [name, kind] :
-       {std::pair{"program", Kind::kScript}, {"module", Kind::kModule}, {"code", Kind::kCode}}) {
+  for (const auto& [name, kind] : {std::pair{"program", Kind::kScript},
+                                   {"module", Kind::kModule},
+                                   {"code", Kind::kCode},
+                                   {"command", Kind::kCommand}}) {
     const std::vector<std::string> words = attributes.texts(name);
     if (words.empty() || words == std::vector<std::string>{""}) continue;
     ++given;
@@ -84,7 +87,8 @@ void read_target(const Fields& attributes, launch::Program& program) {
       }
     }
   }
-  if (given != 1) throw core::Error("give exactly one of `program`, `module` and `code`");
+  if (given != 1)
+    throw core::Error("give exactly one of `program`, `module`, `code` and `command`");
 }
 
 }  // namespace
@@ -120,7 +124,16 @@ launch::Program read_program(const Fields& attributes, Warnings& warnings) {
   program.folder =
       attributes.text("cwd", has_own_folder ? fs::path(program.target).parent_path() : "");
   program.environment = read_environment(attributes, warnings);
-  for (std::string& word : read_arguments(attributes, program)) {
+  if (program.kind == launch::Program::Kind::kCommand) {
+    if (const auto words = read_words(attributes, "command", program); !words.empty()) {
+      program.target = words.front();
+      program.arguments.assign(words.begin() + 1, words.end());
+    }
+    if (attributes.has("pythonArgs") && !attributes.texts("pythonArgs").empty()) {
+      warnings.emplace_back("`pythonArgs` is left out, since a `command` picks its own Python.");
+    }
+  }
+  for (std::string& word : read_words(attributes, "args", program)) {
     program.arguments.push_back(std::move(word));
   }
   return program;

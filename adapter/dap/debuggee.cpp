@@ -6,6 +6,7 @@
 
 #include "adapter/dap/local_clients.hpp"
 #include "adapter/launch/attach.hpp"
+#include "adapter/launch/command.hpp"
 #include "protocol/framing/text.hpp"
 
 namespace dapdbg::dap {
@@ -65,7 +66,9 @@ Debuggee::Launch Debuggee::read_launch(const Fields& attributes) const {
               .is_debugged = !attributes.flag("noDebug"),
               .settings = read_settings(attributes),
               .warnings = unhonoured_attributes(attributes)};
-  plan.command = launch::plain_command(read_program(attributes, plan.warnings));
+  const launch::Program program = read_program(attributes, plan.warnings);
+  plan.command = launch::plain_command(program);
+  plan.is_command = program.kind == launch::Program::Kind::kCommand;
   if (plan.console != Console::kInternal && !session_.client.runs_in_terminal) {
     plan.warnings.emplace_back("This client has no terminal to offer, so `console` is left out.");
     plan.console = Console::kInternal;
@@ -102,14 +105,24 @@ void Debuggee::start(const Request& request) {
   try {
     if (plan.console != Console::kInternal) {
       // The runtime is how we learn that it has ended, so it joins even if it is not debugged.
-      launch::add_runtime(command, hub_->address(), plan.is_debugged);
+      add_runtime(command);
       start_in_terminal(command);
       return;
     }
-    if (plan.is_debugged) launch::add_runtime(command, hub_->address(), true);
+    if (plan.is_debugged) add_runtime(command);
     start_child(std::move(command));
   } catch (const std::exception& error) {
     fail_to_start(error.what());
+  }
+}
+
+void Debuggee::add_runtime(os::Command& command) const {
+  const Launch& plan = launch_.value();
+  launch::add_runtime(command, hub_->address());
+  if (plan.is_command) {
+    launch::announce_first(command, plan.is_debugged);
+  } else {
+    launch::mark_root(command, plan.is_debugged);
   }
 }
 
@@ -194,8 +207,11 @@ void Debuggee::attach(const Request& request) {
   }
   for (const std::string& warning : warnings) session_.send_output("console", warning + "\n");
   starting_ = request;
-  if (core::Processes& all = hub_->job().processes(); !all.all().empty())
+  if (core::Processes& all = hub_->job().processes(); !all.all().empty()) {
     on_joined(all.first().hello);
+  } else if (const link::Command* command = hub_->job().commands().first()) {
+    on_command_started(*command);
+  }
 }
 
 /// The request is answered only when the workers are in too, so the first `threads` lists them.
@@ -233,6 +249,10 @@ void Debuggee::attach_to_process(const Request& request) {
     hub_->follow_root(pid);
     become_ready(pid, processes.first().hello.program);
   });
+}
+
+void Debuggee::on_command_started(const link::Command& command) {
+  if (starting_) become_ready(command.pid, command.name);
 }
 
 void Debuggee::on_joined(const link::Hello& process) {

@@ -9,7 +9,8 @@ namespace dapdbg::dap {
 
 /// A session's tie to its job: how the job is started or reached, and what becomes of it when the
 /// client leaves. `launch` and `attach` are answered, and `initialized` sent, when the first
-/// process has joined, since it is a process that says which lines hold code.
+/// process has joined, since it is a process that says which lines hold code. A command may
+/// take any time to start one, so it is answered for as soon as it starts.
 class Debuggee {
  public:
   /// `hub` is the job that is running already, if any. `on_finished` is posted to the loop when the
@@ -32,6 +33,7 @@ class Debuggee {
   /// By default a job that was launched is ended, and one that was attached to runs on.
   void leave(std::optional<bool> terminates);
 
+  void on_command_started(const link::Command& command);
   void on_joined(const link::Hello& process);
   void on_ended(std::optional<int> status);
   void drain_output();
@@ -43,6 +45,7 @@ class Debuggee {
     Console console = Console::kInternal;
     std::string title;
     bool is_debugged = true;
+    bool is_command = false;
     core::Settings settings;
     Warnings warnings;
   };
@@ -51,6 +54,7 @@ class Debuggee {
   void take_job(core::Settings settings);
   void attach_to_process(const Request& request);
   void start(const Request& request);
+  void add_runtime(os::Command& command) const;
   void start_child(os::Command command);
   void start_in_terminal(const os::Command& command);
   void forward_output(const char* category, std::string_view text);

@@ -55,6 +55,10 @@ std::string_view badge_of(const core::Stop& stop) {
 
 }  // namespace
 
+void Events::command_started(const link::Command& command) {
+  session_.debuggee().on_command_started(command);
+}
+
 void Events::process_joined(const link::Hello& process) { session_.debuggee().on_joined(process); }
 
 void Events::thread_started(core::ThreadId thread) {

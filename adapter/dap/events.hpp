@@ -11,6 +11,7 @@ class Events final : public core::Observer {
  public:
   explicit Events(Session& session) : session_(session) {}
 
+  void command_started(const link::Command& command) override;
   void process_joined(const link::Hello& process) override;
   void thread_started(core::ThreadId thread) override;
   void thread_exited(core::ThreadId thread) override;

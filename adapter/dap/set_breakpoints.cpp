@@ -101,6 +101,7 @@ Json exception_filters() {
 
 Json describe(const Client& client, const core::Breakpoint& breakpoint) {
   Json described = {{"id", core::number(breakpoint.id)}, {"verified", breakpoint.verified}};
+  if (breakpoint.is_pending) described["reason"] = "pending";
   if (!breakpoint.path.empty() && breakpoint.line > 0) {
     described["line"] = client.line_for(breakpoint.line);
     if (!breakpoint.path.starts_with('<')) described["source"] = describe_source(breakpoint.path);

@@ -37,4 +37,8 @@ bool is_python_program(const std::string& path) {
   return !line.starts_with("#!") || access(path.c_str(), X_OK) != 0;
 }
 
+bool needs_shell(const std::string& path) {
+  return path.ends_with(".sh") && !first_line(path).starts_with("#!");
+}
+
 }  // namespace dapdbg::launch

@@ -9,4 +9,7 @@ namespace dapdbg::launch {
 /// exist.
 bool is_python_program(const std::string& path);
 
+/// Whether this is a `.sh` file with no `#!` line, which Linux leaves to a shell to run.
+bool needs_shell(const std::string& path);
+
 }  // namespace dapdbg::launch

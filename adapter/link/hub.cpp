@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::chrono::seconds kHelloTimeout{30};
 constexpr std::chrono::seconds kRejoinTimeout{5};
+constexpr std::chrono::milliseconds kHoldInterval{250};
+constexpr const char* kOtherVersion =
+    "the adapter is another version of dapdbg. Install the same one on both sides.";
 
 }  // namespace
 
@@ -23,11 +26,34 @@ struct Hub::Link {
   std::list<Link>::iterator position;
   Decoder<ToAdapter> decoder{kMaxHelloBytes};
   std::optional<core::ProcessId> process;
+  std::optional<core::CommandId> command;
   os::Ticket hello_timer;
+  bool is_accepted = false;
   bool has_spoken = false;
   bool is_local = false;  ///< It came by the Unix socket, from a process of our own user.
 
-  [[nodiscard]] bool is_unauthenticated() const { return !process && !trust.rejection("").empty(); }
+  [[nodiscard]] bool is_unauthenticated() const {
+    return !is_accepted && !trust.rejection("").empty();
+  }
+
+  void send(const ToRuntime& message) const { stream->write(encode(message)); }
+  [[nodiscard]] std::function<void(const ToRuntime&)> sender() const {
+    return [peer = stream](const ToRuntime& message) { peer->write(encode(message)); };
+  }
+
+  /// Or else tells the peer why not.
+  bool accept(std::string_view token, std::int32_t version, bool has_pass = false) {
+    std::string rejection = has_pass ? "" : trust.rejection(token);
+    if (rejection.empty() && version != kVersion) rejection = kOtherVersion;
+    is_accepted = rejection.empty();
+    if (is_accepted) {
+      hello_timer.reset();
+    } else {
+      log::error("refused a process: " + rejection);
+      send(Refusal{rejection});
+    }
+    return is_accepted;
+  }
 };
 
 struct Hub::PendingRejoin {
@@ -98,7 +124,7 @@ void Hub::receive(Link& link, std::string_view bytes) {
   while (std::optional<ToAdapter> message = link.decoder.next()) {
     if (link.process) {
       job_.receive(*link.process, std::move(*message));
-    } else if (!admit(link, std::move(*message))) {
+    } else if (link.is_accepted || !admit(link, std::move(*message))) {
       remove(link);
       return;
     }
@@ -110,27 +136,51 @@ void Hub::receive(Link& link, std::string_view bytes) {
 }
 
 bool Hub::admit(Link& link, ToAdapter first) {
-  auto* hello = std::get_if<Hello>(&first);
-  if (hello == nullptr) return false;
-  std::string rejection = link.trust.rejection(hello->token);
-  if (!rejection.empty() && passes_.admit(hello->token)) rejection.clear();
-  if (rejection.empty() && hello->version != kVersion) {
-    rejection = "the adapter is another version of dapdbg. Install the same one on both sides.";
+  if (auto* hello = std::get_if<Hello>(&first)) return admit_process(link, std::move(*hello));
+  if (auto* command = std::get_if<Command>(&first)) return admit_command(link, std::move(*command));
+  const auto* report = std::get_if<Undebugged>(&first);
+  return report != nullptr && hear_out(link, *report);
+}
+
+bool Hub::admit_command(Link& link, Command command) {
+  if (!link.accept(std::exchange(command.token, {}), command.version)) return false;
+  log::info("command " + std::to_string(command.pid) + " on " + command.host + " started");
+  link.send(Config{});
+  link.command = job_.add_command(std::move(command), link.sender());
+  return true;
+}
+
+bool Hub::hear_out(Link& link, const Undebugged& report) {
+  if (!link.accept(report.token, kVersion)) return false;
+  log::error(report.explanation);
+  job_.report_undebugged(report.explanation);
+  hold_for_client(link);
+  return true;
+}
+
+/// Under --wait-for-client, a process that cannot be debugged must not run before anyone is told.
+void Hub::hold_for_client(Link& link) {
+  const bool is_held = job_.commands().wait_for_client() && !job_.has_client();
+  if (is_held) link.send(Heartbeat{});
+  link.hello_timer =
+      loop_.after(is_held ? kHoldInterval : std::chrono::milliseconds(),
+                  [this, &link, is_held] { is_held ? hold_for_client(link) : remove(link); });
+}
+
+bool Hub::admit_process(Link& link, Hello hello) {
+  // Any later version says so itself, with `Undebugged`.
+  if (hello.version == 1 && link.trust.rejection(hello.token).empty()) {
+    job_.report_undebugged(hello.program + " on " + hello.host +
+                           " runs without the debugger: " + kOtherVersion);
   }
-  if (!rejection.empty()) {
-    log::error("refused a process: " + rejection);
-    link.stream->write(encode(ToRuntime(Refusal{rejection})));
-    return false;
-  }
-  log::info("process " + std::to_string(hello->pid) + " on " + hello->host + " joined");
-  if (link.is_local) passes_.add(hello->token);
-  hello->token.clear();
-  link.hello_timer.reset();
+  const std::string token = std::exchange(hello.token, {});
+  const bool has_pass = !link.trust.rejection(token).empty() && passes_.admit(token);
+  if (!link.accept(token, hello.version, has_pass)) return false;
+  if (link.is_local) passes_.add(token);
+  log::info("process " + std::to_string(hello.pid) + " on " + hello.host + " joined");
   link.decoder.set_limit(kMaxFrameBytes);
-  const bool is_back = job_.is_living_root(*hello);
-  link.process = job_.join(std::move(*hello), [stream = link.stream](const ToRuntime& message) {
-    stream->write(encode(message));
-  });
+  const bool is_back = job_.is_living_root(hello);
+  link.process = job_.join(std::move(hello), link.sender());
   const auto is_unwatched = [](const PendingRejoin& each) { return !each.exit; };
   for (auto ended = is_back ? rejoins_.remove_if(is_unwatched) : 0; ended > 0; --ended) {
     job_.release_hold();
@@ -140,10 +190,11 @@ bool Hub::admit(Link& link, ToAdapter first) {
 
 void Hub::remove(Link& link) {
   const std::optional<core::ProcessId> process = link.process;
+  const std::optional<core::CommandId> command = link.command;
   const bool is_local = link.is_local;
   if (process) {
     // A process that gave up on us while we were silent joins again when it hears this.
-    link.stream->write(encode(ToRuntime(Heartbeat{})));
+    link.send(Heartbeat{});
     // Our own child is awaited by whoever started it, who needs its exit status.
     const Hello& hello = job_.processes().at(*process).hello;
     if (is_local && hello.parent_pid != getpid()) await_rejoin(hello.pid);
@@ -153,6 +204,7 @@ void Hub::remove(Link& link) {
   link.stream->close();
   links_.erase(link.position);
   if (process) job_.leave(*process);
+  if (command) job_.remove_command(*command);
   if (is_local) job_.release_hold();
 }
 

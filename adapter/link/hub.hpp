@@ -44,6 +44,10 @@ class Hub {
   struct PendingRejoin;
   void receive(Link& link, std::string_view bytes);
   bool admit(Link& link, ToAdapter first);
+  bool admit_process(Link& link, Hello hello);
+  bool admit_command(Link& link, Command command);
+  bool hear_out(Link& link, const Undebugged& report);
+  void hold_for_client(Link& link);
   void remove(Link& link);
   void await_rejoin(std::optional<pid_t> pid);
 

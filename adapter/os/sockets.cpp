@@ -86,6 +86,13 @@ struct Acceptor {
   Ticket retry = nullptr;
 };
 
+/// From `@NAME`. The size is part of the name.
+std::pair<sockaddr_un, socklen_t> abstract_name(const std::string& address) {
+  sockaddr_un name{.sun_family = AF_UNIX, .sun_path = {}};
+  const std::size_t length = address.copy(&name.sun_path[1], sizeof name.sun_path - 1, 1);
+  return {name, static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length)};
+}
+
 }  // namespace
 
 TcpListener listen_tcp(const link::HostPort& address) {
@@ -109,15 +116,24 @@ LocalListener listen_local() {
   std::uint64_t random = 0;
   if (getrandom(&random, sizeof random, 0) < 0) throw last_error("cannot name the link's socket");
   const std::string address = "@dapdbg-" + std::to_string(random);
-  sockaddr_un name{.sun_family = AF_UNIX, .sun_path = {}};
-  address.copy(&name.sun_path[1], address.size(), 1);
-  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + address.size());
+  auto [name, size] = abstract_name(address);
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (bind(socket.get(), reinterpret_cast<sockaddr*>(&name), size) != 0 ||
       listen(socket.get(), SOMAXCONN) != 0) {
     throw last_error("cannot listen for the job's processes");
   }
   return {std::move(socket), address};
+}
+
+Descriptor connect_local(const std::string& address) {
+  auto [name, size] = abstract_name(address);
+  const std::string attempt = "cannot reach the adapter at " + address;
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (connect(socket.get(), reinterpret_cast<sockaddr*>(&name), size) != 0) {
+    throw last_error(attempt);
+  }
+  if (!is_same_user(socket)) throw std::runtime_error(attempt + ": it is another user's");
+  return socket;
 }
 
 Descriptor connect_tcp(const link::HostPort& address) {

@@ -42,7 +42,8 @@ class Breakpoint:
     def take_status(self, status: Json) -> None:
         self.id = status.get("id")
         self.line = status.get("line") or self.location.line
-        self.remark = status.get("message", "")
+        # Before a command has started Python, every breakpoint is pending. That is no news.
+        self.remark = "" if status.get("reason") == "pending" else status.get("message", "")
 
 
 def parse_location(text: str, known_files: list[str]) -> Location:

@@ -39,13 +39,7 @@ class Debugger:
         self, request: str, configuration: Json, give_up: Callable[[], bool] = lambda: False
     ) -> bool:
         """Sends `launch` or `attach`. True once the adapter is ready for breakpoints."""
-
-        def while_waiting() -> bool:
-            if self.owns_job:  # It is held, so this is no stop, but may say why nothing joins.
-                self.catch_up()
-            return give_up()
-
-        if not self.session.open(request, configuration, while_waiting):
+        if not self.session.open(request, configuration, give_up):
             return False
         self.catches.set_defaults()
         return True
@@ -169,7 +163,7 @@ class Debugger:
         for point in self.breakpoints.with_ids([status.get("id", 0)]):
             line = point.line
             point.take_status(status)
-            if point.line != line or not status["verified"]:
+            if point.line != line or (point.remark and not status["verified"]):
                 self.view.breakpoint(point)
 
     def _report_stop(self, stop: Json) -> None:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
 from types import FrameType
 
 from dapdbg._base import inheritance
@@ -53,21 +51,6 @@ class Program:
         except OSError as error:
             raise DapError(f"cannot start {request['args'][0]}: {error.strerror}") from None
         return {"processId": self._process.pid}
-
-    @contextlib.contextmanager
-    def taking_ctrl_c(self) -> Iterator[None]:
-        """For the time before there is a thread to pause."""
-
-        def pass_on(received: int, frame: FrameType | None) -> None:
-            if self._process is None:
-                signal.default_int_handler(received, frame)
-            self._send(received)
-
-        previous = signal.signal(signal.SIGINT, pass_on)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, previous)
 
     def has_ended(self) -> bool:
         return self._process is not None and self._process.poll() is not None

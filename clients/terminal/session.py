@@ -94,7 +94,7 @@ class Session:
         self.just_my_code = configuration["justMyCode"]
         response = self.client.send(request, **configuration)
         while not futures.wait([response], timeout=0.1).done:
-            if give_up():
+            if give_up() and not futures.wait([response], timeout=0).done:
                 return False
         response.result()
         return True
@@ -172,7 +172,16 @@ class Session:
 
     def pause(self) -> None:
         self.finish_configuration()
-        self.client.request("pause", threadId=self.selection.thread if self.selection else _MAIN)
+        try:
+            self.client.request(
+                "pause", threadId=self.selection.thread if self.selection else _MAIN
+            )
+        except DapError:
+            if self.threads():
+                raise
+            raise CommandError(
+                "no Python process is running now. `continue` waits for the next; `quit` leaves"
+            ) from None
 
     def ask_frame(self, command: str, **arguments: object) -> Json:
         """A request about the selected frame, or about the whole job if there is none."""

@@ -71,11 +71,7 @@ def _launch(options: argparse.Namespace, configuration: Json) -> int:
         "stopOnEntry": not flags.ask_for_a_stop(options),
     }
     try:
-        # The adapter follows a command to its end, but never hears of a program that does not join.
-        give_up = (lambda: False) if options.command else program.has_ended
-        with program.taking_ctrl_c():
-            is_open = debugger.open("launch", configuration, give_up)
-        if is_open:
+        if debugger.open("launch", configuration, give_up=program.has_ended):
             flags.apply(options, debugger)
             Prompt(debugger).run(start_job=True)
     except ToldToEnd:

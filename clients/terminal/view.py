@@ -93,6 +93,6 @@ class View:
             self._screen.line(
                 Style.BOLD(each["filter"].ljust(width)),
                 Style.DIM("  off  ") if condition is None else Style.GREEN("  on   "),
-                each.get("description", each["label"]),
+                str(each.get("description", each["label"])),
                 f" Condition: {condition}" if condition else "",
             )

@@ -53,6 +53,8 @@ struct Config {
   bool started = false;  ///< It has set its first breakpoints, so a waiting program may run.
   bool pausing = false;  ///< Every thread parks at its next line.
   bool stop_on_entry = false;
+  /// A command started the job, so `__main__` may be a launcher's, which is not the job's entry.
+  bool under_command = false;
   bool just_my_code = true;
   std::vector<CodeRule> rules;
   std::vector<Breakpoint> breakpoints;
@@ -62,8 +64,8 @@ struct Config {
   std::vector<StoppedProcess> stopped;
   /// How often the user has edited code, set a value or left a sample out, in any process.
   std::int32_t alterations = 0;
-  DAPDBG_FIELDS(version, client, started, pausing, stop_on_entry, just_my_code, rules, breakpoints,
-                filters, options, stopped, alterations);
+  DAPDBG_FIELDS(version, client, started, pausing, stop_on_entry, under_command, just_my_code,
+                rules, breakpoints, filters, options, stopped, alterations);
 };
 
 }  // namespace dapdbg::link

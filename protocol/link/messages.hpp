@@ -24,6 +24,27 @@ struct Hello {
   DAPDBG_FIELDS(version, token, pid, parent_pid, host, program, folder);
 };
 
+/// In place of `Hello`, from an interpreter that has no runtime. Python code writes these bytes
+/// (_base/undebugged.py), so they never change either. It waits until the link is closed.
+struct Undebugged {
+  std::string token;
+  std::string explanation;
+  DAPDBG_FIELDS(token, explanation);
+};
+
+/// In place of `Hello`, for a command that starts Python processes. It is answered with an empty
+/// `Config`, takes `Kill`, and is open until the command ends. See adapter/launch/command.hpp.
+struct Command {
+  std::int32_t version = kVersion;
+  std::string token;
+  std::int32_t pid = 0;
+  std::string host;
+  std::string name;
+  bool leads_group = false;  ///< `Kill` then reaches its whole process group.
+  bool waits_for_client = false;
+  DAPDBG_FIELDS(version, token, pid, host, name, leads_group, waits_for_client);
+};
+
 struct Refusal {
   std::string reason;
   DAPDBG_FIELDS(reason);
@@ -158,8 +179,9 @@ struct Kill {
   DAPDBG_FIELDS(signal);
 };
 
-using ToAdapter = std::variant<Hello, Heartbeat, Applied, Stopped, Running, Answer, Output, Notice,
-                               Warning, Altered, BreakpointRefused, DisconnectRequest, Exiting>;
+using ToAdapter =
+    std::variant<Hello, Undebugged, Command, Heartbeat, Applied, Stopped, Running, Answer, Output,
+                 Notice, Warning, Altered, BreakpointRefused, DisconnectRequest, Exiting>;
 using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill>;
 
 }  // namespace dapdbg::link

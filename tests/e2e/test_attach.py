@@ -101,3 +101,14 @@ def test_redirect_output_copies_an_attached_jobs_output(debug):
 def test_debugpys_call_for_native_threads_is_harmless(debug):
     job = debug.launch(code="import dapdbg; print(dapdbg.debug_this_thread())")
     assert (job.finish(), job.stdout) == (0, "None\n")
+
+
+def test_a_plain_attach_needs_no_arguments(debug):
+    """As from PyCharm's "Attach to DAP", which has no field for a token."""
+    process = debug.listen("counting.py", "worker")
+    job = debug.connect(process.port)
+    job.program = process.program
+    job.initialize()
+    job.request("attach")
+    assert len(list(job.configure(break_at="square").stops())) == 10
+    assert process.finish() == 0

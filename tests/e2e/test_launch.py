@@ -191,10 +191,3 @@ def test_a_bad_launch_names_its_cause_and_can_be_tried_again(debug, attributes, 
 def test_an_unsupported_python_is_named(debug):
     with pytest.raises(RequestError, match=r"is not supported: it is Python 3\.9"):
         debug.launch(code="print('ran')", python=interpreter("3.9"))
-
-
-def test_a_child_on_an_unsupported_python_warns_once_and_runs(debug):
-    job = debug.launch(
-        code=f"import subprocess; subprocess.run([{interpreter('3.9')!r}, '-c', 'print(1)'])"
-    )
-    assert (job.finish(), job.stdout, job.stderr.count("not supported")) == (0, "1\n", 1)

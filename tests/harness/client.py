@@ -27,11 +27,11 @@ class Client:
         self._thread = threading.Thread(target=self._read, daemon=True)
         self._thread.start()
 
-    def send(self, command, **arguments):
+    def send(self, command, /, **arguments):
         """Sends a request without waiting, and returns its number."""
         return self._send({"type": "request", "command": command, "arguments": arguments})
 
-    def send_unchecked(self, command, **arguments):
+    def send_unchecked(self, command, /, **arguments):
         """For requests that are malformed on purpose."""
         return self._send({"type": "request", "command": command, "arguments": arguments}, False)
 
@@ -46,7 +46,7 @@ class Client:
             raise RequestError(response["message"])
         return response.get("body")
 
-    def request(self, command, **arguments):
+    def request(self, command, /, **arguments):
         return self.response(self.send(command, **arguments))
 
     def respond(self, request, body, success=True):

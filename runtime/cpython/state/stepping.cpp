@@ -24,6 +24,14 @@ bool runs_as_main(PyFrameObject* frame) {
          PyUnicode_CompareWithASCIIString(name, "__main__") == 0;
 }
 
+/// For a module's code. A launcher such as pytest runs the user's under other names than
+/// `__main__`.
+bool is_entry(PyFrameObject* frame, const CodeInfo& info) {
+  const link::Config& config = hook_state().config();
+  const bool is_in_users_code = config.under_command && config.just_my_code;
+  return is_in_users_code ? info.is_user() : runs_as_main(frame);
+}
+
 }  // namespace
 
 bool stepping::is_repeating(const Step& step, PyFrameObject* at, int line, int offset) {
@@ -38,7 +46,7 @@ bool stepping::ends_at(const Step& step, PyFrameObject* at, const CodeInfo& info
   if (info.owner == engine::Owner::kDebugger) return false;
   switch (step.kind) {
     case Step::Kind::kEntry:
-      return runs_as_main(at);
+      return is_entry(at, info);
     case Step::Kind::kAdrift:
       return info.is_user();
     case Step::Kind::kOver:

@@ -3,6 +3,7 @@
 import os
 import sys
 
+import dapdbg
 from dapdbg._base import process
 
 _has_started = False
@@ -15,6 +16,7 @@ def start() -> None:
         return
     _has_started = True
     root = os.environ.pop("DAPDBG_ROOT", None)
+    is_child = root is None and _was_started_by_the_job()
     try:
         from dapdbg import _runtime
         from dapdbg._startup import session
@@ -22,32 +24,64 @@ def start() -> None:
         session.join(os.environ["DAPDBG_LINK"], is_root=root is not None)
         if root == "wait":
             _runtime.wait_for_client(True)
+        else:
+            _wait_while_held()
     except (ImportError, ConnectionError) as error:
-        _give_up(error, is_root=root is not None)
+        _give_up(error, is_root=root is not None, is_child=is_child)
     except KeyboardInterrupt:
         os._exit(130)  # Here it would end in a fatal error about the site module.
 
 
-def _give_up(error: Exception, *, is_root: bool) -> None:
-    """A program that was asked to be debugged does not run without. Its children do."""
-    if isinstance(error, ConnectionError):
-        why = f"cannot reach the adapter at {os.environ['DAPDBG_LINK']}: {error}"
-    elif "main interpreter" in str(error) or "subinterpreters" in str(error):
+def _was_started_by_the_job() -> bool:
+    """As opposed to by the user, with a DAPDBG_LINK that names another host's port."""
+    return os.environ["DAPDBG_LINK"][:1] == "@" or "/dapdbg/boot" in os.getenv("PYTHONPATH", "")
+
+
+def _wait_while_held() -> None:
+    """A command has no one first process, so the adapter says which must wait for its client."""
+    from dapdbg import _runtime
+    from dapdbg._state import config, registry
+
+    def let_go() -> None:
+        if not config.option("hold"):
+            _runtime.cancel_waits()
+
+    registry.on_config.add(let_go)
+    if config.option("hold"):
+        # A snippet is how uv, conda and shell scripts ask a question. It is not the job's entry.
+        _runtime.wait_for_client(sys.argv[:1] != ["-c"])
+    registry.on_config.remove(let_go)
+
+
+def _give_up(error: Exception, *, is_root: bool, is_child: bool) -> None:
+    """A program that was asked to be debugged does not run without. Any other process does."""
+    if "main interpreter" in str(error) or "subinterpreters" in str(error):
         return
-    elif sys.version_info >= (3, 16):
-        why = f"{sys.executable} is not supported: dapdbg needs CPython 3.10 to 3.15"
+    why = _explain(error)
+    if is_child:
+        from dapdbg._base.undebugged import report
+
+        report(f"{why} It runs without the debugger.")
     else:
-        version = f"{sys.version_info[0]}.{sys.version_info[1]}{sys.abiflags}"
-        why = (
-            f"cannot load the runtime for Python {version} ({error}). "
-            f"Install dapdbg into {sys.executable}"
-        )
-    outcome = "" if is_root else f" Process {os.getpid()} runs without the debugger."
-    try:
-        os.write(2, os.fsencode(f"dapdbg: {why}.{outcome}\n"))
-    except OSError:
-        pass
+        outcome = "" if is_root else f" Process {os.getpid()} runs without the debugger."
+        try:
+            os.write(2, os.fsencode(f"dapdbg: {why}{outcome}\n"))
+        except OSError:
+            pass
     if is_root:
         os._exit(1)
     if isinstance(error, ConnectionError):
-        del os.environ["DAPDBG_LINK"]  # So that its own children do not warn again.
+        del os.environ["DAPDBG_LINK"]  # So that its own children do not try again.
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ConnectionError):
+        why = str(error).removesuffix(".")
+        return f"{sys.executable} cannot reach the adapter at {os.environ['DAPDBG_LINK']}: {why}."
+    if sys.version_info >= (3, 16):
+        return f"{sys.executable} is not supported: dapdbg needs CPython 3.10 to 3.15."
+    version = f"{sys.version_info[0]}.{sys.version_info[1]}{sys.abiflags}"
+    remedy = f"Install dapdbg {dapdbg.__version__} into {sys.executable}."
+    if getattr(error, "name", None) in ("dapdbg", "dapdbg._runtime"):
+        return f"this installation has no runtime for Python {version}. {remedy}"
+    return f"cannot load the runtime for Python {version} ({error}). {remedy}"

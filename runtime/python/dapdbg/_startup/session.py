@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import sys
 
 from dapdbg import _integrations, _runtime
 from dapdbg._base import process
@@ -44,9 +45,7 @@ def follow_children(is_wanted: bool) -> None:
 
 
 def _install() -> None:
-    _runtime.set_layout(
-        process.PACKAGE, [os.path.dirname(os.__file__)], process.command_text() is not None
-    )
+    _runtime.set_layout(process.PACKAGE, _libraries(), process.command_text() is not None)
     os.register_at_fork(
         before=_runtime.before_fork,
         after_in_parent=_runtime.after_fork_in_parent,
@@ -68,6 +67,15 @@ def _finish() -> None:
     finally:
         _runtime.finish()
         _integrations.uninstall()
+
+
+def _libraries() -> list[str]:
+    """A script such as `torchrun` is a library's too, unless it is what the user asked to debug."""
+    folders = [os.path.dirname(os.__file__)]
+    if process.root_pid is None:
+        folders += [f"{sys.prefix}/bin", f"{sys.prefix}/condabin", "/usr/local/bin"]
+        folders += [f"{home}/.local/bin"] if (home := os.environ.get("HOME")) else []
+    return folders
 
 
 def _follows_children() -> bool:
