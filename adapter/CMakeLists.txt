@@ -10,6 +10,7 @@ add_library(dapdbg_core STATIC
             core/job.cpp
             core/path_map.cpp
             core/processes.cpp
+            core/repeats.cpp
             core/replay.cpp
             core/stack_dump.cpp
             core/stops.cpp

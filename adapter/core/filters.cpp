@@ -45,6 +45,11 @@ constexpr std::array kFilters{
            .description = "Stop in a sample that has run for too long.",
            .stop_label = "Slow sample",
            .condition_help = "Milliseconds; 1000 by default"},
+    Filter{.name = kDuplicateData,
+           .label = "Duplicate Data",
+           .description = "Stop when workers, ranks or epochs draw the same random numbers, or "
+                          "workers read the same stream.",
+           .stop_label = "Duplicate data"},
 };
 
 }  // namespace

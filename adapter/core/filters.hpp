@@ -19,6 +19,9 @@ struct Filter {
   bool is_failure = false;
 };
 
+/// Its stops are only offers, of which `Repeats` picks those to show.
+inline constexpr std::string_view kDuplicateData = "duplicateData";
+
 std::span<const Filter> all_filters();
 
 /// Null if there is none.

@@ -70,6 +70,10 @@ const Stop& Stops::stop_of(ThreadId thread) const {
 }
 
 void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
+  if (stopped.filter == kDuplicateData && !repeats_.admit(stopped)) {
+    parts_.processes.at(process).send(link::Resume{stopped.thread, Motion::kCarryOn, {}});
+    return;
+  }
   Stop stop{.reason = stopped.reason,
             .filter = stopped.filter,
             .text = std::move(stopped.text),
@@ -332,6 +336,7 @@ void Stops::reset() {
   pause_target_.reset();
   first_failure_.reset();
   exceptions_.clear();
+  repeats_ = {};
   is_pausing_ = false;
   step_timer_.reset();
   evaluation_timer_.clear();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "adapter/core/inspection.hpp"
+#include "adapter/core/repeats.hpp"
 
 namespace dapdbg::core {
 
@@ -96,6 +97,7 @@ class Stops {
   std::optional<ThreadId> pause_target_;
   std::optional<std::string> first_failure_;  ///< The first line of its text.
   std::deque<std::string> exceptions_;  ///< The identities of the latest that were stopped for.
+  Repeats repeats_;
   bool is_pausing_ = false;
   bool is_past_entry_ = false;
   bool stops_all_ = false;

@@ -190,3 +190,22 @@ TEST_CASE_FIXTURE(fake::Job, "a refusal is told once, and lasts until a hit or a
     CHECK(client.heard() == "armed 1, refused 1");
   }
 }
+
+TEST_CASE_FIXTURE(fake::Job, "an offer of data stops only if another has offered it, and once") {
+  const auto offer = [](auto& process, link::NativeThread thread, const char* text) {
+    process.say(link::Stopped{.thread = thread,
+                              .reason = StopReason::kException,
+                              .filter = "duplicateData",
+                              .text = text,
+                              .identity = "digest"});
+  };
+  offer(one, 101, "rng repeats\nworker 0");
+  offer(one, 101, "rng repeats\nworker 0");
+  CHECK(client.heard().empty());
+  CHECK(one.resumes.size() == 2);
+
+  offer(two, 102, "rng repeats\nworker 1");
+  CHECK(job.stops().stop_of(two.thread).text == "rng repeats\nworker 1 repeats worker 0.");
+  offer(three, 103, "rng repeats\nworker 2");
+  CHECK(three.resumes.size() == 1);
+}
