@@ -47,7 +47,8 @@ def test_the_job_cannot_tell_that_anything_is_patched(debug, group):
     assert differences(plain, libraries.result("observed", patched, "idle")) == []
 
     libraries.start("observed", patched, "attached")
-    job = libraries.attach(filters=["uncaught", "worker", "nonFinite", "shapeChange", "slowSample"])
+    checks = ["nonFinite", "shapeChange", "slowSample", "duplicateData"]
+    job = libraries.attach(filters=["uncaught", "worker", *checks])
     for stop in job.stops():
         assert stop.locals is not None
     assert differences(plain, libraries.result()) == []

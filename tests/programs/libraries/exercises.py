@@ -69,6 +69,46 @@ def failing_process():
     return [process]
 
 
+@exercises("multiprocessing.Queue", "multiprocessing.reduction")
+def dropped_item():
+    queue = multiprocessing.get_context("fork").Queue()
+    queue.put(threading.Lock())
+    queue.put("next")
+    print(queue.get(timeout=1))
+    return [queue]
+
+
+@exercises("asyncio")
+def unwatched_task():
+    import asyncio
+
+    async def fail():
+        invert(0)
+
+    async def main():
+        await asyncio.wait([asyncio.create_task(fail())])
+
+    asyncio.run(main())
+
+
+@exercises("sys.exit")
+def handled_exit():
+    with contextlib.suppress(SystemExit):
+        try:
+            invert(0)
+        except ZeroDivisionError:
+            sys.exit(1)
+
+
+@exercises("click")
+def command():
+    import click
+
+    command = click.command()(lambda: print(invert(3)))
+    command([], standalone_mode=False)
+    return [command]
+
+
 @exercises("multiprocessing.Pool")
 def pool():
     with multiprocessing.get_context("fork").Pool(1) as pool:
@@ -93,6 +133,7 @@ def process_executor():
 
 
 @exercises("torch.utils.data", "DataLoader(timeout=)")
+@exercises("DataLoader's lost batches", "DataLoader's duplicates")
 def loaders():
     from torch.utils.data import DataLoader, Subset
 

@@ -16,9 +16,12 @@ if TYPE_CHECKING:
     from dapdbg._state.integration import Integration
 
 _KEY = "dapdbg"
+_INHERITED = "dapdbg inherited"
 
 #: By thread. A note is plain data, since the child may be an interpreter without dapdbg.
 _notes: dict[int, Any] = {}
+#: Counts that every child starts with, as they stood when it was started.
+inherited: dict[str, int] = {}
 
 
 def adapt(integration: Integration) -> None:
@@ -38,8 +41,11 @@ def take() -> Any:
 def _on_sending(_arguments: Arguments, _keywords: object, data: dict[str, Any]) -> None:
     if (note := _notes.get(_thread.get_ident())) is not None:
         data[_KEY] = note
+    if inherited:
+        data[_INHERITED] = inherited.copy()
 
 
 def _on_received(arguments: Arguments, _keywords: object) -> None:
+    inherited.update(arguments[0].get(_INHERITED, {}))
     if _KEY in arguments[0]:
         leave(arguments[0][_KEY])

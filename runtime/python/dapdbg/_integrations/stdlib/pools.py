@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 
 from dapdbg import _runtime
-from dapdbg._base.frames import callers, local
+from dapdbg._base.frames import callers, local, site_of
 from dapdbg._pipeline import failures, reported
 from dapdbg._pipeline.boundary import TASK
+from dapdbg._state import registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,6 +103,28 @@ def adapt_pool(integration: Integration) -> None:
     _guard_tasks(integration, "worker", "inqueue", guard_task)
     integration.read("worker", read, "func", "args")
     integration.patch("rebuild_exc", "exc", before=_on_copy)
+    _report_exits(integration)
+
+
+def _report_exits(integration: Integration) -> None:
+    """With any status, an exit loses the task. After one in `initializer`, no worker starts."""
+    worker = site_of(integration.need("worker").__code__)
+
+    def on_failure(_arguments: object, _keywords: object, error: BaseException) -> None:
+        if isinstance(error, SystemExit):
+            from dapdbg._pipeline import exits
+
+            exits.report_in_worker(error, sys._getframe().f_back)
+
+    def explain(exception: BaseException, _position: object) -> str:
+        if not isinstance(exception, SystemExit) or exception.__traceback__ is None:
+            return ""
+        stack = callers(exception.__traceback__.tb_frame)
+        is_in_pool = any(site_of(each.f_code) == worker for each in stack)
+        return "This ends the worker, and the pool waits for its result for ever." * is_in_pool
+
+    integration.patch("worker", failed=on_failure)
+    integration.provide(registry.explanations, explain)
 
 
 def _on_copy(arguments: Arguments, _keywords: object) -> None:

@@ -24,6 +24,11 @@ def adapt_sys(integration: Integration) -> None:
     integration.provide(registry.on_exit, _on_exit)
 
 
+def adapt_exit(integration: Integration) -> None:
+    """A runner such as Hydra or click prints the program's exception, and exits by itself."""
+    integration.patch("exit", before=_on_exit_call)
+
+
 def adapt_threading(integration: Integration) -> None:
     def on_failure(arguments: Arguments, _keywords: object) -> None:
         _report(getattr(arguments[0], "exc_value", None) if arguments else None, None)
@@ -40,6 +45,15 @@ def adapt_processes(integration: Integration) -> None:
     """In older versions it first waits for its own children, which may be for ever."""
     integration.need("multiprocessing.process:BaseProcess._bootstrap")
     integration.patch("_exit_function", before=_on_process_ending)
+
+
+def _on_exit_call(arguments: Arguments, _keywords: object) -> None:
+    handled, caller = sys.exc_info()[1], sys._getframe().f_back
+    if arguments and handled is not None and caller is not None and _runtime.has_client():
+        from dapdbg._pipeline import exits
+
+        if exits.is_failing(arguments[0]):
+            exits.report_conversion(handled, caller)
 
 
 def _on_process_ending(*_call: object) -> None:
