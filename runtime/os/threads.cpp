@@ -90,8 +90,11 @@ bool start_thread(const char* name, Stack stack, std::function<void()> work) {
   pthread_attr_init(&attributes);
   const bool started = launch(*thread, attributes);
   pthread_attr_destroy(&attributes);
-  if (started) remember(thread.release());
-  return started;
+  if (!started) return false;
+  // The caller may list the threads before this one has named itself, which needs no descriptor.
+  pthread_setname_np(thread->handle, name);
+  remember(thread.release());
+  return true;
 }
 
 void free_ended_threads() {
