@@ -1,6 +1,10 @@
 #include "adapter/cli/options.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
 
 #include "adapter/launch/target.hpp"
@@ -162,6 +166,15 @@ class PydevdFlags {
   std::string qt_;
 };
 
+/// Empties the file, and names it to every process that the job will have.
+void skip_failures(Options& options, const std::string& file) {
+  if (!options.program) complain("--skip-failures needs a program to run");
+  if (!std::ofstream(file)) complain("cannot write to " + file + ": " + std::strerror(errno));
+  const std::string path = std::filesystem::absolute(file);
+  options.program->environment["DAPDBG_SKIP_FAILURES"] = path;
+  setenv("DAPDBG_SKIP_FAILURES", path.c_str(), 1);  // For a job that the terminal debugger starts.
+}
+
 void check(const Options& options) {
   const bool has_job = options.program || options.caller || options.pid;
   if (options.stdio && has_job) complain("--stdio takes no program: the client launches one");
@@ -186,6 +199,7 @@ void check(const Options& options) {
 Options parse_options(Words arguments) {
   Options options;
   std::string python;
+  std::string failure_log;
   CLI::App app(kUsage + describe_subcommands(), "dapdbg");
   app.set_version_flag("-V,--version", "dapdbg " DAPDBG_VERSION);
   auto* listen = add_address(app, "--listen", options.listen,
@@ -201,6 +215,9 @@ Options parse_options(Words arguments) {
       ->type_name("N");
   app.add_flag("--eager-tf-data", options.eager_tf_data,
                "Run tf.data functions for each element, with no parallelism");
+  app.add_option("--skip-failures", failure_log,
+                 "Log each sample that fails to this file, and go on without it")
+      ->type_name("FILE");
   app.add_option("--python", python, "The interpreter; by default, the one dapdbg is installed in")
       ->type_name("PATH");
   app.add_option("--configure-subProcess", options.follow_children,
@@ -226,6 +243,7 @@ Options parse_options(Words arguments) {
   check(options);
   take_subcommand(options);
   take_command(options, !python.empty());
+  if (app.count("--skip-failures") > 0) skip_failures(options, failure_log);
   if (!python.empty()) launch::set_default_python(python);
   return options;
 }

@@ -151,7 +151,9 @@ void Job::send_config(const Process& process) {
                             .filters = filters_,
                             .options = std::move(options),
                             .stopped = stopped_,
-                            .alterations = alterations_});
+                            .alterations = alterations_,
+                            .skipped = skipped_,
+                            .failure_log = failure_log_});
 }
 
 void Job::acknowledge(ProcessId process, std::int32_t version) {
@@ -214,8 +216,10 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
     show(*output);
   } else if (auto* warning = std::get_if<link::Warning>(&message)) {
     keep(std::move(*warning));
-  } else if (std::holds_alternative<link::Altered>(message)) {
+  } else if (auto* altered = std::get_if<link::Altered>(&message)) {
     ++alterations_;
+    if (!altered->skipped.empty()) skipped_.push_back(std::move(altered->skipped));
+    if (!altered->failure_log.empty()) failure_log_ = std::move(altered->failure_log);
     publish();
   } else if (const auto* applied = std::get_if<link::Applied>(&message)) {
     acknowledge(from, applied->version);
@@ -268,6 +272,8 @@ void Job::begin_again() {
   status_.reset();
   said_once_.clear();
   warnings_.clear();
+  skipped_.clear();
+  failure_log_.clear();
   breakpoints_.begin_again();
 }
 

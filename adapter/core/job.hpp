@@ -129,6 +129,8 @@ class Job {
   std::set<std::string> said_once_;
   std::vector<link::Warning> warnings_;
   std::int32_t alterations_ = 0;
+  std::vector<std::string> skipped_;
+  std::string failure_log_;
   bool has_had_process_ = false;
   std::vector<link::StoppedProcess> stopped_;
   Timer stops_check_;

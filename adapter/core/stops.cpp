@@ -119,7 +119,9 @@ void Stops::on_stopped(ProcessId process, link::Stopped stopped) {
 
 bool Stops::is_echo(const link::Stopped& stopped) {
   if (stopped.identity.empty()) return false;
-  const bool is_known = std::ranges::count(exceptions_, stopped.original) > 0;
+  const bool is_known = std::ranges::any_of(exceptions_, [&](const std::string& identity) {
+    return stopped.original.find(identity) != std::string::npos;
+  });
   // An echo counts too, as it may be passed on again.
   if (exceptions_.size() == kMostExceptions) exceptions_.pop_front();
   exceptions_.push_back(stopped.identity);

@@ -155,6 +155,13 @@ class Session:
         self._shown.discard(thread)
         self.selection = None
 
+    def leave_by(self, source: str) -> None:
+        """Evaluates a call by which the thread leaves its stop."""
+        thread = self.selected().thread
+        self.evaluate(source, "repl")
+        self._shown.discard(thread)
+        self.selection = None
+
     def resume(self) -> None:
         """Continues from each stop that was shown, whichever thread the user has moved to since.
 

@@ -64,8 +64,12 @@ struct Config {
   std::vector<StoppedProcess> stopped;
   /// How often the user has edited code, set a value or left a sample out, in any process.
   std::int32_t alterations = 0;
+  /// Samples that every process leaves out, by keys of the runtime's choosing. They, and the file
+  /// that samples are logged to when failures are skipped, outlast the client that asked.
+  std::vector<std::string> skipped;
+  std::string failure_log;
   DAPDBG_FIELDS(version, client, started, pausing, stop_on_entry, under_command, just_my_code,
-                rules, breakpoints, filters, options, stopped, alterations);
+                rules, breakpoints, filters, options, stopped, alterations, skipped, failure_log);
 };
 
 }  // namespace dapdbg::link

@@ -84,7 +84,7 @@ struct Stopped {
   std::string text;
   std::string advice;    ///< What the user can do from here.
   std::string identity;  ///< What its exception has in common with a copy in another process.
-  std::string original;  ///< If its exception is such a copy, the original's identity.
+  std::string original;  ///< If its exception is such a copy, text with the original's identity.
   DAPDBG_FIELDS(thread, reason, breakpoints, ends_step, filter, text, advice, identity, original);
 };
 
@@ -153,7 +153,9 @@ struct Warning {
 
 /// The user has changed what the job computes. See `Config::alterations`.
 struct Altered {
-  DAPDBG_FIELDS();
+  std::string skipped;      ///< If not empty, one more for `Config::skipped`.
+  std::string failure_log;  ///< If not empty, the new `Config::failure_log`.
+  DAPDBG_FIELDS(skipped, failure_log);
 };
 
 /// A breakpoint cannot fire in this process.

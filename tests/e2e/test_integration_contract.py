@@ -44,12 +44,14 @@ def test_the_job_cannot_tell_that_anything_is_patched(debug, group):
     patched = {name: declared["patched"] for name, declared in libraries.declarations.items()}
     plain = libraries.result("observed", patched, "plain")
     assert len(plain) > len(patched)
-    assert differences(plain, libraries.result("observed", patched, "idle")) == []
+    assert not (found := differences(plain, libraries.result("observed", patched, "idle"))), str(
+        found
+    )
 
     libraries.start("observed", patched, "attached")
     checks = ["nonFinite", "shapeChange", "slowSample", "duplicateData"]
     job = libraries.attach(filters=["uncaught", "worker", *checks])
     for stop in job.stops():
         assert stop.locals is not None
-    assert differences(plain, libraries.result()) == []
+    assert not (found := differences(plain, libraries.result())), str(found)
     assert "It goes on without" not in job.console

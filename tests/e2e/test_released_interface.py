@@ -50,7 +50,7 @@ for name, released in json.loads(sys.argv[1]).items():
 FLAGS = {
     "": """--listen --connect --stdio --pydevd --port --client --module --wait-for-client --pid -b
         --break --eager-tf-data --python --configure-subProcess --log-to --log-to-stderr -V
-        --version""",
+        --version --skip-failures""",
     "attach": "-b --break",
     "stacks": "--pid --json",
     "top": "--pid --json --seconds",
@@ -69,7 +69,7 @@ FILTERS = {
     "slowSample",
 }
 PIPELINE = """stage task loader epoch rank worker seed batch samples sample sampler_index dataset
-    item fetch_again leave_out"""
+    item fetch_again leave_out source sources transform indices fetch history skip skip_failures"""
 
 
 def test_the_python_api(debug):

@@ -66,6 +66,7 @@ COMMANDS = (
     Command(("until", "unt"), "[LINE]", running.until, repeats=True, resumes=True),
     Command(("jump", "j"), "LINE", running.jump, resumes=True),
     Command(("replay",), "", running.replay, resumes=True),
+    Command(("debug", "%debug"), "CALL", running.debug, resumes=True),
     Command(("pause",), "", running.pause),
     Command(("list", "l"), "[FIRST[, LAST] | .]", stack.list_source, repeats=True),
     Command(("longlist", "ll"), "", stack.list_function),

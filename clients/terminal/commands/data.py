@@ -10,6 +10,7 @@ from ..debugger import Debugger
 from ..functions import function_of
 from ..screen import Style, one_line
 from ..session import CommandError
+from . import running
 
 
 def print_value(debugger: Debugger, expression: str) -> None:
@@ -77,8 +78,12 @@ def undisplay(debugger: Debugger, expression: str) -> None:
 
 
 def execute(debugger: Debugger, source: str) -> None:
-    result = debugger.session.evaluate(source, "repl")
-    if result not in ("", "None"):  # As at Python's own prompt.
+    if running.FETCH.match(source):
+        running.debug(debugger, source)
+    elif (result := debugger.session.evaluate(source, "repl")) not in (
+        "",
+        "None",
+    ):  # As at Python's own prompt.
         debugger.screen.line(result)
 
 

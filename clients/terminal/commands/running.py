@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 from ..debugger import Debugger
 from ..session import CommandError, Selection, positive_number
+
+#: This call, too, takes the thread away from its stop.
+FETCH = re.compile(r"\s*(pipeline|__pipeline__)\.fetch\(")
 
 
 def continue_(debugger: Debugger, _: str) -> None:
@@ -71,6 +76,12 @@ def jump(debugger: Debugger, line: str) -> None:
 def replay(debugger: Debugger, _: str) -> None:
     """Run this sample or task again, with any edits to its file."""
     debugger.run_until_stop(debugger.session.replay)
+
+
+def debug(debugger: Debugger, call: str) -> None:
+    """Step into a call, such as `dataset[4711]`, and then come back to this stop."""
+    source = call if FETCH.match(call) else f"%debug {call}"
+    debugger.run_until_stop(lambda: debugger.session.leave_by(source))
 
 
 def pause(debugger: Debugger, _: str) -> None:

@@ -64,7 +64,9 @@ void bind_session(py::module_& module) {
   module.def("warn", [](const py::str& words, const py::str& key) {
     session::send(link::Warning{text(words), text(key)});
   });
-  module.def("note_alteration", [] { session::send(link::Altered{}); });
+  module.def("note_alteration", [](const py::str& skipped, const py::str& failure_log) {
+    session::send(link::Altered{text(skipped), to_path(failure_log.ptr())});
+  });
   module.def("alterations", [] {
     runtime::Connection* connection = session::connection();
     return connection != nullptr ? connection->config()->alterations : 0;

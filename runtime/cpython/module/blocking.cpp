@@ -10,6 +10,7 @@
 #include "runtime/cpython/stops/replay.hpp"
 #include "runtime/os/files.hpp"
 #include "runtime/os/keeper.hpp"
+#include "runtime/os/threads.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -60,6 +61,17 @@ PyObject* stop_soon(PyObject* /*module*/, PyObject* arguments) {
   stopped.text = to_text(text);
   const Exclusive exclusive;
   return Py_NewRef(stepping::stop_soon(std::move(stopped)) ? Py_True : Py_False);
+}
+
+PyObject* step_into_next_call(PyObject* /*module*/, PyObject* /*nothing*/) {
+  const Exclusive exclusive;
+  stepping::stop_soon({.thread = os::this_thread(), .reason = link::StopReason::kStep});
+  Py_RETURN_NONE;
+}
+
+PyObject* leave_stop(PyObject* /*module*/, PyObject* /*nothing*/) {
+  end_stop();
+  Py_RETURN_NONE;
 }
 
 PyObject* cancel_stop_soon(PyObject* /*module*/, PyObject* /*nothing*/) {
@@ -144,6 +156,8 @@ PyMethodDef* blocking_functions() {
       PyMethodDef{"stop_here", stop_here, METH_O, nullptr},
       PyMethodDef{"stop_on_exception", stop_on_exception, METH_VARARGS, nullptr},
       PyMethodDef{"stop_soon", stop_soon, METH_VARARGS, nullptr},
+      PyMethodDef{"step_into_next_call", step_into_next_call, METH_NOARGS, nullptr},
+      PyMethodDef{"end_stop", leave_stop, METH_NOARGS, nullptr},
       PyMethodDef{"cancel_stop_soon", cancel_stop_soon, METH_NOARGS, nullptr},
       PyMethodDef{"stop_count", count_stops, METH_NOARGS, nullptr},
       PyMethodDef{"join", join_session, METH_VARARGS, nullptr},

@@ -4,6 +4,7 @@
 
 #include "runtime/cpython/capi/signals.hpp"
 #include "runtime/cpython/stops/replay.hpp"
+#include "runtime/engine/journal.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -16,6 +17,7 @@ enum Hook : std::uint8_t {
   kAfter,
   kConvert,
   kFailed,
+  kRecover,
   kRetry,
   kHookCount
 };
@@ -25,6 +27,8 @@ struct Intercept {
   PyObject* on_error;
   PyObject* parameters;                     ///< A tuple of names, or null.
   std::array<PyObject*, kHookCount> hooks;  ///< Null where there is none.
+  PyObject* journal;                        ///< A memoryview of an `engine::Journal`, or null.
+  engine::Journal::Stage stage;
 };
 
 PyTypeObject* intercept_type = nullptr;
@@ -107,6 +111,7 @@ class HookedCall : Scoped {
 
   Ref attempt() {
     for (;;) {
+      if (self_.journal != nullptr) enter_in_journal();
       if (!call_hook(kBefore)) return {};
       Ref result = call_hook(kInstead, nullptr, Py_NotImplemented);
       if (result.get() != Py_NotImplemented) return result;
@@ -124,8 +129,19 @@ class HookedCall : Scoped {
   Ref report_failure() {
     if (self_.hooks[kFailed] == nullptr) return {};
     const Ref exception = take_error();
-    if (call_hook(kFailed, exception.get())) raise_error(exception);
+    if (!call_hook(kFailed, exception.get())) return {};
+    Ref result = call_hook(kRecover, exception.get(), Py_NotImplemented);
+    if (result.get() != Py_NotImplemented) return result;
+    raise_error(exception);
     return {};
+  }
+
+  void enter_in_journal() {
+    PyObject* arguments = seen_.positional.get();
+    const auto index =
+        PyTuple_GET_SIZE(arguments) > 1 ? small_int(PyTuple_GET_ITEM(arguments, 1)) : std::nullopt;
+    static_cast<engine::Journal*>(PyMemoryView_GET_BUFFER(self_.journal)->buf)
+        ->append(self_.stage, index.value_or(engine::Journal::kUnknown));
   }
 
   /// A fault of ours goes to `on_error`, and counts as `otherwise`, as do this call's later hooks.
@@ -168,19 +184,29 @@ PyObject* call(PyObject* object, PyObject* arguments, PyObject* keywords) {
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
-  static std::array<const char*, kHookCount + 4> names{
-      "function", "on_error", "parameters", "prepare", "before", "instead",
-      "repeat",   "after",    "convert",    "failed",  "retry",  nullptr};
+  static std::array<const char*, kHookCount + 5> names{
+      "function", "on_error", "parameters", "prepare", "before", "instead", "repeat",
+      "after",    "convert",  "failed",     "recover", "retry",  "journal", nullptr};
   PyObject* function = nullptr;
   PyObject* on_error = nullptr;
   PyObject* parameters = nullptr;
+  PyObject* entry = Py_None;
   std::array<PyObject*, kHookCount> hooks{};
-  if (PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|O!$OOOOOOOO",
-                                  const_cast<char**>(names.data()), &function, &on_error,
-                                  &PyTuple_Type, &parameters, &hooks[kPrepare], &hooks[kBefore],
-                                  &hooks[kInstead], &hooks[kRepeat], &hooks[kAfter],
-                                  &hooks[kConvert], &hooks[kFailed], &hooks[kRetry]) == 0) {
+  if (PyArg_ParseTupleAndKeywords(
+          arguments, keywords, "OO|O!$OOOOOOOOOO", const_cast<char**>(names.data()), &function,
+          &on_error, &PyTuple_Type, &parameters, &hooks[kPrepare], &hooks[kBefore],
+          &hooks[kInstead], &hooks[kRepeat], &hooks[kAfter], &hooks[kConvert], &hooks[kFailed],
+          &hooks[kRecover], &hooks[kRetry], &entry) == 0) {
     return nullptr;
+  }
+  PyObject* journal = nullptr;
+  int stage = 0;
+  if (entry != Py_None) {
+    if (PyArg_ParseTuple(entry, "O!i", &PyMemoryView_Type, &journal, &stage) == 0) return nullptr;
+    const Py_buffer* buffer = PyMemoryView_GET_BUFFER(journal);
+    if (buffer->readonly != 0 || buffer->len != sizeof(engine::Journal)) {
+      return PyErr_Format(PyExc_ValueError, "expected a journal");
+    }
   }
   PyObject* object = type->tp_alloc(type, 0);
   if (object == nullptr) return nullptr;
@@ -190,6 +216,8 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
   self.on_error = Py_NewRef(on_error);
   self.parameters = Py_XNewRef(parameters);
   self.hooks = hooks;
+  self.journal = Py_XNewRef(journal);
+  self.stage = engine::Journal::Stage{stage};
   return object;
 }
 
@@ -208,6 +236,7 @@ void destroy(PyObject* object) {
   Py_XDECREF(self.function);
   Py_XDECREF(self.on_error);
   Py_XDECREF(self.parameters);
+  Py_XDECREF(self.journal);
   for (PyObject* hook : self.hooks) Py_XDECREF(hook);
   PyTypeObject* type = Py_TYPE(object);
   type->tp_free(object);

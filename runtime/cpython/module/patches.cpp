@@ -34,13 +34,15 @@ PyTypeObject* patched_type() {
   static std::array attributes{
       PyGetSetDef{"__class__", [](PyObject*, void*) { return Ref::borrow(Base).release(); }},
       PyGetSetDef{}};
-  // pickle knows a function by its exact type, and asks any other object for its name.
-  static std::array methods{PyMethodDef{"__reduce__",
-                                        [](PyObject* self, PyObject*) {
-                                          return attribute(self, "__qualname__").release();
-                                        },
-                                        METH_NOARGS, nullptr},
-                            PyMethodDef{}};
+  // pickle knows a function by its exact type, and asks any other object what to do.
+  static std::array methods{
+      PyMethodDef{"__reduce__",
+                  [](PyObject* self, PyObject*) -> PyObject* {
+                    const Ref reduce = import_from("dapdbg._base.pickling", "reduce_function");
+                    return reduce ? PyObject_CallOneArg(reduce.get(), self) : nullptr;
+                  },
+                  METH_NOARGS, nullptr},
+      PyMethodDef{}};
   static PyTypeObject type = blank_type(Base->tp_name, Base->tp_basicsize);
   if (type.tp_base != nullptr) return &type;
   type.tp_base = Base;

@@ -28,6 +28,8 @@ Tally& tally() {
   return counts;
 }
 
+thread_local bool is_asked_to_leave = false;
+
 /// One stop of one thread.
 class StopLoop : Scoped {
  public:
@@ -46,7 +48,7 @@ class StopLoop : Scoped {
       }
       // Only now, since from 3.12 on this can run a collection too.
       if (is_main_ && PyErr_CheckSignals() != 0) keep(take_error());
-      if (is_ending_) break;
+      if (std::exchange(is_asked_to_leave, false) || is_ending_) break;
       if (auto* resume = std::get_if<link::Resume>(&order)) return std::move(*resume);
     }
     return std::nullopt;
@@ -54,13 +56,15 @@ class StopLoop : Scoped {
 
   /// Lets go of what the client looked at, and returns what a signal handler raised, if anything.
   Ref finish() {
-    if (was_inspected_) replay_ = tell_inspector("leave");
+    if (was_inspected_) next_ = tell_inspector("leave");
     return std::move(raised_);
   }
 
   /// After `finish`: the exception that takes the thread back to the start of a stage, if asked
   /// for.
-  Ref replay() { return replay_ && PyExceptionInstance_Check(replay_.get()) ? replay_ : Ref(); }
+  Ref replay() { return next_ && PyExceptionInstance_Check(next_.get()) ? next_ : Ref(); }
+  /// After `finish`: a call to make, after which the thread stops here again.
+  Ref detour() { return next_ && PyFunction_Check(next_.get()) ? next_ : Ref(); }
 
  private:
   /// Returns with no order when the main thread should look for signals.
@@ -97,7 +101,7 @@ class StopLoop : Scoped {
   Connection::HeartbeatGuard heartbeat_{connection_};
   Ref scene_;
   Ref raised_;
-  Ref replay_;
+  Ref next_;
   bool is_main_ = os::on_main_thread();
   bool was_inspected_ = false;
   bool is_ending_ = false;
@@ -106,6 +110,8 @@ class StopLoop : Scoped {
 }  // namespace
 
 std::int64_t stop_count() { return tally().begun == tally().ended ? tally().begun : -1; }
+
+void end_stop() { is_asked_to_leave = true; }
 
 bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
   Connection* connection = session::connection();
@@ -138,6 +144,14 @@ bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception) {
   os::reserve::fill();
 
   config::apply_newest();  // A breakpoint that was removed just now must not fire again.
+  if (const Ref call = loop.detour(); call && !raised && is_same_process) {
+    connection->send(link::Running{stop.thread});
+    if (!Ref(PyObject_CallNoArgs(call.get()))) return false;
+    // It is the same stop, but no new hit and no new failure.
+    link::Stopped again{.reason = stop.reason, .text = stop.text};
+    if (exception == nullptr && is_at_line) again.reason = link::StopReason::kStep;
+    return park(std::move(again), frame, exception);
+  }
   if (const Ref request = loop.replay(); request && resume && !raised) {
     replay::begin(request, resume->motion != link::Motion::kContinue &&
                                resume->motion != link::Motion::kCarryOn);

@@ -19,4 +19,7 @@ bool park(link::Stopped stop, PyFrameObject* frame, PyObject* exception);
 /// any.
 std::int64_t stop_count();
 
+/// For an evaluation: has its thread leave the stop, unasked, once it has answered.
+void end_stop();
+
 }  // namespace dapdbg::cpython

@@ -26,6 +26,8 @@ class Config(TypedDict):
     filters: list[Filter]
     options: list[Option]
     stopped: list[StoppedProcess]
+    skipped: list[str]
+    failure_log: str
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any] | None
@@ -44,8 +46,12 @@ class Intercept:
     - `instead` returns the call's result, or NotImplemented to let the function run.
     - `repeat` may return the arguments to call again with.
     - `convert` may return another result.
+    - `recover` runs after `failed`, and returns a result to go on with, or NotImplemented.
     - `retry` runs when a replay (stops/replay.hpp) reaches this call, and returns the arguments to
       call again with, or None to pass the replay outwards.
+
+    With `journal`, a buffer and a stage, each call is entered there natively, with its second
+    argument if that is an `int`. See _pipeline/journal.py.
     """
 
     __wrapped__: Callable[..., Any]
@@ -62,7 +68,9 @@ class Intercept:
         after: Callable[[Arguments, Keywords, Any], object] | None = None,
         convert: Callable[[Arguments, Keywords, Any], object] | None = None,
         failed: Callable[[Arguments, Keywords, BaseException], object] | None = None,
+        recover: Callable[[Arguments, Keywords, BaseException], object] | None = None,
         retry: Callable[[Arguments, Keywords, Any], Arguments | None] | None = None,
+        journal: tuple[memoryview, int] | None = None,
     ) -> Intercept: ...
     def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
 
@@ -103,7 +111,7 @@ def output(category: str, text: str, once: str, /) -> None:
 def warn(text: str, key: str, /) -> None:
     """Shows text once to each client, also to one that attaches later. `key` is as `once`."""
 
-def note_alteration() -> None: ...
+def note_alteration(skipped: str, failure_log: str, /) -> None: ...
 def alterations() -> int:
     """How many the job's processes have noted. See _state/alterations.py."""
 
@@ -141,6 +149,12 @@ def stop_on_exception(
 
 def stop_soon(native_id: int, filter_name: str, text: str, /) -> bool:
     """Has a running thread stop at its next line of the user's code. False if it is stepping."""
+
+def step_into_next_call() -> None:
+    """Has the calling thread stop at its next line of the user's code, as a step would."""
+
+def end_stop() -> None:
+    """In an evaluation: has the thread leave its stop, unasked, once it has answered."""
 
 def cancel_stop_soon() -> bool:
     """For the calling thread. False if it has already stopped."""

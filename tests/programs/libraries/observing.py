@@ -109,6 +109,8 @@ def marks():
                 continue
             if kind.__name__ == "ModuleSpec" and each.name.startswith("dapdbg"):
                 continue
+            if kind.__name__ == "Subset" and is_ours(type(each.dataset)):
+                continue  # Not the program's, but a copy that a failed batch's frames still hold.
             found += [
                 f"{kind.__name__}.{name}"
                 for name, value in attributes

@@ -9,6 +9,7 @@ from dapdbg import render
 from dapdbg._base.errors import QueryError
 from dapdbg._inspector import replay, stops
 from dapdbg._inspector.extensions import Call
+from dapdbg._pipeline.datasets import is_same_index
 from dapdbg._pipeline.stage import Batch, Replay
 
 
@@ -45,8 +46,7 @@ def _samples(thread: int) -> tuple[list[Any], int | None]:
     if in_hand is None:
         return samples, None
     for place, sample in enumerate(samples):
-        # An index can be any object, even an array.
-        if sample is in_hand or (type(sample) is type(in_hand) and (sample == in_hand) is True):
+        if is_same_index(sample, in_hand):
             return samples, place
     return [in_hand], 0
 

@@ -13,7 +13,7 @@ from dapdbg._state import alterations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Coroutine
-    from types import FrameType
+    from types import CodeType, FrameType
     from typing import Any
 
 #: What a statement evaluates to.
@@ -71,6 +71,13 @@ class Console:
 
     def evaluate(self, expression: str) -> object:
         return self._execute([], self._parse(expression.strip(), "eval").body)
+
+    def compile(self, expression: str) -> tuple[CodeType, dict[str, Any]]:
+        """For `eval`, later."""
+        if not expression.strip():
+            raise QueryError("`%debug` needs a call, as in `%debug dataset[4711]`")
+        tree = self._parse(expression.strip(), "eval")
+        return syntax.build(tree, "eval"), self.namespace(tree)
 
     def run(self, source: str) -> object:
         """Runs statements. If the last is an expression, returns its value."""

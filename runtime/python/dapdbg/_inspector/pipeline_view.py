@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import os
+from _operator import getitem
+
+from dapdbg._base.errors import QueryError
 from dapdbg._inspector import nodes, replay, stops
-from dapdbg._pipeline import positions
+from dapdbg._pipeline import history, positions
+from dapdbg._pipeline.datasets import is_same_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_ACTIONS = ("fetch", "fetch_again", "history", "leave_out", "skip", "skip_failures")
 
 
 class Pipeline:
@@ -19,7 +26,8 @@ class Pipeline:
 
     def _applies(self) -> bool:
         """False for a thread that is in no pipeline and no distributed job."""
-        return self._position.stage is not None or self._position.rank is not None
+        position = self._position
+        return any(each is not None for each in (position.stage, position.rank, position.contents))
 
     def __getattr__(self, name: str) -> Any:
         if name not in positions.Position.FIELDS:
@@ -27,7 +35,7 @@ class Pipeline:
         return getattr(self._position, name)
 
     def __dir__(self) -> list[str]:
-        return [*positions.Position.FIELDS, "fetch_again", "leave_out"]
+        return [*positions.Position.FIELDS, *_ACTIONS]
 
     def __repr__(self) -> str:
         known = self._position.known()
@@ -40,10 +48,51 @@ class Pipeline:
 
     def leave_out(self, sample: Any = None) -> str:
         """On continue, makes the batch without one sample: by default, the one in hand."""
-        if sample is None:
-            sample = self.item if self.sample is None else self.sample
+        sample = self._or_in_hand(sample)
         replay.on_continue(self._thread, lambda batch: batch.leave_out(sample))
         return f"Sample {sample} is left out of this batch when you continue."
+
+    def skip(self, sample: Any = None) -> str:
+        """Leaves a sample out for the rest of the job: by default, the one in hand."""
+        sample = self._or_in_hand(sample)
+        replay.on_continue(self._thread, lambda batch: batch.skip(sample))
+        return f"Sample {sample} is skipped from now on, in every worker."
+
+    def skip_failures(self, file: str | os.PathLike[str] = "skipped.jsonl") -> str:
+        """From now on, logs each sample that fails to a file, and goes on without it."""
+        from dapdbg._pipeline import skipping
+
+        skipping.skip_failures(os.fspath(file))
+        return f"Samples that fail are skipped from now on, and logged to {os.path.abspath(file)}."
+
+    def fetch(self, sample: Any = None) -> str:
+        """Makes a sample of the batch in hand, or of a recent one, again, and stops in it."""
+        from dapdbg._inspector import detour
+
+        sample = self._or_in_hand(sample)
+        for batch in filter(None, [self._position.contents, *reversed(history.recent)]):
+            for level, name in zip(batch.levels() or (), batch.samples() or (), strict=False):
+                if is_same_index(name, sample):
+                    if level.dataset is None:
+                        raise QueryError("that batch's dataset has been freed")
+                    call = (getitem, level.dataset, level.index)
+                    return detour.begin(self._thread, f"sample {sample}", *call, level=level)
+        if not self.samples:
+            raise QueryError("no batch with indices is in hand. A stream cannot go back to an item")
+        raise QueryError(f"Say which sample, as in `fetch({self.samples[0]!r})`: {self.samples}")
+
+    def history(self, count: int = 8) -> list[dict[str, Any]]:
+        """The last batches that loaders have handed to this process, the latest last."""
+        found = []
+        for batch in history.recent[-count:] if count > 0 else ():
+            position = positions.Position()
+            position.contents = batch
+            batch.describe(position)
+            found.append(position.known())
+        return found
+
+    def _or_in_hand(self, sample: Any) -> Any:
+        return next((each for each in (sample, self.sample, self.item) if each is not None), None)
 
 
 def scope(view: Pipeline) -> nodes.Node:

@@ -9,7 +9,7 @@ from dapdbg import _runtime
 from dapdbg._base import frames
 from dapdbg._base.errors import QueryError
 from dapdbg._inspector import stops
-from dapdbg._pipeline import failures, positions
+from dapdbg._pipeline import failures, history, positions
 from dapdbg._pipeline.stage import Replay
 from dapdbg._state import alterations
 
@@ -58,14 +58,17 @@ def _apply_edits(replayed: list[FrameType]) -> None:
     edits.apply([frame.f_code for frame in replayed])
 
 
-def on_continue(thread: int, plan: Callable[[Batch], Replay]) -> None:
+def on_continue(thread: int, plan: Callable[[Batch], Replay | None]) -> None:
     _stop_of(thread).replay = plan_for_batch(thread, plan)
     alterations.note()
 
 
-def plan_for_batch(thread: int, plan: Callable[[Batch], Replay]) -> Replay:
+def plan_for_batch(thread: int, plan: Callable[[Batch], Replay | None]) -> Replay | None:
     """Changes nothing, so it also tells whether the plan can be carried out."""
-    batch = positions.locate(frames.callers(_stop_of(thread).frame)).contents
+    live = positions.locate(frames.callers(_stop_of(thread).frame)).contents
+    batch = stops.position_of(thread).contents
+    # A batch that an exception has left is in its traceback, but is no longer being made.
+    batch = batch if live is not None or isinstance(batch, history.Delivery) else None
     if batch is None:
         raise QueryError("this thread is not making a DataLoader's batch, or has already left it")
     try:

@@ -12,6 +12,7 @@ from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
 
     from dapdbg._pipeline.stage import Stage
@@ -34,6 +35,8 @@ class Stop:
         self.incident: failures.Incident | None = None
         #: Raised in the thread when it goes on, to take it back to the start of a stage.
         self.replay: BaseException | None = None
+        #: Called in the thread as it leaves, after which it parks here again.
+        self.detour: Callable[[], None] | None = None
 
     def calls(self) -> list[Entry]:
         """Innermost first: those that have returned or raised, and then the live ones."""
@@ -81,20 +84,21 @@ def enter(
         _runtime.output("important", f"{remark}\n", remark)
 
 
-def leave(thread: int, *_scene: object) -> BaseException | None:
+def leave(thread: int, *_scene: object) -> object:
     stop = parked.pop(thread, None)
     handles.release(thread)
     handles.release(handles.NO_THREAD)
-    return stop.replay if stop else None
+    return stop and (stop.detour or stop.replay)
 
 
 def position_of(thread: int) -> positions.Position:
-    return positions.locate([entry.frame for entry in _calls_of(thread) if entry.frame])
+    stack = [entry.frame for entry in _calls_of(thread) if entry.frame]
+    return positions.locate_with_batch(thread, stack)
 
 
 def stack_of(thread: int) -> list[Entry]:
     """What the client sees."""
-    return rows.arrange(_calls_of(thread))
+    return rows.arrange([entry for entry in _calls_of(thread) if entry.owner != "debugger"])
 
 
 def entry_at(thread: int, depth: int) -> Entry:
@@ -111,12 +115,9 @@ def frame_at(thread: int, depth: int) -> FrameType:
 
 
 def _calls_of(thread: int) -> list[Entry]:
-    """Without the debugger's own frames."""
     if (stop := parked.get(thread)) is not None:
-        entries = stop.calls()
-    else:
-        entries = [Entry(frame, frame.f_lineno) for frame in _runtime.frames(thread)]
-    return [entry for entry in entries if entry.owner != "debugger"]
+        return stop.calls()
+    return [Entry(frame, frame.f_lineno) for frame in _runtime.frames(thread)]
 
 
 def _release_running_threads() -> None:

@@ -73,6 +73,11 @@ def set_expression(thread: int, depth: int, target: str, expression: str, hex: b
 
 def evaluate(thread: int, depth: int, source: str, context: str, hex: bool) -> Reply:
     console = evaluation.Console.at(thread, depth)
+    command, _, rest = source.strip().partition(" ")
+    if command == "%debug" and context == "repl":
+        from dapdbg._inspector import detour
+
+        return {"value": detour.begin(thread, rest.strip(), eval, *console.compile(rest))}
     value = _guarded(console.run if context == "repl" else _quietly(console.evaluate), source)
     if value is evaluation.NO_VALUE:
         return {}

@@ -14,6 +14,7 @@ _RANKS = "holding off the end of stopped ranks when another fails"
 _CACHE = "keeping results that an edit has touched out of the cache"
 _CAPTURES = "knowing when a graph is captured, so do not look at device tensors meanwhile"
 _COMPILED = "marking the breakpoints that compiled code cannot stop at"
+_MOVED = "knowing a batch once it is on a device, where the trainer reads ahead"
 _LIGHTNING = "strategies.launchers.subprocess_script"
 _TF = "tensorflow.python"
 
@@ -74,6 +75,9 @@ CATALOGUE = [Integration(*row) for row in (
     ("TorchScript", "torch.jit.frontend", "compilers:adapt_torchscript", _COMPILED),
     ("torchrun", "torch.distributed.elastic.multiprocessing.api", "torch.torchrun:adapt", _RANKS),
     ("lightning", f"lightning.fabric.{_LIGHTNING}", "lightning:adapt", _RANKS),
+    ("lightning's batches", "lightning.fabric.utilities.apply_func", "trainers:adapt_lightning",
+     _MOVED),
+    ("accelerate", "accelerate.utils.operations", "trainers:adapt_accelerate", _MOVED),
     ("lightning_fabric", f"lightning_fabric.{_LIGHTNING}", "lightning:adapt", _RANKS),
 
     ("AutoGraph", f"{_TF}.autograph.pyct.loader", "tensorflow.autograph:adapt",

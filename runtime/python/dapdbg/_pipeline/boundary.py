@@ -9,6 +9,7 @@ from dapdbg._pipeline.stage import Stage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import FrameType
     from typing import Any
 
     from dapdbg._pipeline.stage import Replay
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 class Boundary(Stage):
     """Stops for a stage's failure, and makes its call again for a replay."""
 
-    #: Whether the framework keeps a failure from the code that waits for the result.
-    hides_failures = True
     #: Whether a failure with no frame of the user's is left alone.
     needs_user_code = True
 
@@ -32,9 +31,12 @@ class Boundary(Stage):
 
     def on_failure(self, arguments: Arguments, _keywords: Keywords, error: BaseException) -> None:
         self.note_failure(arguments, error)
-        if self.hides_failures:
-            caller = sys._getframe().f_back
+        if self.hides(error, caller := sys._getframe().f_back):
             failures.report(error, caller, self, needs_user_code=self.needs_user_code)
+
+    def hides(self, error: BaseException, caller: FrameType | None) -> bool:
+        """Whether a failure would be lost to the user past here, so that this is where to stop."""
+        return True
 
     def note_failure(self, arguments: Arguments, error: BaseException) -> None:
         """Called first when a call fails or is unwound."""

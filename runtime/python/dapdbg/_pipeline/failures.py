@@ -11,7 +11,7 @@ import builtins
 from dapdbg import _runtime
 from dapdbg._base import frames
 from dapdbg._base.errors import summarize
-from dapdbg._pipeline import positions, reported
+from dapdbg._pipeline import history, positions, reported
 from dapdbg._state import registry
 
 TYPE_CHECKING = False
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     PastCall: TypeAlias = tuple[frames.Site, dict[str, object]]
 
 FILTER = "worker"
+_MOST_NAMED = 32
 
 
 class Incident:
@@ -77,12 +78,13 @@ def stop(
 ) -> None:
     """Stops with all that is known of where the exception was raised, and why."""
     reported.add(exception)
-    position = positions.locate(frames_of(exception) + frames.callers(caller))
+    thread = _thread.get_native_id()
+    position = positions.locate_with_batch(thread, frames_of(exception) + frames.callers(caller))
     notes = [_explain_group(exception), *registry.explanations.call(exception, position)]
     stage = None if position.stage == "task" else position.stage  # The summary says so.
     where = ", ".join(filter(None, [stage, position.summary()]))
     note = " ".join(filter(None, [where and f"({where})", *notes]))
-    thread = _thread.get_native_id()
+    note = "\n".join(filter(None, [note, position.provenance() or _describe_batch(position)]))
     incidents[thread] = Incident(exception, note, boundary, calls)
     try:
         _runtime.stop_on_exception(
@@ -108,6 +110,16 @@ def stop_after(calls: Sequence[PastCall], caller: FrameType | None) -> None:
         incidents.pop(thread, None)
 
 
+def _describe_batch(position: positions.Position) -> str:
+    """For a failure in the code that consumes a loader."""
+    if not isinstance(position.contents, history.Delivery) or not position.samples:
+        return ""
+    sources = position.sources or [None] * len(position.samples)
+    names = [source or repr(each) for each, source in zip(position.samples, sources, strict=True)]
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return f"The batch in hand has {', '.join(names[:_MOST_NAMED])}{more}."
+
+
 def _advice(position: positions.Position, boundary: Stage | None, *, has_failed: bool) -> str:
     """What the user can do from this stop."""
     can_replay = boundary is not None and not boundary.obstacle and position.stage != "generator"
@@ -117,8 +129,11 @@ def _advice(position: positions.Position, boundary: Stage | None, *, has_failed:
     if can_replay and position.contents is not None:
         if (sample := position.item if position.sample is None else position.sample) is not None:
             ways.append(f"`pipeline.leave_out()` makes the batch without sample {sample!r:.80}.")
+            ways.append("`pipeline.skip()` leaves it out for good.")
         if position.item is None:
             ways.append("`pipeline.fetch_again()` fetches the whole batch again.")
+    if isinstance(position.contents, history.Delivery) and position.samples:
+        ways.append("`pipeline.fetch(N)` steps through one of `pipeline.samples`.")
     ways.append("Continue lets the exception go on." if has_failed else "Continue keeps `result`.")
     return " ".join(ways)
 

@@ -11,18 +11,40 @@ import _thread
 import sys
 
 from dapdbg import _runtime
-from dapdbg._base.frames import callers, site_of
-from dapdbg._pipeline import names
+from dapdbg._base.frames import callers, is_from_signal_handler, site_of
+from dapdbg._pipeline import history, names, provenance
+from dapdbg._pipeline.datasets import Level
 from dapdbg._state import generated, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from types import FrameType
     from typing import Any
 
     from dapdbg._base.frames import Site
     from dapdbg._pipeline.stage import Batch, Stage
+
+
+class _Lazy:
+    """A field that is worked out when it is first read, unless a reader has set it."""
+
+    def __init__(self, work_out: Callable[[Position], Any]) -> None:
+        self._work_out = work_out
+
+    def __get__(self, position: Position, _kind: object) -> Any:
+        try:
+            value = self._work_out(position)
+        except Exception as error:  # The program's data may be in any state.
+            if is_from_signal_handler(error):
+                raise
+            value = None
+        vars(position)[self._work_out.__name__] = value
+        return value
+
+    if TYPE_CHECKING:
+
+        def __set__(self, position: Position, value: Any) -> None: ...
 
 
 class Position:
@@ -31,7 +53,8 @@ class Position:
     #: What the Pipeline scope shows, and what `pipeline.NAME` gives in a condition.
     FIELDS = (
         *("stage", "task", "loader", "epoch", "rank", "worker", "seed", "batch", "samples"),
-        *("sample", "sampler_index", "dataset", "item"),
+        *("sources", "sample", "sampler_index", "indices", "dataset", "item", "source"),
+        "transform",
     )
 
     stage: str | None = None
@@ -42,7 +65,7 @@ class Position:
     worker: int | str | None = None
     seed: int | None = None
     batch: int | None = None
-    #: The index in hand, as `dataset` numbers it, which is the one under any `Subset`.
+    #: The index in hand, as `dataset` numbers it, which is the one under any wrappers.
     sample: Any = None
     dataset: object = None
     #: How many items this worker took from an iterable dataset before the one in hand.
@@ -56,13 +79,66 @@ class Position:
     boundary: Stage | None = None
     contents: Batch | None = None
 
-    @property
+    #: The dataset and index that the readers found, before any wrapper of the user's was followed.
+    _entry: Level | None = None
+
+    def __init__(self, stack: Sequence[FrameType] = ()) -> None:
+        #: Innermost first.
+        self._stack = stack
+
+    def follow_wrappers(self) -> None:
+        if self.dataset is not None and self.sample is not None:
+            self._entry = Level(self.dataset, self.sample)
+            innermost = provenance.follow(self._entry, self._stack)[-1]
+            self.dataset, self.sample = innermost.dataset, innermost.index
+            if self.contents is not None and innermost is not self._entry:
+                self.contents.note_in_hand(self._entry, self.sample)
+
+    @_Lazy
     def samples(self) -> list[Any] | None:
         return self.contents.samples() if self.contents else None
 
-    @property
+    @_Lazy
+    def sources(self) -> list[str | None] | None:
+        return self.contents.sources() if self.contents else None
+
+    @_Lazy
     def sampler_index(self) -> Any:
-        return self.contents and self.contents.sampler_index(self.dataset, self.sample)
+        level = self.contents and self._entry and self.contents.sampler_level(self._entry)
+        return level and level.index
+
+    @_Lazy
+    def indices(self) -> list[str] | None:
+        """The index in each dataset, from the outermost. None for a dataset that wraps no other."""
+        if self._entry is None:
+            return None
+        top = (self.contents and self.contents.sampler_level(self._entry)) or self._entry
+        chain = provenance.follow(top, self._stack)
+        return list(map(str, chain)) if len(chain) > 1 else None
+
+    @_Lazy
+    def source(self) -> str | None:
+        if self._entry is None:
+            return None
+        return provenance.source_of(Level(self.dataset, self.sample), self._stack)
+
+    @_Lazy
+    def transform(self) -> str | None:
+        if self.stage in (None, "wait", "backward", "task"):
+            return None
+        return provenance.transform_in(self._stack[: self._depth_of_stage()])
+
+    def _depth_of_stage(self) -> int:
+        read = (site_of(frame.f_code) in registry.readers for frame in self._stack)
+        return next((depth for depth, is_read in enumerate(read) if is_read), len(self._stack))
+
+    def provenance(self) -> str:
+        """Such as `photos/dog/007.jpg · ImageFolder[27] · Compose[3] Normalize (via Subset[3])`."""
+        if not (self.source or self.transform or self.indices):
+            return ""
+        level = str(Level(self.dataset, self.sample)) if self._entry else ""
+        via = f" (via {' → '.join(self.indices[:-1])})" if self.indices else ""
+        return names.SEPARATOR.join(filter(None, [self.source, level, self.transform])) + via
 
     def known(self) -> dict[str, Any]:
         return {name: value for name in self.FIELDS if (value := getattr(self, name)) is not None}
@@ -77,10 +153,21 @@ class Position:
 
 def locate(frames: Sequence[FrameType]) -> Position:
     """The position of a stack, given innermost first, as by `_runtime.frames(native_id)`."""
-    position = Position()
+    position = Position(frames[: own_depth(frames)])
     for _ in walk(frames, position):
         pass
+    registry.attempt(position.follow_wrappers, registry.report_fault)
     position.rank = names.rank()
+    return position
+
+
+def locate_with_batch(thread: int, frames: Sequence[FrameType]) -> Position:
+    """Also for a loader's consumer, which takes a search of its variables."""
+    position = locate(frames)
+    is_consumer = position.stage in (None, "backward") and position.contents is None
+    if is_consumer and (batch := history.in_hand(thread, frames[: own_depth(frames)])):
+        position.contents = batch
+        batch.describe(position)
     return position
 
 
@@ -112,7 +199,10 @@ class Here:
     def __getattr__(self, name: str) -> Any:
         if name not in Position.FIELDS:
             raise AttributeError(f"pipeline has no `{name}`, only {', '.join(Position.FIELDS)}")
-        return getattr(locate(callers(sys._getframe(1))), name)
+        stack = callers(sys._getframe(1))
+        if name in ("loader", "epoch", "batch", "samples", "sources"):
+            return getattr(locate_with_batch(_thread.get_native_id(), stack), name)
+        return getattr(locate(stack), name)
 
 
 def user_sites(frame: FrameType | None, most: int = 3) -> tuple[Site, ...]:

@@ -46,9 +46,9 @@ def identity(exception: BaseException) -> str:
 
 
 def identity_of_original(exception: BaseException) -> str:
-    """Empty for one that is no copy."""
+    """Text that has that identity in it. Empty for one that is no copy."""
     if id(vars(exception)) in _copies:
-        return identity(exception)
+        return summarize(exception)
     original = registry.originals.first(exception)
     return "" if original is None else identity(original)
 

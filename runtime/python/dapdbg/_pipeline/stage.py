@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from dapdbg._pipeline import provenance
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
     from dapdbg._base.frames import Site
+    from dapdbg._pipeline.datasets import Level
     from dapdbg._runtime import Arguments
+
+_MADE = "this batch has been made already. `pipeline.skip(N)` leaves a sample out of later ones"
 
 
 class Stage:
@@ -44,18 +49,36 @@ class Replay(BaseException):
 
 
 class Batch:
-    """The samples that a thread is putting together."""
+    """The samples that a thread is putting together, or has been given.
+
+    The methods that plan a replay raise ValueError if it cannot be done.
+    """
+
+    def levels(self) -> list[Level] | None:
+        """Each sample as the sampler names it, in order. None where they have no index."""
+        return None
 
     def samples(self) -> list[Any] | None:
-        raise NotImplementedError
+        levels = self.levels()
+        return None if levels is None else [provenance.follow(each)[-1].index for each in levels]
 
-    def sampler_index(self, dataset: object, sample: Any) -> Any:
-        """What the sampler called one of them."""
-        raise NotImplementedError
+    def sources(self) -> list[str | None] | None:
+        found = [provenance.source_of(provenance.follow(each)[-1]) for each in self.levels() or ()]
+        return found if any(found) else None
+
+    def sampler_level(self, entry: Level) -> Level | None:
+        """What the sampler called the sample that a reader has found."""
+        return None
+
+    def note_in_hand(self, entry: Level, sample: Any) -> None:
+        """Frames have shown where a wrapper took that sample from."""
 
     def fetch_again(self) -> Replay:
-        """Raises ValueError if it cannot be done, as does `leave_out`."""
-        raise NotImplementedError
+        raise ValueError(_MADE)
 
     def leave_out(self, sample: Any) -> Replay:
-        raise NotImplementedError
+        raise ValueError(_MADE)
+
+    def skip(self, sample: Any) -> Replay | None:
+        """Has `skipping` leave it out from now on, and of this batch too if that can be done."""
+        raise ValueError("this library's samples cannot be skipped")

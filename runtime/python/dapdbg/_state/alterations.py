@@ -9,12 +9,15 @@ has_edits = False
 _own = 0
 
 
-def note(*, is_edit: bool = False) -> None:
-    """For an edit, a sample that is left out, a jump, or a value that is set."""
+def note(*, is_edit: bool = False, skipped: str = "", failure_log: str = "") -> None:
+    """For an edit, a sample that is left out, a jump, or a value that is set.
+
+    The last two are for every process of the job, as `link::Altered` describes.
+    """
     global _own, has_edits
     _own += 1
     has_edits = has_edits or is_edit
-    _runtime.note_alteration()
+    _runtime.note_alteration(skipped, failure_log)
 
 
 def count() -> int:

@@ -84,6 +84,8 @@ process_names = Point()
 thread_names = Point()
 #: `(frames) -> (text, pid)`: what a stack is waiting for, and the process that owes it.
 waits = Point()
+#: `(level) -> level`: the dataset and index that one of a library's wrappers passes on to.
+inner_levels = Point()
 #: `(exception, position) -> str`: what is known of an exception's cause.
 explanations = Point()
 #: `(exception) -> bool`: whether it is a library's copy of one that has been stopped for.

@@ -14,66 +14,17 @@ from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
 
     from dapdbg._runtime import Arguments
     from dapdbg._state.integration import Integration
 
 
-class Progress:
-    """Two numbers in shared memory that say what a worker is on, and that outlive it."""
-
-    KINDS = ("", "sample", "item", "batch")
-    _SIZE = 16
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        #: By which a worker opens it, however it was started.
-        self.address = f"/proc/{os.getpid()}/fd/{descriptor}", os.fstat(descriptor).st_ino
-
-    @classmethod
-    def create(cls) -> Progress | None:
-        import mmap  # noqa: F401  Here, so that each forked worker need not load it again.
-
-        # Not `memfd_create`, which conda's builds of Python lack.
-        path = f"/dev/shm/dapdbg-{os.urandom(8).hex()}"
-        try:
-            progress = cls(os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600))
-            os.unlink(path)
-            # Written now, since a write to the mapping would be fatal once /dev/shm is full.
-            os.write(progress._descriptor, bytes(cls._SIZE))
-        except OSError:
-            return None
-        return progress
-
-    @classmethod
-    def open(cls, path: str, inode: int) -> memoryview | None:
-        """For the worker, which writes a place in `KINDS` and a number."""
-        import mmap
-
-        try:
-            with open(path, "r+b", buffering=0) as file:
-                if os.fstat(file.fileno()).st_ino == inode:
-                    return memoryview(mmap.mmap(file.fileno(), cls._SIZE)).cast("q")
-        except (OSError, ValueError):
-            pass
-        return None
-
-    def read(self) -> str:
-        kind, number = memoryview(os.pread(self._descriptor, self._SIZE, 0)).cast("q")
-        return f"{self.KINDS[kind]} {number}" if kind else ""
-
-    def __del__(self, close: Any = os.close) -> None:
-        try:
-            close(self._descriptor)
-        except OSError:
-            pass
-
-
 class Child:
-    def __init__(self, name: str, progress: Progress | None = None) -> None:
+    def __init__(self, name: str, last_work: Callable[[], str] = str) -> None:
         self.name = name
-        self.progress = progress
+        #: Says what it was loading when it died, if that is known.
+        self.last_work = last_work
         #: The signals that the parent sent on purpose.
         self.expected: set[int] = set()
 
@@ -133,7 +84,7 @@ def _on_ended(pid: int, status: int) -> None:
         return
     names = {int(each): each.name for each in sys.modules["signal"].Signals}
     text = f"{child.name} (pid {pid}) was killed by {names.get(-status, f'signal {-status}')}."
-    if work := child.progress and child.progress.read():
+    if work := child.last_work():
         text += f" It was loading {work}."
     if names.get(-status) == "SIGKILL":
         text += " The kernel does that when memory runs out."

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from dapdbg._pipeline.datasets import Level, as_index
+from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
 Subset: Any = None
@@ -16,6 +18,7 @@ def adapt(integration: Integration) -> None:
     Subset = integration.need(f"{module}:Subset", fields=("dataset", "indices"))
     fields = ("datasets", "cumulative_sizes")
     ConcatDataset = integration.need(f"{module}:ConcatDataset", fields=fields)
+    integration.provide(registry.inner_levels, _inner_level)
 
 
 class Proxy:
@@ -33,22 +36,31 @@ class Proxy:
 
 def resolve(dataset: Any, index: Any) -> tuple[object, Any]:
     """Runs none of the user's code, so it stops at a subclass that has its own `__getitem__`."""
-    while True:
-        if type(dataset) is Proxy:
-            dataset = dataset.real
-        try:
-            index = index.__index__()
-        except (AttributeError, TypeError):
-            return dataset, index
-        getter = getattr(type(dataset), "__getitem__", None)
-        if getter is Subset.__getitem__ and -len(dataset.indices) <= index < len(dataset.indices):
-            dataset, index = dataset.dataset, dataset.indices[index]
-        elif getter is ConcatDataset.__getitem__ and 0 <= index < dataset.cumulative_sizes[-1]:
-            ends = dataset.cumulative_sizes
-            part = next(at for at, end in enumerate(ends) if index < end)
-            dataset, index = dataset.datasets[part], index - (ends[part - 1] if part else 0)
-        else:
-            return dataset, index
+    level = _level_of(dataset, index)
+    while inner := _inner_level(level):
+        level = inner
+    return level.dataset, level.index
+
+
+def _level_of(dataset: Any, index: Any) -> Level:
+    number = as_index(index)
+    return Level(
+        dataset.real if type(dataset) is Proxy else dataset, index if number is None else number
+    )
+
+
+def _inner_level(level: Level) -> Level | None:
+    dataset: Any = level.dataset
+    index, getter = level.index, getattr(type(dataset), "__getitem__", None)
+    if type(index) is not int:
+        return None
+    if getter is Subset.__getitem__ and -len(dataset.indices) <= index < len(dataset.indices):
+        return _level_of(dataset.dataset, dataset.indices[index])
+    if getter is ConcatDataset.__getitem__ and 0 <= index < dataset.cumulative_sizes[-1]:
+        ends = dataset.cumulative_sizes
+        part = next(at for at, end in enumerate(ends) if index < end)
+        return Level(dataset.datasets[part], index - (ends[part - 1] if part else 0))
+    return None
 
 
 def under_subsets(dataset: Any) -> object:

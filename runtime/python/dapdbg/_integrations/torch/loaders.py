@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
+import weakref
+from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +15,8 @@ from dapdbg._base.frames import local
 from dapdbg._base.side_table import SideTable
 from dapdbg._integrations.stdlib import children, handover
 from dapdbg._integrations.torch import datasets
-from dapdbg._pipeline import failures, names, positions, reported
+from dapdbg._pipeline import failures, journal, names, positions, reported, skipping
+from dapdbg._pipeline.datasets import as_index
 from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
@@ -23,13 +27,11 @@ _UTILS = "torch.utils.data._utils"
 
 #: A loader's name, where it was built, and its epoch: for each loader, and each of its iterators.
 _records = SideTable()
-#: The envelopes that came from a worker carry this, where it has stopped for their exception.
-_STOPPED_FOR = "_dapdbg_stopped_for"
 
-#: In a worker: its record, with `worker` and `progress` added.
+#: In a worker: its record, with `worker` and `journal` added.
 _own: dict[str, Any] = {}
 #: In a worker: where to write what it is on.
-progress: memoryview | None = None
+own_journal: memoryview | None = None
 #: The workers that are being started, by the id of their `Process`.
 _starting: dict[int, children.Child] = {}
 
@@ -37,7 +39,7 @@ _starting: dict[int, children.Child] = {}
 def adapt(integration: Integration) -> None:
     worker_loop = f"{_UTILS}.worker:_worker_loop"
     integration.read(worker_loop, _read_worker, "watchdog", "worker_id", "seed", "idx")
-    integration.need("_BaseDataLoaderIter", fields=("_num_yielded",))
+    integration.need("_BaseDataLoaderIter", fields=("_num_yielded", "_dataset"))
     integration.read("_BaseDataLoaderIter.__next__", _read_iterator, "self")
     integration.read(f"{_UTILS}.pin_memory:pin_memory", _read_pinning)
     pin_loop = f"{_UTILS}.pin_memory:_pin_memory_loop"
@@ -66,6 +68,23 @@ def adapt(integration: Integration) -> None:
     )
 
 
+def record_of_iterator(iterator: object) -> dict[str, Any] | None:
+    """Each epoch has a new one. None for an iterator that is older than the debugger."""
+    record: dict[str, Any] | None = _records.get(iterator)
+    return record
+
+
+def name_of_loader(fetching: FrameType) -> str | None:
+    """Given the frame that calls `fetch`."""
+    in_worker = fetching.f_code.co_name == "_worker_loop"
+    return (_own if in_worker else _records.get(local(fetching, "self"), {})).get("name")
+
+
+def skip_key(loader: str | None, index: object) -> str:
+    number = as_index(index)
+    return f"{loader} {index if number is None else number!r}"
+
+
 # In the process that owns the loader.
 
 
@@ -88,6 +107,7 @@ def _record_of(loader: Any, sites: tuple[Site, ...] = ()) -> dict[str, Any]:
 def _on_iterator(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
     record = _record_of(arguments[1])
     record["epoch"] += 1
+    skipping.sum_up_at_exit()
     _records.set(arguments[0], dict(record))
 
 
@@ -105,9 +125,25 @@ def _on_starting(arguments: _runtime.Arguments, _keywords: object) -> None:
     if (known := _records.get(local(caller, "self"))) is None:
         return  # The iterator is older than the debugger.
     record = {**known, "rank": names.rank(), "worker": local(caller, "i")}
-    shared = children.Progress.create() if _runtime.has_client() else None
-    handover.leave({**record, "progress": shared and shared.address})
-    _starting[id(arguments[0])] = children.Child(_worker_name(record), shared)
+    shared = journal.create() if _runtime.has_client() else None
+    handover.leave({**record, "journal": shared and shared.address})
+    last_work = partial(_last_work, shared, weakref.ref(local(caller, "self")))
+    _starting[id(arguments[0])] = children.Child(_worker_name(record), last_work)
+
+
+def _last_work(shared: journal.Journal | None, iterator: Callable[[], Any]) -> str:
+    if shared is None or (entry := shared.last()) is None:
+        return ""
+    stage, batch, number = entry
+    if stage == journal.BATCH or number < 0:
+        return f"batch {batch}"
+    if stage == journal.ITEM:
+        return f"item {number}"
+    position = positions.Position()
+    position.dataset = datasets.under_subsets(getattr(iterator(), "_dataset", None))
+    position.sample = number
+    position.follow_wrappers()
+    return position.summary() + (f", {position.source}" if position.source else "")
 
 
 def _on_started(arguments: _runtime.Arguments, _keywords: object, outcome: object) -> None:
@@ -117,19 +153,18 @@ def _on_started(arguments: _runtime.Arguments, _keywords: object, outcome: objec
             children.living[arguments[0].pid] = child
 
 
-def _on_reraised(arguments: _runtime.Arguments, _keywords: object, error: BaseException) -> None:
-    if _STOPPED_FOR in vars(arguments[0]):
-        reported.add(error)
+def _on_reraised(_arguments: object, _keywords: object, error: BaseException) -> None:
+    reported.add_copy(error)  # Its message has the worker's traceback.
 
 
 # In a worker.
 
 
 def _on_worker(_arguments: object, _keywords: object) -> None:
-    global progress
+    global own_journal
     _own.update(handover.take() or {}, pid=os.getpid(), epochs_begun=0)
     names.parent_rank = _own.get("rank")
-    progress = children.Progress.open(*address) if (address := _own.get("progress")) else None
+    own_journal = journal.open_for_writing(*address) if (address := _own.get("journal")) else None
 
 
 def _on_epoch(_arguments: object, _keywords: object) -> None:
@@ -137,14 +172,12 @@ def _on_epoch(_arguments: object, _keywords: object) -> None:
         _own["epochs_begun"] += 1
 
 
-def _on_wrapped(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
+def _on_wrapped(_arguments: object, _keywords: object, _result: object) -> None:
     """Whatever is about to be shipped: from `worker_init_fn` and the pin thread too."""
     exception = sys.exc_info()[1]
     # After a failed start, the loop itself fails on each batch, for want of a fetcher.
     if exception is not None and len(failures.frames_of(exception)) > 1:
         failures.report(exception, sys._getframe().f_back, needs_user_code=False)
-        if reported.has(exception):
-            setattr(arguments[0], _STOPPED_FOR, True)
 
 
 # What a stop shows.

@@ -1,0 +1,145 @@
+"""Which samples are in each batch that a DataLoader hands to its consumer."""
+
+from __future__ import annotations
+
+import re
+import sys
+import weakref
+from typing import Any
+
+from dapdbg import _runtime
+from dapdbg._base.side_table import SideTable
+from dapdbg._integrations.torch import loaders
+from dapdbg._pipeline import history, skipping
+from dapdbg._pipeline.datasets import Level, as_index, is_same_index
+from dapdbg._pipeline.positions import Position
+from dapdbg._state import registry
+from dapdbg._state.integration import Integration
+
+_BAD_LABEL = re.compile(r"Target (-?\d+) is out of bounds")
+
+
+class _Epoch:
+    """One pass of one iterator. It keeps neither that nor its dataset alive."""
+
+    def __init__(self, iterator: Any) -> None:
+        self.record = loaders.record_of_iterator(iterator)
+        #: What the sampler gave for each batch that is under way, by its number.
+        self.pending: dict[int, Any] = {}
+        self.is_over = False
+        self.is_batched = bool(iterator._auto_collation)
+        self.is_stream = iterator._dataset_kind != 0
+        self._iterator = weakref.ref(iterator)
+        can_refer = type(iterator._dataset).__weakrefoffset__
+        self._dataset = weakref.ref(iterator._dataset) if can_refer else lambda: None
+
+    def dataset(self) -> object:
+        iterator = self._iterator()
+        return self._dataset() if iterator is None else iterator._dataset
+
+
+class _Delivery(history.Delivery):
+    def __init__(self, batch: object, epoch: _Epoch, number: int, indices: Any) -> None:
+        super().__init__(batch)
+        self._epoch, self._number, self._indices = epoch, number, indices
+        self._skipped = skipping.skipped()
+
+    def describe(self, position: Position) -> None:
+        position.batch = self._number
+        if self._epoch.record is not None:
+            position.loader, position.epoch = (
+                self._epoch.record["name"],
+                self._epoch.record["epoch"],
+            )
+
+    def is_current(self) -> bool:
+        return not self._epoch.is_over
+
+    def levels(self) -> list[Level] | None:
+        epoch = self._epoch
+        if self._indices is None or epoch.is_stream:
+            return None
+        dataset = epoch.dataset()
+        indices = self._indices if epoch.is_batched else [self._indices]
+        numbers = (index if as_index(index) is None else as_index(index) for index in indices)
+        return [Level(dataset, index) for index in numbers if not self._is_missing(index)]
+
+    def skip(self, sample: Any) -> None:
+        pairs = zip(self.levels() or (), self.samples() or (), strict=True)
+        levels = [level for level, name in pairs if is_same_index(name, sample)]
+        if not levels or self._epoch.record is None:
+            raise ValueError(f"Say which sample of this batch, as in `skip(N)`: {self.samples()}")
+        for level in levels:
+            skipping.skip(loaders.skip_key(self._epoch.record["name"], level.index))
+
+    def _is_missing(self, index: object) -> bool:
+        """A worker leaves a sample out of its batch without a word to the parent."""
+        if (record := self._epoch.record) is None:
+            return False
+        key = loaders.skip_key(record["name"], index)
+        if key in self._skipped or skipping.is_skipped(f"{key} {record['epoch']} {self._number}"):
+            return True
+        failed = skipping.logged().values() if skipping.failure_log() else ()
+        return any(
+            (each["loader"], each["sampler_index"]) == (record["name"], index) for each in failed
+        )
+
+
+_epochs = SideTable()
+
+
+def adapt(integration: Integration) -> None:
+    integration.need("_BaseDataLoaderIter", fields=("_dataset", "_dataset_kind", "_auto_collation"))
+    integration.need("_MultiProcessingDataLoaderIter", fields=("_send_idx", "_task_info"))
+    when = _runtime.has_client
+    integration.patch("_BaseDataLoaderIter._next_index", "self", when=when, after=_on_drawn)
+    integration.patch(
+        "_BaseDataLoaderIter.__next__", "self", when=when, after=_on_delivered, failed=_on_ended
+    )
+    integration.provide(registry.explanations, _explain_label)
+
+
+def _epoch_of(iterator: Any) -> _Epoch:
+    epoch: _Epoch | None = _epochs.get(iterator)
+    if epoch is None or epoch.record is not loaders.record_of_iterator(iterator):
+        _epochs.set(iterator, epoch := _Epoch(iterator))
+    return epoch
+
+
+def _on_drawn(arguments: _runtime.Arguments, _keywords: object, indices: object) -> None:
+    iterator = arguments[0]
+    _epoch_of(iterator).pending[getattr(iterator, "_send_idx", iterator._num_yielded)] = indices
+
+
+def _on_delivered(arguments: _runtime.Arguments, _keywords: object, batch: object) -> None:
+    iterator = arguments[0]
+    epoch = _epoch_of(iterator)
+    number, indices = iterator._num_yielded - 1, None
+    # It is the one that no worker owes any more. Any before it have failed.
+    owed = getattr(iterator, "_task_info", ())
+    for done in [each for each in epoch.pending if each not in owed]:
+        number, indices = number if epoch.is_stream else done, epoch.pending.pop(done)
+    history.add(_Delivery(batch, epoch, number, indices))
+
+
+def _on_ended(arguments: _runtime.Arguments, _keywords: object, error: BaseException) -> None:
+    if isinstance(error, StopIteration):
+        _epoch_of(arguments[0]).is_over = True
+
+
+def _explain_label(exception: BaseException, position: Position) -> str:
+    """A loss function names the label that is out of range, but not whose it is."""
+    batch, samples = position.contents, position.samples
+    found = type(exception) is IndexError and _BAD_LABEL.search(str(exception))
+    if not (found and samples and isinstance(batch, _Delivery)):
+        return ""
+    torch = sys.modules["torch"]
+    tensors: list[Any] = [mark() for mark in batch.marks]
+    for tensor in tensors:
+        if type(tensor) is torch.Tensor and tensor.is_cpu and tensor.shape == (len(samples),):
+            labels = tensor.tolist()
+            if tensor.dtype == torch.int64 and int(found[1]) in labels:
+                place = labels.index(int(found[1]))
+                source = (position.sources or [None] * len(samples))[place]
+                return f"Sample {samples[place]} has that label{f': {source}' if source else ''}."
+    return ""

@@ -1,0 +1,254 @@
+"""How PyTorch's DataLoader makes one batch: the boundaries around each sample and around collate.
+
+While a client is attached, the fetcher's own code runs on a stand-in for `self`, whose dataset and
+`collate_fn` are wrapped. The user's objects and classes are never changed.
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from operator import getitem
+from types import FrameType, FunctionType, GeneratorType, MethodType, MethodWrapperType
+from typing import Any
+
+from dapdbg import _runtime
+from dapdbg._base import frames
+from dapdbg._base.errors import summarize
+from dapdbg._base.side_table import SideTable
+from dapdbg._integrations.torch import datasets, loaders, skips
+from dapdbg._pipeline import bad_data, failures, journal, random_state, skipping
+from dapdbg._pipeline.boundary import Boundary
+from dapdbg._state import config
+from dapdbg._state.integration import Integration
+
+# Saving the random state takes up to 60 µs. It is done for an epoch's first samples, and later
+# while samples take so long that it does not show.
+_FIRST_SAMPLES = 32
+_SLOW_ENOUGH_SECONDS = 0.002
+
+#: Unlike an attribute look-up, these pass over an instance's own method, as the fetcher does.
+_OPERATORS: dict[str, tuple[Callable[..., Any], int]] = {
+    "__getitem__": (getitem, journal.SAMPLE),
+    "__next__": (next, journal.ITEM),
+}
+
+NOT_REPEATABLE = "an iterable dataset cannot go back to an item that it has begun"
+
+
+class _WholeBatch(Boundary):
+    """`fetch` itself. What fails in it outside any stage is stopped for by loaders.py."""
+
+    def hides(self, error: BaseException, caller: FrameType | None) -> bool:
+        return False
+
+    def caveat(self) -> str:
+        return "Its samples get new random numbers."
+
+
+WHOLE_BATCH = _WholeBatch("batch")
+
+
+class _Stage(Boundary):
+    """Its calls have the dataset, or else the function, as their first argument."""
+
+    needs_user_code = False
+
+    def __init__(
+        self, name: str, function: Callable[..., Any], is_in_worker: bool, tally: skipping.Tally
+    ) -> None:
+        super().__init__(name)
+        self._is_in_worker = is_in_worker
+        self._tally = tally
+        self.site = _site_of(function)
+        self.runs_user_code = bool(self.site and _runtime.owner_of(self.site[1]) == "user")
+        #: The other arguments of a call that has failed, since the frames no longer have them.
+        self.failed: _runtime.Arguments = ()
+        #: For `collate`, the words that it failed with.
+        self.complaint = ""
+        self.random: random_state.State = []
+
+    def hides(self, error: BaseException, caller: FrameType | None) -> bool:
+        """With no worker, a failure goes to the user's own loop, which may be ready for it."""
+        if self._tally.allows(error) and not self.obstacle:
+            return False
+        if self._is_in_worker:
+            return True
+        from dapdbg._pipeline import handlers
+
+        is_wanted = _runtime.filter_matches(failures.FILTER, error)
+        return is_wanted and not handlers.may_be_handled(error, caller)
+
+    def note_failure(self, arguments: _runtime.Arguments, error: BaseException) -> None:
+        self.failed = arguments[1:]
+        if self.name == "collate":
+            self.complaint = summarize(error)
+        bad_data.stop_clock()
+
+    def rewind(self) -> None:
+        self.failed = ()
+        random_state.restore(self.random)
+
+    def caveat(self) -> str:
+        return "" if self.random else "Its random state was not saved, to keep quick samples quick."
+
+    def inputs(self, arguments: _runtime.Arguments) -> dict[str, object]:
+        if self.name == "collate":
+            return {"samples": arguments[1]}
+        owner = (
+            getattr(arguments[0], "__self__", None) if type(arguments[0]) is MethodType else None
+        )
+        names = ("dataset", "index") if owner is None else ("dataset", "indices")
+        return dict(
+            zip(names, (arguments[0] if owner is None else owner, *arguments[1:]), strict=False)
+        )
+
+
+class Wrapping:
+    """The wrappers for one fetcher.
+
+    A dataset or a `collate_fn` may refer to the loader's iterator, and so to the fetcher. So this
+    holds neither, and each batch binds them anew.
+    """
+
+    def __init__(
+        self,
+        integration: Integration,
+        fetcher: Any,
+        source: Any,
+        is_in_worker: bool,
+        recover: Callable[..., object],
+    ) -> None:
+        self.integration = integration
+        self.tally = skipping.Tally()
+        self._recover = recover
+        self._journal = loaders.own_journal if is_in_worker else None
+        self.made_for = id(source), id(fetcher.collate_fn)
+        self.is_iterable = hasattr(fetcher, "dataset_iter")
+        if self.is_iterable:
+            self.method = "__next__"
+        else:
+            is_batched = fetcher.auto_collation and getattr(source, "__getitems__", None)
+            self.method = "__getitems__" if is_batched else "__getitem__"
+        self.sample = _Stage("sample", getattr(source, self.method), is_in_worker, self.tally)
+        self.sample.obstacle = NOT_REPEATABLE if self.is_iterable else ""
+        self.collate = _Stage("collate", fetcher.collate_fn, is_in_worker, self.tally)
+        of_sample = bad_data.Checks(self.sample, yields_samples=self.method != "__getitems__")
+        self._checks = of_sample, bad_data.Checks(self.collate, yields_samples=False, of=of_sample)
+        self._mode: object = None
+        self._last_start = 0.0
+
+    def begin_batch(self, samples_before: int, size: int, number: int | None) -> None:
+        now = time.monotonic()
+        is_slow = now - self._last_start > size * _SLOW_ENOUGH_SECONDS
+        self._last_start = now
+        mode = (samples_before < _FIRST_SAMPLES or is_slow, config.checks, skipping.has_skips())
+        if mode != self._mode:
+            self._mode = mode
+            self._wrap(*mode)
+        self.sample.failed = self.collate.failed = ()
+        self.tally.samples = samples_before + size
+        if self._journal is not None:
+            journal.begin_batch(self._journal, number or 0, samples_before)
+
+    def _wrap(self, saves_random_state: bool, filters: dict[str, str], has_skips: bool) -> None:
+        tally, recover_stage = self.tally, self._recover
+
+        def wrap(stage: _Stage, call: Any, checks: bad_data.Checks, kind: int, **more: Any) -> Any:
+            def before(*_call: object) -> None:
+                if saves_random_state and not stage.obstacle:
+                    stage.random = random_state.capture()
+                checks.before()
+
+            def recover(arguments: _runtime.Arguments, _keywords: object, error: Any) -> object:
+                if not tally.allows(error):
+                    return NotImplemented
+                return recover_stage(stage.name, arguments, error, sys._getframe().f_back)
+
+            stage.random = []
+            return self.integration.wrap(
+                call,
+                before=before if saves_random_state or filters else None,
+                after=checks.after if filters else None,
+                recover=recover,
+                journal=None if self._journal is None else (self._journal, kind),
+                **stage.hooks(),
+                **more,
+            )
+
+        getter, kind = _OPERATORS.get(self.method, (_runtime.call, journal.BATCH))
+        repeat = _pass_over_skipped if has_skips and self.is_iterable else None
+        self.get_sample = wrap(self.sample, getter, self._checks[0], kind, repeat=repeat)
+        self.call_collate = wrap(self.collate, _runtime.call, self._checks[1], journal.BATCH)
+
+
+def _pass_over_skipped(
+    arguments: _runtime.Arguments, _keywords: object, item: object
+) -> _runtime.Arguments | None:
+    return arguments if skipping.is_skipped(skips.item_key(item)) else None
+
+
+class Record:
+    """What is known of one fetcher."""
+
+    #: How many samples it was asked for before the batch in hand, and with that batch.
+    before = 0
+    taken = 0
+    wrapping: Wrapping | None = None
+
+
+records = SideTable()
+
+
+def samples_before(fetcher: object) -> int:
+    record: Record = records.get(fetcher, Record)
+    return record.before
+
+
+class StandIn:
+    """`self` for one call of `fetch`."""
+
+    def __init__(self, fetcher: Any, source: Any, wrapping: Wrapping) -> None:
+        self.fetcher = fetcher
+        self.source = source
+        self.wrapping = wrapping
+        #: The places in the batch that the user has left out of `collate`, in the order they went.
+        self.left_out: list[int] = []
+        self.auto_collation = fetcher.auto_collation
+        self.collate_fn: Callable[..., Any] = MethodType(wrapping.call_collate, fetcher.collate_fn)
+        proxy = datasets.Proxy(source)
+        first = source if wrapping.method in _OPERATORS else source.__getitems__
+        setattr(proxy, wrapping.method, MethodType(wrapping.get_sample, first))
+        if wrapping.is_iterable:
+            self.dataset_iter = proxy
+        else:
+            self.dataset = datasets.rebuild(fetcher.dataset, proxy)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.fetcher, name)
+
+    @property
+    def ended(self) -> bool:
+        return bool(self.fetcher.ended)
+
+    @ended.setter
+    def ended(self, value: bool) -> None:
+        self.fetcher.ended = value
+
+
+def _site_of(function: Any) -> frames.Site | None:
+    """Where a function, a `partial`, a callable object or a generator's body is defined."""
+    # By their types, since any other object may have a `__getattr__` of the user's.
+    while type(function) is partial:
+        function = function.func
+    if type(function) is MethodWrapperType and type(function.__self__) is GeneratorType:
+        code = function.__self__.gi_code
+    else:
+        function = function.__func__ if type(function) is MethodType else function
+        function = function if type(function) is FunctionType else type(function).__call__
+        if type(function) is not FunctionType:
+            return None
+        code = function.__code__
+    return frames.site_of(code)

@@ -1,0 +1,107 @@
+"""The last batches that loaders have handed to this process, and which one a thread has in hand.
+
+A trainer may read several batches ahead. So a batch is known by its tensors, if a frame still has
+one of them, and only otherwise taken to be the thread's latest. Nothing here keeps a batch alive.
+"""
+
+from __future__ import annotations
+
+import _thread
+from _weakref import ref
+
+from dapdbg._base import frames
+from dapdbg._pipeline.stage import Batch
+from dapdbg._state import registry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import FrameType
+    from typing import Any
+
+#: Enough for a trainer that reads a whole step of accumulated gradients ahead.
+_MOST_BATCHES = 64
+_MOST_MEMBERS = 8
+_DEEPEST = 2
+
+
+class Delivery(Batch):
+    """One batch, as its consumer got it."""
+
+    def __init__(self, batch: object) -> None:
+        self.thread = _thread.get_native_id()
+        self.marks = _marks_of(batch)
+
+    def describe(self, position: Any) -> None:
+        """Fills in the loader, the epoch and the batch's number."""
+        raise NotImplementedError
+
+    def is_current(self) -> bool:
+        """False once its loader has come to the end of the epoch."""
+        raise NotImplementedError
+
+
+#: Oldest first.
+recent: list[Delivery] = []
+registry.on_fork.add(recent.clear)
+
+
+def add(delivery: Delivery) -> None:
+    recent.append(delivery)
+    del recent[:-_MOST_BATCHES]
+
+
+def follow_copy(original: object, copy: object) -> None:
+    """For a batch that a trainer has moved to a device, where it has other tensors."""
+    if recent and (delivery := _holder_of([original], _owners())) is not None:
+        delivery.marks = [mark for mark in delivery.marks if mark() is not None] + _marks_of(copy)
+
+
+def in_hand(thread: int, stack: Sequence[FrameType]) -> Delivery | None:
+    """`stack` is innermost first."""
+    if not recent:
+        return None
+    owners = _owners()
+    for frame in stack if owners else ():
+        is_ours = frames.owner_of(frame) == "debugger"
+        if not is_ours and (found := _holder_of([*frames.read_locals(frame).values()], owners)):
+            return found
+    own = (each for each in reversed(recent) if each.thread == thread and each.is_current())
+    return next(own, None)
+
+
+def _owners() -> dict[int, tuple[int, Delivery]]:
+    """By the id of each tensor that still lives: how recent its batch is, and that batch."""
+    return {
+        id(value): (order, delivery)
+        for order, delivery in enumerate(list(recent))
+        for mark in delivery.marks
+        if (value := mark()) is not None
+    }
+
+
+def _holder_of(values: list[Any], owners: dict[int, tuple[int, Delivery]]) -> Delivery | None:
+    """The nearest to the surface, and of those the latest."""
+    for _ in range(_DEEPEST + 1):
+        if found := [owners[id(value)] for value in values if id(value) in owners]:
+            return max(found, key=lambda each: each[0])[1]
+        values = [member for value in values for member in _members(value)]
+    return None
+
+
+def _marks_of(batch: object) -> list[ref[Any]]:
+    members = _members(batch) or [batch]
+    if not type(members[0]).__weakrefoffset__:
+        members = _members(members[0]) + members[1:]
+    return [ref(each) for each in members if type(each).__weakrefoffset__]
+
+
+def _members(value: Any) -> list[Any]:
+    kind = type(value)
+    if kind.__name__ in ("BatchEncoding", "BatchFeature"):
+        value, kind = vars(value).get("data", {}), dict
+    if issubclass(kind, dict):
+        return [each for each, _ in zip(dict.values(value), range(_MOST_MEMBERS), strict=False)]
+    if kind is list or issubclass(kind, tuple):
+        return list(value[:_MOST_MEMBERS])
+    return []
