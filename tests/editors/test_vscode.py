@@ -74,6 +74,7 @@ def test_steps_in_one_worker_while_another_waits_and_shows_its_batch(debug):
         window.press("F5")
         window.expect_stop_at(line)
         window.collapse("Watch", "Breakpoints")
+        window.screenshot("call-stack")
         expect(window.call_stack).to_contain_text("(waiting)")
 
         # The waiting worker is on `line`, and has no `images` yet.
@@ -102,8 +103,14 @@ def check_image_panel(window):
     panel.locator("#layout").select_option("NHWC")
     expect(panel.locator("canvas")).to_have_count(64)
 
+    # From a panel, the column beside it would be a third.
+    window.focus_webview()
+    window.view_as_image("labels")
+    expect(window.webview().locator("#error")).to_contain_text("shape [2] is not an image")
+    expect(window.page.locator(".editor-group-container")).to_have_count(2)
+
     def view(expression):
-        window.page.locator(".tab.active").last.click()
+        window.editor.click(position={"x": 300, "y": 8})
         window.run("dapdbg: View as Image")
         window.fill("View as Image", expression)
         window.press("Enter")
@@ -111,7 +118,6 @@ def check_image_panel(window):
         return window.webview()
 
     panel = view("torch.tensor([[0.2, torch.nan]])")
-    expect(window.page.locator(".editor-group-container")).to_have_count(2)
     expect(panel.locator("#nan")).to_have_text("1 NaN")
     colours = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 2, 1).data]"
     assert panel.locator("canvas").evaluate(colours) == [51, 51, 51, 255, 255, 0, 255, 255]
@@ -189,8 +195,8 @@ def test_a_ragged_sample_explains_itself_and_can_be_left_out(debug):
         window.await_debugger()
         window.press("F5")
         expect(window.link("Leave out sample 17")).to_be_in_viewport()
-        window.screenshot("ragged-sample")
         expect(window.exception.get_by_text(message).first).to_be_in_viewport()
+        window.screenshot("ragged-sample")
 
         window.run("Debug Console: Focus on Debug Console View")
         expect(window.debug_console.get_by_text(message)).to_have_count(1)
@@ -198,7 +204,8 @@ def test_a_ragged_sample_explains_itself_and_can_be_left_out(debug):
         window.tool("Fetch Batch Again").click()
         expect(window.debug_console.get_by_text(message)).to_have_count(2)
         window.tool("Leave Sample Out").click()
-        expect(window.debug_console.get_by_text(message)).to_have_count(3)
+        # In the next epoch it comes first in its batch, so PyTorch fails in another way.
+        expect(window.exception).to_contain_text("Trying to resize storage")
         window.link("Leave out sample 17").click()
         window.expect_session_end()
         window.run("Terminal: Focus on Terminal View")
@@ -217,8 +224,12 @@ def test_the_nan_filter_shows_its_message_and_the_value(debug):
         window.enable_filter("NaN or Inf")
         window.press("F5")
         expect(window.link("Fetch the batch again")).to_be_visible()
-        window.screenshot("nan-filter")
         expect(window.exception.get_by_text("['values'] holds NaN").first).to_be_in_viewport()
+        window.screenshot("nan-filter")
+        expect(window.variable("result")).to_contain_text("'values': float32[3]")
+        window.run("Debug Console: Focus on Debug Console View")
+        expect(window.debug_console).to_contain_text("Restart Frame")
+        window.screenshot("nan-filter-console")
         window.press("Shift+F5")
         window.expect_session_end()
 

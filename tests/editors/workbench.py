@@ -132,5 +132,12 @@ class Workbench:
             .content_frame
         )
 
+    def focus_webview(self):
+        """Its page takes the focus some time after its tab does, even from a quick pick."""
+        self.page.locator(".tab.active").last.click()
+        self.webview().locator("body").evaluate("""async () => {
+            while (!document.hasFocus()) await new Promise(requestAnimationFrame);
+        }""")
+
     def _line_number(self, line: int) -> Locator:
         return self.editor.locator(".line-numbers").get_by_text(str(line), exact=True)

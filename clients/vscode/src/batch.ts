@@ -18,7 +18,8 @@ interface Offer {
 
 /**
  * What can be done about the DataLoader batch of the selected thread: as commands, as buttons in
- * the debug tool bar, and as links above the selected frame's line.
+ * the debug tool bar, and at a failure as links above the selected frame's line. At other stops
+ * the links would shift the code with each step.
  */
 export class BatchActions implements vscode.CodeLensProvider {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -47,7 +48,7 @@ export class BatchActions implements vscode.CodeLensProvider {
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
     if (!this.offer) return [];
     const { batch, frame } = this.offer;
-    const place = this.stops.placeOf(frame);
+    const place = this.stops.placeOfFailure(frame);
     if (place?.path !== document.uri.fsPath) return [];
     const line = new vscode.Range(place.line - 1, 0, place.line - 1, 0);
     const lens = (title: string, command: string) => new vscode.CodeLens(line, { title, command });

@@ -34,7 +34,12 @@ interface Message {
   request_seq?: number;
   success?: boolean;
   arguments?: { threadId?: number; context?: string };
-  body?: { threadId?: number; allThreadsContinued?: boolean; stackFrames?: StackFrame[] };
+  body?: {
+    reason?: string;
+    threadId?: number;
+    allThreadsContinued?: boolean;
+    stackFrames?: StackFrame[];
+  };
 }
 
 const RESUMING = new Set(["continue", "next", "stepIn", "stepOut"]);
@@ -44,20 +49,22 @@ const ASSIGNING = new Set(["setVariable", "setExpression"]);
 export class StopEvents implements vscode.DebugAdapterTrackerFactory {
   private readonly resumed = new vscode.EventEmitter<Resumed>();
   private readonly changed = new vscode.EventEmitter<void>();
-  /** By session and then by frame, since the last stop. */
+  /** By session and then by frame, of the last stop if that was for a failure. */
   private readonly places = new Map<string, Map<number, Place>>();
 
   readonly onDidResume = this.resumed.event;
   /** After Set Value, or a line in the Debug Console. */
   readonly onDidChangeValues = this.changed.event;
 
-  placeOf({ session, frameId }: vscode.DebugStackFrame): Place | undefined {
+  /** Nothing unless the frame's thread is stopped for a failure. */
+  placeOfFailure({ session, frameId }: vscode.DebugStackFrame): Place | undefined {
     return this.places.get(session.id)?.get(frameId);
   }
 
   createDebugAdapterTracker(session: vscode.DebugSession): vscode.DebugAdapterTracker {
     const requests = new Map<number | undefined, Message>();
     const places = new Map<number, Place>();
+    let failedThread: number | undefined;
     this.places.set(session.id, places);
     return {
       onWillStopSession: () => this.places.delete(session.id),
@@ -67,9 +74,12 @@ export class StopEvents implements vscode.DebugAdapterTrackerFactory {
       onDidSendMessage: ({ event, body, request_seq, success }: Message) => {
         const { command = "", arguments: given } = requests.get(request_seq) ?? {};
         requests.delete(request_seq);
-        if (event === "stopped") places.clear();
+        if (event === "stopped") {
+          places.clear();
+          failedThread = body?.reason === "exception" ? body.threadId : undefined;
+        }
         for (const { id, line, source } of body?.stackFrames ?? []) {
-          places.set(id, { path: source?.path, line });
+          if (given?.threadId === failedThread) places.set(id, { path: source?.path, line });
         }
         if (event === "continued" || (success && RESUMING.has(command))) {
           const threadId = body?.threadId ?? given?.threadId;

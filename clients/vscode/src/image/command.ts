@@ -22,6 +22,8 @@ function ask(suggestion?: string): Thenable<string | undefined> {
   return vscode.window.showInputBox({
     title: "View as Image",
     prompt: "An expression that gives an array, a tensor or a PIL image",
+    // A panel takes the focus back a moment after the command palette closes.
+    ignoreFocusOut: true,
     value: suggestion ?? editor?.document.getText(editor.selection),
   });
 }
