@@ -135,11 +135,14 @@ def process_executor():
 @exercises("torch.utils.data", "DataLoader(timeout=)")
 @exercises("DataLoader's lost batches", "DataLoader's duplicates")
 def loaders():
-    from torch.utils.data import DataLoader, Subset
+    from torch.utils.data import DataLoader, Subset, _utils
 
+    _utils.MP_STATUS_CHECK_INTERVAL = 0.05  # How long a broken loader waits to end each worker.
     made = []
     for workers in (0, 1):
-        loader = DataLoader(Subset(Inverses(), range(4)), 2, num_workers=workers, timeout=workers)
+        loader = DataLoader(
+            Subset(Inverses(), range(4)), 2, num_workers=workers, timeout=60 * workers
+        )
         batches = iter(loader)
         print(next(batches))
         made += [loader, batches, failure_of(batches.__next__), *getattr(batches, "_workers", ())]

@@ -43,6 +43,8 @@ def _rename_uses(owner, name):
     home = getattr(owner, "__module__", owner.__name__)
     for member in list(vars(owner).values()):
         member = member.__func__ if type(member) in (staticmethod, classmethod) else member
+        while type(member) is FunctionType and hasattr(member, "__wrapped__"):
+            member = member.__wrapped__
         if type(member) is FunctionType and member.__globals__.get("__name__") == home:
             member.__code__ = _rewritten(member.__code__, name, ["co_names"])
         elif issubclass(type(member), type) and member.__module__ == owner.__name__:
