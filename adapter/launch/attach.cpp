@@ -26,8 +26,8 @@ import _frozen_importlib as importlib, _frozen_importlib_external as machinery
 if "dapdbg" not in sys.modules:
     spec = machinery.spec_from_file_location("dapdbg", os.fsdecode(package) + "/__init__.py")
     module = importlib.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    sys.modules.setdefault("dapdbg", module)
+    if sys.modules.setdefault("dapdbg", module) is module:
+        spec.loader.exec_module(module)
 from dapdbg.late_join import join
 )";
 

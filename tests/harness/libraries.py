@@ -50,7 +50,7 @@ class Libraries:
 
     def attach(self, **settings):
         message = self._read()
-        assert "port" in message, message
+        assert "port" in message, message["err"][-1500:]
         process = types.SimpleNamespace(port=message["port"], program=SERVER)
         return self._debug.attach(process, **settings)
 

@@ -16,7 +16,9 @@ from unittest import mock
 def _round_trip(name):
     def trip(function):
         module = importlib.import_module(name)
-        return module.loads(module.dumps(function)) is function
+        back = module.loads(module.dumps(function))
+        # dill sends some functions by value.
+        return back is function or (name == "dill" and back.__code__ == function.__code__)
 
     return trip
 

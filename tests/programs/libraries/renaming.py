@@ -3,6 +3,8 @@
 import sys
 from types import CodeType, FunctionType
 
+_IMMUTABLE = 1 << 8
+
 
 def rename(module, path, kind, name):
     """`kind` is "attribute" for the path itself, or else says what `name` is inside it."""
@@ -34,7 +36,7 @@ def rename(module, path, kind, name):
 
 def _rename_attribute(owner, name):
     for each in getattr(owner, "__mro__", [owner, object])[:-1]:
-        if name in vars(each):
+        if name in vars(each) and not (isinstance(each, type) and each.__flags__ & _IMMUTABLE):
             setattr(each, f"{name}_2", vars(each)[name])
             delattr(each, name)
 

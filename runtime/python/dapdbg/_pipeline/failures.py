@@ -128,8 +128,9 @@ def _advice(position: positions.Position, boundary: Stage | None, *, has_failed:
         ways.append(f"Fix the code, save, and use Restart Frame to run the {boundary.name} again.")
     if can_replay and position.contents is not None:
         if (sample := position.item if position.sample is None else position.sample) is not None:
-            ways.append(f"`pipeline.leave_out()` makes the batch without sample {sample!r:.80}.")
-            ways.append("`pipeline.skip()` leaves it out for good.")
+            if position.samples is None or len(position.samples) > 1:
+                ways.append("`pipeline.leave_out()` makes the batch without this sample.")
+            ways.append(f"`pipeline.skip()` leaves sample {sample!r:.80} out for good.")
         if position.item is None:
             ways.append("`pipeline.fetch_again()` fetches the whole batch again.")
     if isinstance(position.contents, history.Delivery) and position.samples:
