@@ -1,4 +1,4 @@
-"""Where the lines of old code now are in its edited file. stages/old_code.py works that out."""
+"""Where the lines of old code now are in its edited file. reload/old_code.py works that out."""
 
 from __future__ import annotations
 
