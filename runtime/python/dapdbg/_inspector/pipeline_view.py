@@ -70,7 +70,7 @@ class Pipeline:
         from dapdbg._inspector import detour
 
         sample = self._or_in_hand(sample)
-        for batch in filter(None, [self._position.contents, *reversed(history.recent)]):
+        for batch in filter(None, [self._position.contents, *reversed(list(history.recent))]):
             for level, name in zip(batch.levels() or (), batch.samples() or (), strict=False):
                 if is_same_index(name, sample):
                     if level.dataset is None:
@@ -84,7 +84,7 @@ class Pipeline:
     def history(self, count: int = 8) -> list[dict[str, Any]]:
         """The last batches that loaders have handed to this process, the latest last."""
         found = []
-        for batch in history.recent[-count:] if count > 0 else ():
+        for batch in list(history.recent)[-count:] if count > 0 else ():
             position = positions.Position()
             position.contents = batch
             batch.describe(position)

@@ -6,8 +6,9 @@ one of them, and only otherwise taken to be the thread's latest. Nothing here ke
 
 from __future__ import annotations
 
-import _thread
+from _collections import deque
 from _weakref import ref
+from itertools import islice
 
 from dapdbg._base import frames
 from dapdbg._pipeline.stage import Batch
@@ -28,9 +29,10 @@ _DEEPEST = 2
 class Delivery(Batch):
     """One batch, as its consumer got it."""
 
-    def __init__(self, batch: object) -> None:
-        self.thread = _thread.get_native_id()
-        self.marks = _marks_of(batch)
+    #: The native id of the thread that got it.
+    thread: int
+    #: From `marks_of`.
+    marks: list[ref[Any]]
 
     def describe(self, position: Any) -> None:
         """Fills in the loader, the epoch and the batch's number."""
@@ -42,19 +44,14 @@ class Delivery(Batch):
 
 
 #: Oldest first.
-recent: list[Delivery] = []
+recent: deque[Delivery] = deque(maxlen=_MOST_BATCHES)
 registry.on_fork.add(recent.clear)
-
-
-def add(delivery: Delivery) -> None:
-    recent.append(delivery)
-    del recent[:-_MOST_BATCHES]
 
 
 def follow_copy(original: object, copy: object) -> None:
     """For a batch that a trainer has moved to a device, where it has other tensors."""
     if recent and (delivery := _holder_of([original], _owners())) is not None:
-        delivery.marks = [mark for mark in delivery.marks if mark() is not None] + _marks_of(copy)
+        delivery.marks = [mark for mark in delivery.marks if mark() is not None] + marks_of(copy)
 
 
 def in_hand(thread: int, stack: Sequence[FrameType]) -> Delivery | None:
@@ -66,7 +63,7 @@ def in_hand(thread: int, stack: Sequence[FrameType]) -> Delivery | None:
         is_ours = frames.owner_of(frame) == "debugger"
         if not is_ours and (found := _holder_of([*frames.read_locals(frame).values()], owners)):
             return found
-    own = (each for each in reversed(recent) if each.thread == thread and each.is_current())
+    own = (each for each in reversed(list(recent)) if each.thread == thread and each.is_current())
     return next(own, None)
 
 
@@ -89,8 +86,10 @@ def _holder_of(values: list[Any], owners: dict[int, tuple[int, Delivery]]) -> De
     return None
 
 
-def _marks_of(batch: object) -> list[ref[Any]]:
-    members = _members(batch) or [batch]
+def marks_of(batch: object) -> list[ref[Any]]:
+    """Weak references to its first few tensors."""
+    if not (members := _members(batch)):
+        return [ref(batch)] if type(batch).__weakrefoffset__ else []
     if not type(members[0]).__weakrefoffset__:
         members = _members(members[0]) + members[1:]
     return [ref(each) for each in members if type(each).__weakrefoffset__]
@@ -98,10 +97,11 @@ def _marks_of(batch: object) -> list[ref[Any]]:
 
 def _members(value: Any) -> list[Any]:
     kind = type(value)
+    if kind is list or kind is tuple:
+        return [*value[:_MOST_MEMBERS]]
     if kind.__name__ in ("BatchEncoding", "BatchFeature"):
         value, kind = vars(value).get("data", {}), dict
-    if issubclass(kind, dict):
-        return [each for each, _ in zip(dict.values(value), range(_MOST_MEMBERS), strict=False)]
-    if kind is list or issubclass(kind, tuple):
-        return list(value[:_MOST_MEMBERS])
-    return []
+    if not issubclass(kind, (dict, tuple)):
+        return []
+    members = dict.values(value) if issubclass(kind, dict) else tuple.__iter__(value)
+    return [*islice(members, _MOST_MEMBERS)]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from types import FrameType
+from functools import cache
+from types import CodeType, FrameType
 from typing import Any
 
 from dapdbg import _runtime
@@ -30,8 +31,7 @@ class Contents(Batch):
         self.indices = local(frame, "possibly_batched_index")
         self.data = local(frame, "data")
         self.is_iterable = hasattr(self.fetcher, "dataset_iter")
-        last_line = max(line or 0 for _, _, line in frame.f_code.co_lines())
-        self.is_collating = frame.f_lineno == last_line
+        self.is_collating = frame.f_lineno == _last_line(frame.f_code)
 
     def entries(self) -> list[tuple[Any, object, Any]]:
         """For each sample: the sampler's index, the underlying dataset, and the index in that."""
@@ -160,6 +160,11 @@ class Contents(Batch):
             return arguments[0], indices
 
         return Replay(WHOLE_BATCH, revise)
+
+
+@cache
+def _last_line(code: CodeType) -> int:
+    return max(line or 0 for _, _, line in code.co_lines())
 
 
 def _is_same_level(one: Level, other: Level) -> bool:

@@ -32,6 +32,7 @@ class Proxy:
 
     def __init__(self, real: object) -> None:
         self.real = real
+        self.__getitems__ = None  # `fetch` asks, and an empty slot would raise each time.
 
 
 def resolve(dataset: Any, index: Any) -> tuple[object, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import weakref
+from _thread import get_ident, get_native_id
 from typing import Any
 
 from dapdbg import _runtime
@@ -27,6 +28,9 @@ class _Epoch:
         #: What the sampler gave for each batch that is under way, by its number.
         self.pending: dict[int, Any] = {}
         self.is_over = False
+        #: The thread that took its latest batch.
+        self.identifier = self.thread = 0
+        self.has_workers = iterator._num_workers > 0 and hasattr(iterator, "_send_idx")
         self.is_batched = bool(iterator._auto_collation)
         self.is_stream = iterator._dataset_kind != 0
         self._iterator = weakref.ref(iterator)
@@ -40,7 +44,9 @@ class _Epoch:
 
 class _Delivery(history.Delivery):
     def __init__(self, batch: object, epoch: _Epoch, number: int, indices: Any) -> None:
-        super().__init__(batch)
+        if epoch.identifier != get_ident():  # The native id takes a system call.
+            epoch.identifier, epoch.thread = get_ident(), get_native_id()
+        self.thread, self.marks = epoch.thread, history.marks_of(batch)
         self._epoch, self._number, self._indices = epoch, number, indices
         self._skipped = skipping.skipped()
 
@@ -89,37 +95,53 @@ _epochs = SideTable()
 
 
 def adapt(integration: Integration) -> None:
-    integration.need("_BaseDataLoaderIter", fields=("_dataset", "_dataset_kind", "_auto_collation"))
+    integration.need(
+        "_BaseDataLoaderIter",
+        fields=("_dataset", "_dataset_kind", "_auto_collation", "_num_workers"),
+    )
     integration.need("_MultiProcessingDataLoaderIter", fields=("_send_idx", "_task_info"))
     when = _runtime.has_client
     integration.patch("_BaseDataLoaderIter._next_index", "self", when=when, after=_on_drawn)
     integration.patch(
         "_BaseDataLoaderIter.__next__", "self", when=when, after=_on_delivered, failed=_on_ended
     )
+    integration.patch("_BaseDataLoaderIter._reset", "self", after=_on_reset)
     integration.provide(registry.explanations, _explain_label)
 
 
 def _epoch_of(iterator: Any) -> _Epoch:
     epoch: _Epoch | None = _epochs.get(iterator)
-    if epoch is None or epoch.record is not loaders.record_of_iterator(iterator):
+    if epoch is None:
         _epochs.set(iterator, epoch := _Epoch(iterator))
     return epoch
 
 
+def _on_reset(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
+    """Persistent workers begin a later epoch with the same iterator."""
+    if _epochs.get(arguments[0]) is not None:
+        _epochs.set(arguments[0], None)
+
+
+# The next two run for each batch.
+
+
 def _on_drawn(arguments: _runtime.Arguments, _keywords: object, indices: object) -> None:
     iterator = arguments[0]
-    _epoch_of(iterator).pending[getattr(iterator, "_send_idx", iterator._num_yielded)] = indices
+    epoch = _epochs.get(iterator) or _epoch_of(iterator)
+    epoch.pending[iterator._send_idx if epoch.has_workers else 0] = indices
 
 
 def _on_delivered(arguments: _runtime.Arguments, _keywords: object, batch: object) -> None:
     iterator = arguments[0]
-    epoch = _epoch_of(iterator)
+    epoch = _epochs.get(iterator) or _epoch_of(iterator)
     number, indices = iterator._num_yielded - 1, None
-    # It is the one that no worker owes any more. Any before it have failed.
-    owed = getattr(iterator, "_task_info", ())
-    for done in [each for each in epoch.pending if each not in owed]:
-        number, indices = number if epoch.is_stream else done, epoch.pending.pop(done)
-    history.add(_Delivery(batch, epoch, number, indices))
+    if epoch.has_workers:
+        # It is the one that no worker owes any more. Any before it have failed.
+        for done in [each for each in epoch.pending if each not in iterator._task_info]:
+            number, indices = number if epoch.is_stream else done, epoch.pending.pop(done)
+    else:
+        indices = epoch.pending.pop(0, None)
+    history.recent.append(_Delivery(batch, epoch, number, indices))
 
 
 def _on_ended(arguments: _runtime.Arguments, _keywords: object, error: BaseException) -> None:

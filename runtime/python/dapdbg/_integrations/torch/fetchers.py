@@ -34,10 +34,12 @@ def _on_batch(
         records.set(fetcher, record := Record())
     size = len(indices) if type(indices) is list and fetcher.auto_collation else 1
     record.before, record.taken = record.taken, record.taken + size
-    if not _is_wanted() or type(fetcher).__module__ != MODULE:
+    if type(fetcher).__module__ != MODULE:
+        return None
+    # A map-style fetcher has this hook only while it is wanted.
+    if (is_iterable := hasattr(fetcher, "dataset_iter")) and not _is_wanted():
         return None
 
-    is_iterable = hasattr(fetcher, "dataset_iter")
     source = fetcher.dataset_iter if is_iterable else datasets.under_subsets(fetcher.dataset)
     caller = sys._getframe(1)
     is_in_worker = caller.f_code.co_name == "_worker_loop"
