@@ -40,6 +40,15 @@ def test_an_exit_in_a_pool(debug, case):
     assert "the pool waits for its result for ever" in stop.event["text"]
 
 
+@pytest.mark.parametrize(
+    ("condition", "statuses"), [("", ["4"]), ("!SystemExit", []), ("OSError", [])]
+)
+def test_an_exit_in_an_executor_stops_if_it_is_a_failure(debug, condition, statuses):
+    job = debug.launch(PROGRAM, args=["executor_exit"], filters={"worker": condition})
+    assert [stop.locals["status"] for stop in job.stops()] == statuses
+    assert (job.finish(), job.stdout) == (0, "[0, 4]\n")
+
+
 @both_backends
 def test_a_dropped_item_and_unwatched_tasks(debug):
     job = debug.launch(PROGRAM, args=["dropped_item", "unwatched_tasks"])

@@ -33,6 +33,11 @@ class Boundary(Stage):
         self.note_failure(arguments, error)
         if self.hides(error, caller := sys._getframe().f_back):
             failures.report(error, caller, self, needs_user_code=self.needs_user_code)
+        if self is TASK and isinstance(error, SystemExit):
+            from dapdbg._pipeline import exits
+
+            if exits.is_failing(error.code):
+                exits.report_in_worker(error, caller, self)
 
     def hides(self, error: BaseException, caller: FrameType | None) -> bool:
         """Whether a failure would be lost to the user past here, so that this is where to stop."""
