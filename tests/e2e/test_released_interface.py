@@ -18,6 +18,9 @@ FUNCTIONS = {
     "dapdbg.log_to": "(place, /)",
     "dapdbg.ray_runtime_env": "(address=None)",
     "dapdbg.register_renderer": "(cls_or_qualified_name, renderer)",
+    "dapdbg.stage": (
+        "(name, /, *, sample=None, source=None, batch=None, epoch=None, worker=None, replay=True)"
+    ),
     "dapdbg.trace_this_thread": "(is_wanted, /)",
     "dapdbg.trigger_exception_handler": "(exception=None, /, as_uncaught=True)",
     "dapdbg.wait_for_client": "()",

@@ -11,6 +11,8 @@ SERVER = PROGRAMS / "libraries" / "server.py"
 CLUSTERS = {"dask", "distributed", "ray", "cloudpickle", "tblib"}
 #: The integrations of modules that the old libraries do not have.
 NEWER = {"torch.accelerator.Graph"} if ONLY else set()
+#: Packages that are tested in one version only.
+NEWEST_ONLY = {"duckdb", "grain", "polars", "sklearn", "torchdata", "webdataset"} if ONLY else set()
 
 
 def group_of(module):
@@ -20,9 +22,9 @@ def group_of(module):
         return "stdlib"
     if package in CLUSTERS:
         return "clusters"
-    if package in ("torch", "triton", "lightning", "lightning_fabric"):
+    if package in ("torch", "torchdata", "webdataset", "triton", "lightning", "lightning_fabric"):
         return "torch"
-    return "tensorflow" if package == "tensorflow" else "others"
+    return "tensorflow" if package in ("tensorflow", "keras") else "others"
 
 
 class Libraries:
@@ -38,7 +40,9 @@ class Libraries:
         modules = {
             name: module
             for name, module in self.result("catalogue")
-            if group_of(module) == group and name not in NEWER
+            if group_of(module) == group
+            and name not in NEWER
+            and module.partition(".")[0] not in NEWEST_ONLY
         }
         self._imports = list(modules.values())
         #: For each integration, the `things` that it needs and the functions that it has `patched`.

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     )
     from dapdbg.cluster import dask_plugin, ray_runtime_env
     from dapdbg.render import register_renderer
+    from dapdbg.stages import stage
 
 __all__ = [
     "breakpoint",
@@ -37,6 +38,7 @@ __all__ = [
     "log_to",
     "ray_runtime_env",
     "register_renderer",
+    "stage",
     "trace_this_thread",
     "trigger_exception_handler",
     "wait_for_client",
@@ -51,6 +53,7 @@ if not TYPE_CHECKING:
             "register_renderer": "render",
             "dask_plugin": "cluster",
             "ray_runtime_env": "cluster",
+            "stage": "stages",
         }
         home = "dapdbg." + homes.get(name, "api")
         return getattr(_loader.load(home), name)

@@ -149,6 +149,17 @@ def loaders():
     return made
 
 
+@exercises("webdataset")
+def records():
+    import webdataset
+
+    source = [{"__key__": str(n), "__url__": "shard", "n": n} for n in (1, 2, 0)]
+    stages = webdataset.to_tuple("n"), webdataset.map_tuple(invert), webdataset.batched(1)
+    pipeline = webdataset.DataPipeline(source, *stages)
+    print(next(batches := iter(pipeline)))
+    return [failure_of(lambda: list(batches))]
+
+
 @exercises("torch.autograd")
 def backward():
     import torch
@@ -186,6 +197,14 @@ def rows():
     return [rows]
 
 
+@exercises("datasets' streams")
+def stream():
+    import datasets
+
+    rows = datasets.Dataset.from_dict({"n": [1, 2]}).to_iterable_dataset()
+    print(list(rows.map(lambda row: {"n": invert(row["n"])})))
+
+
 @exercises("joblib.Memory")
 def memory():
     import joblib
@@ -194,6 +213,40 @@ def memory():
         cached = joblib.Memory(folder, verbose=0).cache(invert)
         print(cached(3), cached(3), cached._get_args_id(3))
     return [cached]
+
+
+@exercises("joblib.Parallel")
+def parallel():
+    from joblib import Parallel, delayed
+
+    run = Parallel(2, backend="threading", timeout=20)
+    print(run(delayed(invert)(number) for number in (1, 2)))
+    return [failure_of(lambda: Parallel(1)([delayed(invert)(0)]))]
+
+
+@exercises("polars")
+def polars_functions():
+    import polars
+
+    print(polars.Series([1, 2]).map_elements(lambda n: invert(n), polars.Int64).to_list())
+
+
+@exercises("duckdb")
+def duckdb_function():
+    import duckdb
+
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.create_function("invert", invert, ["BIGINT"], "BIGINT")
+        print(connection.sql("SELECT invert(3)").fetchall())
+
+
+@exercises("grain")
+def grain_datasets():
+    import grain
+
+    numbers = grain.MapDataset.source([0, 1, 2]).map(invert)
+    print(numbers[1])
+    return [numbers, failure_of(lambda: numbers[0])]
 
 
 @exercises("dask.local")

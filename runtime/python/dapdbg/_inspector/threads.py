@@ -39,11 +39,14 @@ def _process_name() -> str:
     if os.getpid() == process.root_pid:
         return ""
     name = os.path.basename(process.program_name())
-    if (module := sys.modules.get("multiprocessing.process")) is not None:
+    # `multiprocess` is a copy of the package, which `datasets` uses.
+    for module in filter(
+        None, map(sys.modules.get, ("multiprocess.process", "multiprocessing.process"))
+    ):
         current = getattr(module, "_current_process", None)
         if current is not None and current.name != "MainProcess":
-            name = current.name
-        elif any("multiprocessing.forkserver" in word for word in sys.orig_argv):
+            return f"{current.name} (pid {os.getpid()})"
+        if any("multiprocessing.forkserver" in word for word in sys.orig_argv):
             name = "forkserver"
     return f"{name} (pid {os.getpid()})"
 

@@ -9,6 +9,8 @@ from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
 _TASKS = "stops for a task's failure, and replay"
+_FUNCTIONS = "stops for a function's failure, and replay"
+_ALL = "the work in hand, stops for a failure, safe pauses, and replay"
 _CHILDREN = "reports of killed children, and holding off `terminate` at a stop"
 _RANKS = "holding off the end of stopped ranks when another fails"
 _CACHE = "keeping results that an edit has touched out of the cache"
@@ -63,6 +65,12 @@ CATALOGUE = [Integration(*row) for row in (
      "stops for an exit or a `StopIteration` in a dataset, and naming a batch that is not sent"),
     ("DataLoader's duplicates", "torch.utils.data.dataloader", "torch.duplicates:adapt",
      "the `duplicateData` filter"),
+    ("get_worker_info", "torch.utils.data.dataloader", "torch.other_loaders:adapt",
+     "naming the workers of other loaders"),
+    ("StatefulDataLoader", "torchdata.stateful_dataloader.stateful_dataloader",
+     "torchdata:adapt_loader", "its workers' names and batches, and safe pauses"),
+    ("torchdata.nodes", "torchdata.nodes.map", "torchdata:adapt_nodes",
+     "a `ParallelMapper`'s workers and items, and replay"),
     ("torch.autograd", "torch.autograd", "torch.autograd:adapt",
      "stops for the failure of a backward function"),
     ("torch.cuda.graph", "torch.cuda.graphs", "torch.cuda_graphs:adapt_cuda", _CAPTURES),
@@ -89,11 +97,27 @@ CATALOGUE = [Integration(*row) for row in (
     ("tf.py_function", f"{_TF}.ops.script_ops", "tensorflow.callbacks:adapt",
      "stops for a callback's failure, and replay"),
 
-    ("datasets.map", "datasets.arrow_dataset", "hugging_face:adapt",
+    ("datasets.map", "datasets.arrow_dataset", "hugging_face.maps:adapt",
      "the row in hand, stops for a worker's failure, and replay"),
+    ("datasets' streams", "datasets.iterable_dataset", "hugging_face.streams:adapt",
+     "the shard and row in hand, stops for a failure in `map`, and replay"),
+    ("webdataset", "webdataset", "webdataset.stages:adapt",
+     "the shard and key in hand, replay, and skipping a record"),
     ("datasets' cache", "datasets.arrow_dataset", "caches:adapt_datasets", _CACHE),
     ("datasets' builders", "datasets.builder", "caches:adapt_dataset_builder", _CACHE),
     ("joblib.Memory", "joblib.memory", "caches:adapt_joblib", _CACHE),
+    ("joblib.Parallel", "joblib.parallel", "joblib:adapt", _ALL),
+    ("scikit-learn", "sklearn.model_selection._validation", "joblib:adapt_scikit_learn",
+     "stops for a fit that fails in a search or a cross-validation"),
+    ("keras.PyDataset", "keras.src.trainers.data_adapters.py_dataset_adapter", "keras:adapt",
+     "the batch in hand, and replay with no workers"),
+    ("polars", "polars", "polars:adapt", _FUNCTIONS),
+    ("polars' advice", "polars._utils.udfs", "polars:adapt_advice",
+     "showing it your function itself, in place of a wrapper"),
+    ("duckdb", "duckdb", "duckdb:adapt", _FUNCTIONS),
+    ("grain", "grain", "grain:adapt", "the sample in hand, stops for a failure, and replay"),
+    ("grain's workers", "grain._src.python.dataset.transformations.process_prefetch",
+     "grain:adapt_workers", "their names, and holding off their end at a stop"),
     ("numba", "numba.core.dispatcher", "compilers:adapt_numba", _COMPILED),
     ("triton", "triton.runtime.jit", "compilers:adapt_triton", _COMPILED),
     ("jax.debug", "jax._src.debugger.cli_debugger", "jax:adapt", "stops at its `breakpoint()`"),
@@ -102,6 +126,9 @@ CATALOGUE = [Integration(*row) for row in (
     ("dask.distributed", "distributed.worker", "dask:adapt_worker", _TASKS),
     ("dask.local", "dask.local", "dask:adapt_local", "stops for a task's failure"),
     ("ray", "ray._private.function_manager", "ray:adapt", "stops for a task's failure"),
+    ("ray.data functions", "ray.cloudpickle.cloudpickle", "ray_data:adapt", _FUNCTIONS),
+    ("ray.data", "ray.data._internal.planner.plan_udf_map_op", "ray_data:adapt_tasks",
+     "the operator and the block in hand"),
     ("cloudpickle", "cloudpickle.cloudpickle", "cloudpickle:adapt",
      "breakpoints in functions that are sent by value"),
     ("click", "click.core", "click:adapt", "stops for an error that becomes an exit"),

@@ -63,6 +63,7 @@ def adapt_local(integration: Integration) -> None:
 
     parameters = ("key", "task_info", "dumps", "loads", "get_id", "pack_exception")
     integration.patch("execute_task", *parameters, prepare=watch_packing)
+    integration.read("execute_task", _read_local_task, "key")
     integration.provide(registry.originals, _original_of)
 
 
@@ -80,6 +81,10 @@ def _read_task(frame: FrameType, position: positions.Position) -> None:
     position.task = str(local(frame, "key"))
     position.worker = local(frame, "execution_state")["worker"].name
     position.boundary = TASK
+
+
+def _read_local_task(frame: FrameType, position: positions.Position) -> None:
+    position.stage, position.task = "task", str(local(frame, "key"))
 
 
 def _name_thread(thread: int) -> str:

@@ -8,7 +8,8 @@ import sys
 from _thread import get_native_id
 from typing import Any
 
-from dapdbg._pipeline.boundary import TASK
+from dapdbg._pipeline.callbacks import Callback
+from dapdbg._pipeline.positions import Position
 from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
@@ -43,7 +44,10 @@ def _guard(integration: Integration, function: Any, name: str) -> Any:
     def leave(*_call: object) -> None:
         _tasks.pop(get_native_id(), None)
 
-    guarded = integration.wrap(function, **TASK.hooks())
+    def describe(_frame: object, position: Position) -> None:
+        position.stage, position.task = "task", name
+
+    guarded = integration.wrap(function, **Callback("task", function, describe).hooks())
     return integration.wrap(guarded, before=enter, after=leave, failed=leave)
 
 

@@ -12,6 +12,9 @@ from dapdbg._pipeline import outline
 Blame = tuple[int, int, list[str]]
 
 _ABOUT_SHAPES = re.compile(r"shape|size|dimension|length", re.IGNORECASE)
+#: From `torch.tensor`, and from a tokenizer's `pad`, as Hugging Face's collators call them.
+_TWO_LENGTHS = re.compile(r"expected sequence of length (\d+) at dim (\d+) \(got (\d+)\)")
+_NAMED_FEATURE = re.compile(r"your features \(`(.+?)` in this case\)")
 
 
 def odd_one_out(samples: Sequence[object], complaint: str, *, is_strict: bool) -> Blame | None:
@@ -42,6 +45,11 @@ def _cited(path: str, column: list[str], complaint: str) -> set[str]:
     shapes = {each for each in kinds if each.startswith("shape ") and _spelled(each) in complaint}
     if len(shapes) > 1:
         return shapes
+    if (found := _TWO_LENGTHS.search(complaint)) and path.count("[") == int(found[2]):
+        lengths = {f"length {found[1]}", f"length {found[3]}"}
+        return lengths if lengths <= kinds else set()
+    if (found := _NAMED_FEATURE.search(complaint)) and path == f"[{found[1]!r}]":
+        return kinds if 2 * max(Counter(column).values()) > len(column) else set()
     lacks_key = complaint.startswith("KeyError: ") and path.endswith(f"[{complaint[10:]}]")
     gap = outline.MISSING[0] if lacks_key else "type NoneType" if "NoneType" in complaint else ""
     return kinds if 0 < 2 * column.count(gap) <= len(column) else set()

@@ -59,5 +59,14 @@ class Boundary(Stage):
         return replay.revise(arguments)
 
 
+class InProcess(Boundary):
+    """A stage that may run under the user's own call, whose `except` is left to do its work."""
+
+    def hides(self, error: BaseException, caller: FrameType | None) -> bool:
+        from dapdbg._pipeline import handlers  # It imports much, and few jobs need it.
+
+        return isinstance(error, Exception) and not handlers.may_be_handled(error, caller)
+
+
 #: A function that a pool or a cluster runs for the user.
 TASK = Boundary("task")

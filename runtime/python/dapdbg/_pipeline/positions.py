@@ -119,7 +119,7 @@ class Position:
     @_Lazy
     def source(self) -> str | None:
         if self._entry is None:
-            return None
+            return registry.sources.first(self, self._stack)  # type: ignore[no-any-return]
         return provenance.source_of(Level(self.dataset, self.sample), self._stack)
 
     @_Lazy
@@ -177,12 +177,19 @@ def walk(frames: Sequence[FrameType], position: Position) -> Iterator[FrameType]
     A reader's frame may be another thread's, or finished.
     """
     for frame in reversed(frames[: own_depth(frames)]):
+        site = site_of(frame.f_code)
+        if site in registry.body_readers:
+            _read(registry.body_readers, site, frame, position)
         yield frame
-        if (reader := registry.readers.get(site_of(frame.f_code))) is not None:
-            try:
-                reader(frame, position)
-            except Exception:
-                continue  # The frame is between two tasks.
+        if site in registry.readers:
+            _read(registry.readers, site, frame, position)
+
+
+def _read(readers: dict[Site, Any], site: Site, frame: FrameType, position: Position) -> None:
+    try:
+        readers[site](frame, position)
+    except Exception:
+        return  # The frame is between two tasks.
 
 
 def own_depth(frames: Sequence[FrameType]) -> int:

@@ -151,7 +151,9 @@ _told: set[str] = set()
 
 
 def _key_of(entry: dict[str, Any]) -> str:
-    return repr([entry["loader"], entry["source"], entry["sample"]])
+    # A stream's item has another number in each epoch.
+    has_name = entry["source"] is not None and entry["sampler_index"] is None
+    return repr([entry["loader"], entry["source"], None if has_name else entry["sample"]])
 
 
 def _sum_up() -> None:

@@ -90,6 +90,14 @@ class Integration:
         else:
             self.follow_config(update)
 
+    def replace(self, path: str, wrapper: object) -> None:
+        """Only for a function of a binding generator's own type, which `patch` cannot take."""
+        module, inside = self._split(path)
+        outer, _, name = inside.rpartition(".")
+        owner, original = needs.look_up(module, outer), self.need(path)
+        self._changes.append(lambda: setattr(owner, name, wrapper))
+        self.on_undo(lambda: setattr(owner, name, original))
+
     def read(self, path: str, reader: Callable[[FrameType, Any], None], *variables: str) -> None:
         """Has `reader` fill in a position from each frame of a function. See `positions.locate`."""
         code = needs.code_of(self.need(path, variables=variables))

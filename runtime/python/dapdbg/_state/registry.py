@@ -88,6 +88,8 @@ waits = Point()
 inner_levels = Point()
 #: `(exception, position) -> str`: what is known of an exception's cause.
 explanations = Point()
+#: `(position, frames) -> str`: where the sample comes from, if that takes a search.
+sources = Point()
 #: `(exception) -> bool`: whether it is a library's copy of one that has been stopped for.
 echoes = Point()
 #: `(exception) -> exception`: the one of another process that it stands for.
@@ -95,3 +97,5 @@ originals = Point()
 
 #: Each fills in a position from a frame of the function at that site. See `positions.locate`.
 readers: dict[Site, Callable[[Any, Any], None]] = {}
+#: The same, for a function that a boundary calls. Its frame is inside the stage.
+body_readers: dict[Site, Callable[[Any, Any], None]] = {}

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from dapdbg import _runtime
 from dapdbg._base import procfs
 from dapdbg._base.frames import local
-from dapdbg._pipeline import bad_data, failures, positions
+from dapdbg._pipeline import bad_data, failures, positions, reported
 from dapdbg._pipeline.boundary import Boundary
 from dapdbg._state import config, registry
 from dapdbg._state.integration import Integration
@@ -46,7 +46,7 @@ class _Callback(Boundary, threading.local):
         # An iterator that outlives its dataset finds its callbacks gone, which TensorFlow ignores.
         if type(error).__name__ == "OutOfRangeError" or owner.get(token) is None:
             return
-        if failures.report(error, caller, self, needs_user_code=False):
+        if failures.report(error, caller, self, needs_user_code=False) or reported.has(error):
             _reported.append((type(error).__name__, str(error)[:200]))
 
     def caveat(self) -> str:

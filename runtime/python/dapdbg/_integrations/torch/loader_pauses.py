@@ -11,15 +11,14 @@ from dapdbg._state import config, needs, registry
 from dapdbg._state.integration import Integration
 
 _SHORTEST_WAIT = 0.2
-_ITERATOR = "_MultiProcessingDataLoaderIter"
 
 #: For each iterator with a time-out, how long the job had been stopped when its read began.
 _counted = SideTable()
 
 
-def adapt(integration: Integration) -> None:
-    integration.need(_ITERATOR, fields=("_timeout", "_rcvd_idx", "_task_info", "_workers"))
-    waiting = needs.code_of(integration.need(f"{_ITERATOR}._get_data", parameters=("self",)))
+def adapt(integration: Integration, kind: str = "_MultiProcessingDataLoaderIter") -> None:
+    integration.need(kind, fields=("_timeout", "_rcvd_idx", "_task_info", "_workers"))
+    waiting = needs.code_of(integration.need(f"{kind}._get_data", parameters=("self",)))
     assert waiting is not None
     site = frames.site_of(waiting)
 
@@ -27,7 +26,7 @@ def adapt(integration: Integration) -> None:
         frame = next((each for each in stack if frames.site_of(each.f_code) == site), None)
         return frame and _awaited_batch(frame)
 
-    integration.patch(f"{_ITERATOR}._try_get_data", "self", before=_on_read, repeat=_make_up_time)
+    integration.patch(f"{kind}._try_get_data", "self", before=_on_read, repeat=_make_up_time)
     integration.provide(registry.waits, describe_wait)
 
 

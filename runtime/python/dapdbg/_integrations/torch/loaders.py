@@ -32,13 +32,15 @@ _records = SideTable()
 _own: dict[str, Any] = {}
 #: In a worker: where to write what it is on.
 own_journal: memoryview | None = None
+#: The modules whose iterators start workers that we know.
+_starters: set[str] = set()
 #: The workers that are being started, by the id of their `Process`.
 _starting: dict[int, children.Child] = {}
 
 
 def adapt(integration: Integration) -> None:
     worker_loop = f"{_UTILS}.worker:_worker_loop"
-    integration.read(worker_loop, _read_worker, "watchdog", "worker_id", "seed", "idx")
+    adapt_workers(integration, "DataLoader", "_MultiProcessingDataLoaderIter", worker_loop)
     integration.need("_BaseDataLoaderIter", fields=("_num_yielded", "_dataset"))
     integration.read("_BaseDataLoaderIter.__next__", _read_iterator, "self")
     integration.read(f"{_UTILS}.pin_memory:pin_memory", _read_pinning)
@@ -47,18 +49,15 @@ def adapt(integration: Integration) -> None:
     integration.provide(registry.process_names, _process_name)
     integration.provide(registry.thread_names, _thread_name)
 
-    integration.patch("DataLoader.__init__", "self", after=_on_built)
     integration.patch("_BaseDataLoaderIter.__init__", "self", "loader", after=_on_iterator)
     integration.patch("_BaseDataLoaderIter._reset", "self", "loader", before=_on_reset)
     integration.patch("_DatasetKind.create_fetcher", before=_on_epoch)
-    integration.patch(worker_loop, before=_on_worker)
     integration.patch("ExceptionWrapper.__init__", "self", after=_on_wrapped)
     integration.patch("ExceptionWrapper.reraise", "self", failed=_on_reraised)
     integration.patch(
         f"{_UTILS}.signal_handling:_error_if_any_worker_fails",
         failed=lambda *_call: children.poll_dead_children(),
     )
-    integration.need("_MultiProcessingDataLoaderIter.__init__", variables=("self", "i"))
     integration.patch(
         "multiprocessing.process:BaseProcess.start",
         "self",
@@ -66,6 +65,21 @@ def adapt(integration: Integration) -> None:
         after=_on_started,
         failed=_on_started,
     )
+
+
+def adapt_workers(integration: Integration, loader: str, iterator: str, worker_loop: str) -> None:
+    """The parts that a copy of the loader has its own version of."""
+    integration.patch(f"{loader}.__init__", "self", after=_on_built)
+    integration.need(f"{iterator}.__init__", variables=("self", "i"))
+    integration.patch(worker_loop, before=_on_worker)
+    integration.read(worker_loop, _read_worker, "watchdog", "worker_id", "seed", "idx")
+    _starters.add(integration.module)
+    integration.on_undo(lambda: _starters.discard(integration.module))
+
+
+def is_under_known_worker() -> bool:
+    """True in a process that such a worker has forked, too."""
+    return bool(_own)
 
 
 def record_of_iterator(iterator: object) -> dict[str, Any] | None:
@@ -120,7 +134,7 @@ def _on_reset(arguments: _runtime.Arguments, _keywords: object) -> None:
 
 def _on_starting(arguments: _runtime.Arguments, _keywords: object) -> None:
     caller = sys._getframe().f_back
-    if caller is None or caller.f_globals.get("__name__") != "torch.utils.data.dataloader":
+    if caller is None or caller.f_globals.get("__name__") not in _starters:
         return
     if (known := _records.get(local(caller, "self"))) is None:
         return  # The iterator is older than the debugger.

@@ -1,0 +1,1 @@
+"""webdataset's pipelines of generators."""
