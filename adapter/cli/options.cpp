@@ -169,6 +169,12 @@ class PydevdFlags {
 /// Empties the file, and names it to every process that the job will have.
 void skip_failures(Options& options, const std::string& file) {
   if (!options.program) complain("--skip-failures needs a program to run");
+  // A forgotten file name would make this the user's script.
+  std::string first_line;
+  if (std::filesystem::is_regular_file(file) && std::getline(std::ifstream(file), first_line) &&
+      !first_line.starts_with(R"({"source": )")) {
+    complain("--skip-failures takes the name of its log first, and " + file + " is another file");
+  }
   if (!std::ofstream(file)) complain("cannot write to " + file + ": " + std::strerror(errno));
   const std::string path = std::filesystem::absolute(file);
   options.program->environment["DAPDBG_SKIP_FAILURES"] = path;

@@ -47,7 +47,7 @@ def test_each_stop_names_the_file_and_the_transform(debug, workers, steps):
 @pytest.mark.new_libraries
 @pytest.mark.parametrize(("workers", "steps"), [("0", "plain"), ("2", "normalize")])
 def test_one_pass_lists_exactly_the_bad_files(debug, workers, steps):
-    log = debug.write("bad files.jsonl", "left from an earlier run\n")
+    log = debug.write("bad files.jsonl", '{"source": "from an earlier run"}\n')
     process = debug.listen("photos.py", workers, steps, wait=False, flags=["--skip-failures", log])
     assert process.finish() == 0, process.err
     assert [sum(json.loads(line)) for line in process.out.splitlines()] == [14, 14]
@@ -162,6 +162,32 @@ def test_a_log_that_cannot_be_written_is_refused_before_the_job_starts(debug):
     process = debug.start(*debug.command, "--skip-failures", "no/folder.jsonl", "-c", "print(1)")
     assert (process.finish(), process.out) == (2, "")
     assert "no/folder.jsonl: No such file or directory" in process.err
+
+    script = debug.write("train.py", "print(1)\n")
+    process = debug.start(*debug.command, "--skip-failures", script, "config.yaml")
+    assert (process.finish(), script.read_text()) == (2, "print(1)\n")
+    assert "takes the name of its log first" in process.err
+
+
+def test_only_a_samples_own_failure_is_skipped(debug):
+    flags = ["--skip-failures", "log"]
+    cases = ["array_batches", "preempted", "all_bad"]
+    process = debug.listen("skipping.py", *cases, wait=False, flags=flags)
+    assert (process.finish(), process.out) == (1, "570\npreempted\n")
+    assert "ZeroDivisionError: float division by zero\ndapdbg: skipped 32 " in process.err
+
+
+def test_no_other_loaders_sample_or_batch_is_taken_for_this_one(debug):
+    job = debug.launch("skipping.py", args=["phases", "previewed"], break_at="step")
+    stop = job.next_stop()
+    stop.evaluate("pipeline.skip()")
+    stop.resume()
+    stop = job.next_stop()
+    assert (job.stdout, position(stop)["samples"]) == ("[[0]]\n[[0, 1]]\n" * 2, "[0, 1, 0, 1]")
+    with pytest.raises(RequestError, match="one of `sampler_index=1`, `sampler_index=3`"):
+        stop.evaluate("pipeline.skip(1)")
+    stop.evaluate("pipeline.fetch(sampler_index=3)")
+    assert position(job.next_stop())["indices"] == "['ConcatDataset[3]', 'Numbers[1]']"
 
 
 def test_the_terminal_steps_into_a_call_and_a_sample(debug):

@@ -142,3 +142,18 @@ def test_a_lambda_that_has_moved_keeps_its_own_body(debug):
     assert [line.partition(" is not")[0] for line in not_taken(job)] == [
         f"The change at {program}:4"
     ]
+
+
+def test_a_replay_runs_no_statement_that_the_program_has_yet_to_reach(debug):
+    program = debug.write(
+        "later.py",
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        "def invert(number): return 1 // number\n"
+        "print(ThreadPoolExecutor().submit(invert, 0).result())\n"
+        "class Later: print('defined')\n",
+    )
+    job = debug.launch(program)
+    stop = job.next_stop()
+    edit(program, "// number", "// (number or 1)")
+    restart(stop).resume()
+    assert (job.finish(), job.stdout) == (0, "1\ndefined\n")

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import signal
 import sys
 
 import torch
@@ -83,6 +84,46 @@ def shapes_of_loader():
 
 def hopeless():
     show(DataLoader(Numbers(1000, range(0, 1000, 2)), 10))
+
+
+def phases():
+    loaders = {
+        phase: DataLoader(Numbers(2, bad), 2) for phase, bad in (("train", [1]), ("val", []))
+    }
+    for loader in [*loaders.values()] * 2:
+        show(loader)
+
+
+def all_bad():
+    show(DataLoader(Numbers(4, range(4)), 2))
+
+
+def preempted():
+    class Slow(Numbers):
+        def __getitem__(self, index):
+            signal.raise_signal(signal.SIGALRM)
+
+    def preempt(_number, _frame):
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, preempt)
+    try:
+        show(DataLoader(Slow(2), 2))
+    except TimeoutError:
+        print("preempted")
+
+
+def array_batches():
+    batches = torch.arange(600).reshape(20, 30).numpy()
+    print(sum(map(len, DataLoader(Numbers(600, range(0, 600, 20)), batch_sampler=batches))))
+
+
+def previewed():
+    preview = next(iter(DataLoader(Numbers(9), 2)))
+    both = torch.utils.data.ConcatDataset([Numbers(2), Numbers(2)])
+    for values in DataLoader(both, 4):
+        values = values.float()
+        step(values)
 
 
 def consumed():

@@ -114,3 +114,55 @@ def test_a_file_is_named(getter):
 )
 def test_what_only_a_real_run_could_tell_is_unknown(getter):
     assert predict(wrapper(getter), 1) is None
+
+
+def remembering(self, index):
+    self.path = f"/data/{index}.png"
+    return open(self.path)
+
+
+def with_labels(self, index, *, suffix="png"):
+    labels = (self.root / "labels.json").read_text()
+    try:
+        return open(f"/data/{index}.{suffix}"), labels
+    except OSError:
+        return open("/data/0.png")
+
+
+def shuffling(self, index):
+    order = [0, 1, 2]
+    random.shuffle(order)
+    return self.base[order[index]]
+
+
+def reversing(self, index):
+    self.order.reverse()
+    return self.base[self.order[index]]
+
+
+def falling_back(self, index):
+    try:
+        return self.base[[each * 2 for each in self.order][index]]
+    except Exception:
+        return self.base[0]
+
+
+@pytest.mark.parametrize(
+    ("getter", "expected"),
+    [
+        (remembering, "/data/2.png"),
+        (with_labels, "/data/2.png"),
+        (shuffling, None),
+        (reversing, None),
+        (falling_back, None),
+        (lambda self, index: self.base[0 if os.getenv("UNSET") is not None else index], None),
+    ],
+)
+def test_no_answer_is_better_than_a_wrong_one(getter, expected):
+    dataset = wrapper(getter)
+    dataset.path = "/data/0.png"
+    assert (predict(dataset, 2), dataset.path, dataset.order) == (
+        expected,
+        "/data/0.png",
+        [4, 2, 9],
+    )

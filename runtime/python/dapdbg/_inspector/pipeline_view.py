@@ -8,7 +8,7 @@ from _operator import getitem
 from dapdbg._base.errors import QueryError
 from dapdbg._inspector import nodes, replay, stops
 from dapdbg._pipeline import history, positions
-from dapdbg._pipeline.datasets import is_same_index
+from dapdbg._pipeline.datasets import Level
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,17 +46,17 @@ class Pipeline:
         replay.on_continue(self._thread, lambda batch: batch.fetch_again())
         return "The batch is fetched again when you continue."
 
-    def leave_out(self, sample: Any = None) -> str:
+    def leave_out(self, sample: Any = None, *, sampler_index: Any = None) -> str:
         """On continue, makes the batch without one sample: by default, the one in hand."""
-        sample = self._or_in_hand(sample)
+        sample, name = self._choose(sample, sampler_index)
         replay.on_continue(self._thread, lambda batch: batch.leave_out(sample))
-        return f"Sample {sample} is left out of this batch when you continue."
+        return f"Sample {name} is left out of this batch when you continue."
 
-    def skip(self, sample: Any = None) -> str:
+    def skip(self, sample: Any = None, *, sampler_index: Any = None) -> str:
         """Leaves a sample out for the rest of the job: by default, the one in hand."""
-        sample = self._or_in_hand(sample)
+        sample, name = self._choose(sample, sampler_index)
         replay.on_continue(self._thread, lambda batch: batch.skip(sample))
-        return f"Sample {sample} is skipped from now on, in every worker."
+        return f"Sample {name} is skipped from now on, in every worker."
 
     def skip_failures(self, file: str | os.PathLike[str] = "skipped.jsonl") -> str:
         """From now on, logs each sample that fails to a file, and goes on without it."""
@@ -65,18 +65,21 @@ class Pipeline:
         skipping.skip_failures(os.fspath(file))
         return f"Samples that fail are skipped from now on, and logged to {os.path.abspath(file)}."
 
-    def fetch(self, sample: Any = None) -> str:
+    def fetch(self, sample: Any = None, *, sampler_index: Any = None) -> str:
         """Makes a sample of the batch in hand, or of a recent one, again, and stops in it."""
         from dapdbg._inspector import detour
 
-        sample = self._or_in_hand(sample)
+        sample, name = self._choose(sample, sampler_index)
         for batch in filter(None, [self._position.contents, *reversed(list(history.recent))]):
-            for level, name in zip(batch.levels() or (), batch.samples() or (), strict=False):
-                if is_same_index(name, sample):
-                    if level.dataset is None:
-                        raise QueryError("that batch's dataset has been freed")
-                    call = (getitem, level.dataset, level.index)
-                    return detour.begin(self._thread, f"sample {sample}", *call, level=level)
+            try:
+                level = batch.level_of(sample)
+            except ValueError as error:
+                raise QueryError(str(error)) from None
+            if level is not None and level.dataset is None:
+                raise QueryError("that batch's dataset has been freed")
+            if level is not None:
+                call = (getitem, level.dataset, level.index)
+                return detour.begin(self._thread, f"sample {name}", *call, level=level)
         if not self.samples:
             raise QueryError("no batch with indices is in hand. A stream cannot go back to an item")
         raise QueryError(f"Say which sample, as in `fetch({self.samples[0]!r})`: {self.samples}")
@@ -91,8 +94,14 @@ class Pipeline:
             found.append(position.known())
         return found
 
-    def _or_in_hand(self, sample: Any) -> Any:
-        return next((each for each in (sample, self.sample, self.item) if each is not None), None)
+    def _choose(self, sample: Any, sampler_index: Any) -> tuple[Any, Any]:
+        """The sample as `Batch` takes it, and as the user calls it. By default, the one in hand."""
+        if sampler_index is not None:
+            return Level(None, sampler_index), f"{sampler_index} of the sampler"
+        if sample is not None:
+            return sample, sample
+        name = self.item if self.sample is None else self.sample
+        return name if self.sampler_index is None else Level(None, self.sampler_index), name
 
 
 def scope(view: Pipeline) -> nodes.Node:

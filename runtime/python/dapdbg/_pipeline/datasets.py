@@ -58,3 +58,10 @@ def as_index(value: Any) -> int | None:
 def is_same_index(one: Any, other: Any) -> bool:
     """An index can be any object, even an array."""
     return one is other or (type(one) is type(other) and (one == other) is True)
+
+
+def is_meant(given: Any, level: Level, name: Any) -> bool:
+    """The user calls a sample by its innermost index, or else by the sampler's, in a `Level`."""
+    if type(given) is Level:
+        return is_same_index(given.index, level.index)
+    return is_same_index(given, name)

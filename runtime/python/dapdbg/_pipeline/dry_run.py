@@ -3,7 +3,8 @@
 A wrapper's frame is gone by the time that its batch fails, and never was in the parent. So its
 `__getitem__` is run on stand-ins, up to the first thing that it asks of another dataset or of a
 file. The stand-ins read data and do arithmetic. Nothing is written, no library is called but for
-a few pure functions, and no loop takes a second turn. What depends on anything else is unknown.
+a few pure functions, no loop takes a second turn, and no exception is handled. What depends on
+anything else is unknown.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import os
 import pathlib
 import re
 import sys
+from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
@@ -23,7 +25,9 @@ from dapdbg import _runtime
 from dapdbg._pipeline.datasets import Level, as_index, is_dataset
 
 _MOST_CALLS = 100
+_MOST_SHARED_FILES = 4
 _PLAIN = (type(None), bool, int, float, str, bytes, range, slice)
+_MAPPINGS = (dict, OrderedDict)
 _PURE_BUILTINS = "abs bool divmod float int len list max min range round slice str tuple"
 _PURE_MODULES = ("math", "_bisect", "bisect")
 _PURE_FUNCTIONS = {
@@ -34,17 +38,28 @@ _PATH_MEMBERS = {"joinpath", "name", "parent", "stem", "suffix", "with_name", "w
 _TABLE_MEMBERS = {"at", "iat", "iloc", "item", "loc", "shape", "values"}
 _LIKE_A_FILE = re.compile(r"\w+://\S+|\S*/\S+\.\w{2,7}")
 
-_loopless: dict[CodeType, CodeType] = {}
+_straightened: dict[CodeType, CodeType] = {}
 
 
 def predict(dataset: object, index: int) -> Level | str | None:
-    """The next dataset and its index, or the file."""
-    run = _Run()
-    try:
-        run.attribute(dataset, "__getitem__")(index)
-    except (_Ended, Exception):
-        pass
-    return run.outcomes[0] if run.outcomes else None
+    """The next dataset and its index, or the file.
+
+    An answer that other indices get too is not this sample's: it is a file of labels, or comes
+    from a branch that was taken on a value that is not known.
+    """
+    shared: set[str] = set()
+    while len(shared) < _MOST_SHARED_FILES:
+        run = _Run(shared).of(dataset, index)
+        if run.outcome is None or (isinstance(run.outcome, Level) and not run.has_guessed):
+            return run.outcome
+        others = (_Run(shared).of(dataset, each).outcome for each in {0, 1, index + 1} - {index})
+        known = [str(each) for each in others if each is not None]
+        if not known or set(known) != {str(run.outcome)}:
+            return run.outcome
+        if isinstance(run.outcome, Level):
+            return None
+        shared.add(run.outcome)
+    return None
 
 
 class _Ended(BaseException):
@@ -52,13 +67,26 @@ class _Ended(BaseException):
 
 
 class _Run:
-    def __init__(self) -> None:
-        #: Only the first counts, since a bare `except` lets the code run on.
-        self.outcomes: list[Level | str | None] = []
+    def __init__(self, shared_files: set[str]) -> None:
+        self.outcome: Level | str | None = None
+        #: Whether the code has had a value that is not known, which `is` would take for an object.
+        self.has_guessed = False
+        #: What the code has assigned, by its owner's id and its name.
+        self.assigned: dict[tuple[int, str], Any] = {}
+        #: The ids of the containers that a real run may have changed by now.
+        self.changed: set[int] = set()
+        self._shared_files = shared_files
         self._calls = 0
 
+    def of(self, dataset: object, index: int) -> _Run:
+        try:
+            self.attribute(dataset, "__getitem__")(index)
+        except (_Ended, Exception):
+            pass
+        return self
+
     def end(self, outcome: Level | str | None = None) -> NoReturn:
-        self.outcomes.append(outcome)
+        self.outcome = outcome
         raise _Ended
 
     def view(self, value: Any) -> Any:
@@ -75,21 +103,26 @@ class _Run:
             return type(value)(map(self.real, value))
         if type(value) is _Opaque:
             self.end()
-        return _real_of(value) if type(value) is _View else value
+        value = _real_of(value) if type(value) is _View else value
+        return self.end() if id(value) in self.changed else value
 
     def attribute(self, owner: Any, name: str, after: type | None = None) -> Any:
         """`after` is the class that `super()` starts behind."""
+        if (id(owner), name) in self.assigned:
+            return self.assigned[id(owner), name]
         is_path, is_table = issubclass(type(owner), pathlib.PurePath), _is_table(owner)
         if is_path and name in ("open", "read_bytes", "read_text"):
-            self.end(str(owner))
+            return self.call(None, (_View(self, owner),), {})
         if (
             (is_path and name in _PATH_MEMBERS)
             or (is_table and (name in _TABLE_MEMBERS or name in getattr(owner, "axes", [()])[-1]))
-            or (type(owner) is dict and name == "get")
+            or (type(owner) in _MAPPINGS and name == "get")
         ):
             found = getattr(owner, name)
             return self._pure(found) if inspect.isroutine(found) else self.view(found)
 
+        if type(owner) in (list, *_MAPPINGS):
+            self.changed.add(id(owner))  # By `reverse`, say.
         kinds = type(owner).__mro__
         if after is None:
             found = inspect.getattr_static(owner, name, self)
@@ -109,11 +142,18 @@ class _Run:
         for value in (*given, *named.values()):
             value = _real_of(value) if type(value) is _View else value
             is_named = type(value) is str or issubclass(type(value), pathlib.PurePath)
-            if is_named and (_LIKE_A_FILE.fullmatch(str(value)) or os.path.isfile(value)):
+            is_own = is_named and str(value) not in self._shared_files
+            if is_own and (_LIKE_A_FILE.fullmatch(str(value)) or os.path.isfile(value)):
                 self.end(str(value))
         is_python = type(function) is FunctionType
         if is_python and _runtime.owner_of(function.__code__.co_filename) == "user":
             return self._call(function, given, named)
+        for value in given:  # It may be `shuffle`.
+            if type(value) is list:
+                value[:] = [_Opaque(self)] * len(value)
+            elif type(value) is _View and type(_real_of(value)) is list:
+                self.changed.add(id(_real_of(value)))
+        self.has_guessed = True
         return _Opaque(self)
 
     def _pure(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -136,7 +176,7 @@ class _Run:
         self._calls += 1
         if self._calls > _MOST_CALLS:
             self.end()
-        code = _without_loops(function.__code__)
+        code = _straighten(function.__code__)
         names = {name: self._global(function, name) for name in _names_in(code)}
         names["__builtins__"] = {"__import__": lambda *_how: _Opaque(self)}
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
@@ -145,7 +185,10 @@ class _Run:
             names["super"] = lambda *_explicit: _Super(self, _real_of(given[0]), kind)
         closure = tuple(CellType(self.view(cell.cell_contents)) for cell in cells.values())
         defaults = tuple(map(self.view, function.__defaults__ or ()))
-        return FunctionType(code, names, None, defaults, closure)(*given, **named)
+        copy = FunctionType(code, names, None, defaults, closure)
+        keywords = function.__kwdefaults__ or {}
+        copy.__kwdefaults__ = {name: self.view(value) for name, value in keywords.items()}
+        return copy(*given, **named)
 
     def _global(self, function: FunctionType, name: str) -> Any:
         if name in function.__globals__:
@@ -172,6 +215,7 @@ class _Opaque:
         return self
 
     def _ignore(self, *_given: object) -> _Opaque:
+        _run_of(self).has_guessed = True
         return _Opaque(_run_of(self))
 
     def _refuse(self, *_given: object) -> Any:
@@ -199,17 +243,23 @@ class _View(_Opaque):
     def __getattribute__(self, name: str) -> Any:
         return _run_of(self).attribute(_real_of(self), name)
 
+    def __setattr__(self, name: str, value: object) -> None:  # type: ignore[override]
+        _run_of(self).assigned[id(_real_of(self)), name] = value
+
+    def __setitem__(self, _key: object, _value: object) -> None:  # type: ignore[override]
+        _run_of(self).changed.add(id(_real_of(self)))
+
     def __call__(self, *given: Any, **named: Any) -> Any:
         return _run_of(self).call(_real_of(self), given, named)
 
     def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
-        run, real = _run_of(self), _real_of(self)
-        if _is_container(real):
+        run = _run_of(self)
+        if _is_container(real := run.real(self)):
             return run.view(real[run._data(key)])
         if is_dataset(real):
             index = as_index(run._data(key))
             run.end(None if index is None else Level(real, index))
-        return _Opaque(run)
+        return _Opaque._ignore(self)
 
     def __len__(self) -> int:  # type: ignore[override]
         run, real = _run_of(self), _real_of(self)
@@ -273,7 +323,7 @@ def _is_table(value: Any) -> bool:
 
 
 def _is_container(value: object) -> bool:
-    return type(value) in (list, dict) or issubclass(type(value), tuple) or _is_table(value)
+    return type(value) in (list, *_MAPPINGS) or issubclass(type(value), tuple) or _is_table(value)
 
 
 def _binds(member: object) -> bool:
@@ -298,15 +348,22 @@ def _names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
-def _without_loops(code: CodeType) -> CodeType:
-    """Each jump backwards raises instead, so the code is sure to end."""
-    if code not in _loopless:
+def _straighten(code: CodeType) -> CodeType:
+    """Each jump backwards raises instead, and nothing handles that, so the code is sure to end."""
+    if code not in _straightened:
         instructions = bytearray(code.co_code)
         for each in dis.get_instructions(code):
-            if each.opcode in (*dis.hasjrel, *dis.hasjabs) and each.argval <= each.offset:
+            goes_back = each.opcode in (*dis.hasjrel, *dis.hasjabs) and each.argval <= each.offset
+            if goes_back or each.opname == "SETUP_WITH":
                 instructions[each.offset : each.offset + 2] = dis.opmap["RAISE_VARARGS"], 0
-        constants = (_without_loops(c) if type(c) is CodeType else c for c in code.co_consts)
-        _loopless[code] = code.replace(
-            co_code=bytes(instructions), co_consts=tuple(constants), co_filename="<dapdbg dry run>"
+            elif each.opname in ("SETUP_FINALLY", "POP_BLOCK"):  # How 3.10 sets up a handler.
+                instructions[each.offset : each.offset + 2] = dis.opmap["NOP"], 0
+        constants = (_straighten(c) if type(c) is CodeType else c for c in code.co_consts)
+        changes: dict[str, Any] = {"co_exceptiontable": b""} if sys.version_info >= (3, 11) else {}
+        _straightened[code] = code.replace(
+            co_code=bytes(instructions),
+            co_consts=tuple(constants),
+            co_filename="<dapdbg dry run>",
+            **changes,
         )
-    return _loopless[code]
+    return _straightened[code]

@@ -38,6 +38,9 @@ class Delivery(Batch):
         """Fills in the loader, the epoch and the batch's number."""
         raise NotImplementedError
 
+    def is_from_same_epoch(self, other: Delivery) -> bool:
+        raise NotImplementedError
+
     def is_current(self) -> bool:
         """False once its loader has come to the end of the epoch."""
         raise NotImplementedError
@@ -58,13 +61,20 @@ def in_hand(thread: int, stack: Sequence[FrameType]) -> Delivery | None:
     """`stack` is innermost first."""
     if not recent:
         return None
-    owners = _owners()
+    batches = list(recent)
+    own = (each for each in reversed(batches) if each.thread == thread and each.is_current())
+    latest, owners = next(own, None), _owners()
     for frame in stack if owners else ():
         is_ours = frames.owner_of(frame) == "debugger"
         if not is_ours and (found := _holder_of([*frames.read_locals(frame).values()], owners)):
-            return found
-    own = (each for each in reversed(list(recent)) if each.thread == thread and each.is_current())
-    return next(own, None)
+            is_older = latest is not None and found in batches[: batches.index(latest)]
+            return found if not (latest and is_older) or _is_read_ahead(latest, found) else latest
+    return latest
+
+
+def _is_read_ahead(later: Delivery, held: Delivery) -> bool:
+    """Otherwise the variable only keeps an old batch, as for a preview."""
+    return later.is_from_same_epoch(held) and any(mark() is not None for mark in later.marks)
 
 
 def _owners() -> dict[int, tuple[int, Delivery]]:

@@ -12,6 +12,7 @@ import sys
 
 from dapdbg import _runtime
 from dapdbg._base.errors import summarize
+from dapdbg._base.frames import is_from_signal_handler
 from dapdbg._pipeline import failures, names, positions
 from dapdbg._state import alterations, config, registry
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_SHARE = 0.1
 _FEWEST_FAILURES = 20
 _MOST_LISTED = 10
+_LOG_START = b'{"source": '
 
 _skipped: frozenset[str] = frozenset()
 _from_flag = os.environ.get("DAPDBG_SKIP_FAILURES", "")
@@ -49,7 +51,11 @@ def has_skips() -> bool:
 
 
 def skip_failures(path: str) -> None:
-    """Raises OSError."""
+    """Raises OSError. adapter/cli/options.cpp takes the same care not to empty another file."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(len(_LOG_START)) not in (b"", _LOG_START):
+                raise FileExistsError(f"{path} is there already, and is no log of failures")
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666))
     alterations.note(failure_log=os.path.abspath(path))
 
@@ -73,6 +79,8 @@ class Tally:
             or isinstance(error, StopIteration)
         ):
             return False
+        if isinstance(error, MemoryError) or is_from_signal_handler(error):
+            return False  # Neither is the sample's fault.
         if self._failures < _FEWEST_FAILURES or self._failures < _MOST_SHARE * self.samples:
             return True
         tell(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dapdbg._pipeline import provenance
+from dapdbg._pipeline.datasets import is_meant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +66,17 @@ class Batch:
     def sources(self) -> list[str | None] | None:
         found = [provenance.source_of(provenance.follow(each)[-1]) for each in self.levels() or ()]
         return found if any(found) else None
+
+    def level_of(self, sample: Any) -> Level | None:
+        """`sample` is one of `samples`, or else a `Level` with the sampler's index."""
+        pairs = zip(self.levels() or (), self.samples() or (), strict=False)
+        found = {repr(level.index): level for level, name in pairs if is_meant(sample, level, name)}
+        if len(found) > 1:
+            raise ValueError(
+                f"several samples of this batch are called {sample!r}. Say which, with one of "
+                + ", ".join(f"`sampler_index={index}`" for index in found)
+            )
+        return next(iter(found.values()), None)
 
     def sampler_level(self, entry: Level) -> Level | None:
         """What the sampler called the sample that a reader has found."""

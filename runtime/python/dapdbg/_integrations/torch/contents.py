@@ -13,7 +13,7 @@ from dapdbg._integrations.torch import datasets, loaders
 from dapdbg._integrations.torch.skips import item_key, without_skipped
 from dapdbg._integrations.torch.stand_in import NOT_REPEATABLE, WHOLE_BATCH, StandIn, samples_before
 from dapdbg._pipeline import positions, provenance, skipping
-from dapdbg._pipeline.datasets import Level, as_index, is_same_index
+from dapdbg._pipeline.datasets import Level, as_index, is_meant, is_same_index
 from dapdbg._pipeline.stage import Batch, Replay
 
 COLLATE = "torch.utils.data._utils.collate"
@@ -105,7 +105,8 @@ class Contents(Batch):
         if self.is_iterable:
             return replay
         at = positions.locate(callers(self._frame))
-        key = f"{loaders.skip_key(at.loader, entries[place][0])} {at.epoch} {at.batch}"
+        loader = loaders.key_of_loader(self._frame.f_back)
+        key = f"{loaders.skip_key(loader, entries[place][0])} {at.epoch} {at.batch}"
 
         def revise(arguments: _runtime.Arguments) -> _runtime.Arguments:
             skipping.skip(key)  # So that the consumer knows what its batch lacks.
@@ -118,7 +119,7 @@ class Contents(Batch):
         if self.is_iterable:
             skipping.skip(item_key(self.data[place] if self.fetcher.auto_collation else self.data))
             return self._without(entries, place) if len(entries) > 1 else None
-        loader = positions.locate(callers(self._frame)).loader
+        loader = loaders.key_of_loader(self._frame.f_back)
         skipping.skip(loaders.skip_key(loader, entries[place][0]))
         if len(entries) > 1:
             return self._without(entries, place)
@@ -128,7 +129,9 @@ class Contents(Batch):
         if self.is_iterable and not (self.is_collating and self.stand_in):
             raise ValueError(NOT_REPEATABLE)
         names = self.names()
-        places = [place for place, name in enumerate(names) if is_same_index(name, sample)]
+        self.level_of(sample)  # It explains a name that several samples have.
+        levels = self.levels() or [Level(None, name) for name in names]
+        places = [at for at, name in enumerate(names) if is_meant(sample, levels[at], name)]
         if len(places) != 1:
             raise ValueError(
                 f"Say which sample, as in `leave_out({names[0]!r:.80})`. "

@@ -6,13 +6,14 @@ import re
 import sys
 import weakref
 from _thread import get_ident, get_native_id
+from types import FunctionType
 from typing import Any
 
 from dapdbg import _runtime
 from dapdbg._base.side_table import SideTable
 from dapdbg._integrations.torch import loaders
 from dapdbg._pipeline import history, skipping
-from dapdbg._pipeline.datasets import Level, as_index, is_same_index
+from dapdbg._pipeline.datasets import Level, as_index
 from dapdbg._pipeline.positions import Position
 from dapdbg._state import registry
 from dapdbg._state.integration import Integration
@@ -28,6 +29,7 @@ class _Epoch:
         #: What the sampler gave for each batch that is under way, by its number.
         self.pending: dict[int, Any] = {}
         self.is_over = False
+        self.keeps_order = _keeps_order(iterator._collate_fn)
         #: The thread that took its latest batch.
         self.identifier = self.thread = 0
         self.has_workers = iterator._num_workers > 0 and hasattr(iterator, "_send_idx")
@@ -49,6 +51,8 @@ class _Delivery(history.Delivery):
         self.thread, self.marks = epoch.thread, history.marks_of(batch)
         self._epoch, self._number, self._indices = epoch, number, indices
         self._skipped = skipping.skipped()
+        is_countable = epoch.is_batched and epoch.keeps_order and skipping.failure_log()
+        self._size = _size_of(self.marks) if is_countable else None
 
     def describe(self, position: Position) -> None:
         position.batch = self._number
@@ -61,34 +65,53 @@ class _Delivery(history.Delivery):
     def is_current(self) -> bool:
         return not self._epoch.is_over
 
+    def is_from_same_epoch(self, other: history.Delivery) -> bool:
+        return isinstance(other, _Delivery) and other._epoch is self._epoch
+
+    def keeps_order(self) -> bool:
+        return self._epoch.keeps_order
+
     def levels(self) -> list[Level] | None:
+        """A worker leaves a sample out of its batch without a word to the parent."""
         epoch = self._epoch
         if self._indices is None or epoch.is_stream:
             return None
+        given = self._indices if epoch.is_batched else [self._indices]
+        indices = [index if as_index(index) is None else as_index(index) for index in given]
+        if (record := epoch.record) is not None:
+            indices = [index for index in indices if not self._was_skipped(record, index)]
+            if self._size != len(indices) and skipping.failure_log():
+                logged = [(it["loader"], it["sampler_index"]) for it in skipping.logged().values()]
+                indices = [index for index in indices if (record["name"], index) not in logged]
+        # Which sample stands in for a whole batch, or failed only this time, is not known here.
+        if not indices or self._size not in (None, len(indices)):
+            return None
         dataset = epoch.dataset()
-        indices = self._indices if epoch.is_batched else [self._indices]
-        numbers = (index if as_index(index) is None else as_index(index) for index in indices)
-        return [Level(dataset, index) for index in numbers if not self._is_missing(index)]
+        return [Level(dataset, index) for index in indices]
 
     def skip(self, sample: Any) -> None:
-        pairs = zip(self.levels() or (), self.samples() or (), strict=True)
-        levels = [level for level, name in pairs if is_same_index(name, sample)]
-        if not levels or self._epoch.record is None:
+        if (level := self.level_of(sample)) is None or self._epoch.record is None:
             raise ValueError(f"Say which sample of this batch, as in `skip(N)`: {self.samples()}")
-        for level in levels:
-            skipping.skip(loaders.skip_key(self._epoch.record["name"], level.index))
+        skipping.skip(loaders.skip_key(self._epoch.record["key"], level.index))
 
-    def _is_missing(self, index: object) -> bool:
-        """A worker leaves a sample out of its batch without a word to the parent."""
-        if (record := self._epoch.record) is None:
-            return False
-        key = loaders.skip_key(record["name"], index)
-        if key in self._skipped or skipping.is_skipped(f"{key} {record['epoch']} {self._number}"):
-            return True
-        failed = skipping.logged().values() if skipping.failure_log() else ()
-        return any(
-            (each["loader"], each["sampler_index"]) == (record["name"], index) for each in failed
+    def _was_skipped(self, record: dict[str, Any], index: object) -> bool:
+        key = loaders.skip_key(record["key"], index)
+        return key in self._skipped or skipping.is_skipped(
+            f"{key} {record['epoch']} {self._number}"
         )
+
+
+def _size_of(marks: list[Any]) -> int | None:
+    """That of a batch that PyTorch's own `collate_fn` has made."""
+    tensors = (each for mark in marks if type(each := mark()) is sys.modules["torch"].Tensor)
+    return next((len(each) for each in tensors if each.dim() > 0), None)
+
+
+def _keeps_order(collate: Any) -> bool:
+    """One of the user's often sorts its samples by length."""
+    collate = getattr(collate, "__dict__", {}).get("data_collator", collate)
+    kind = collate if isinstance(collate, FunctionType) else type(collate)
+    return kind.__module__.partition(".")[0] in ("torch", "transformers")
 
 
 _epochs = SideTable()
@@ -97,7 +120,7 @@ _epochs = SideTable()
 def adapt(integration: Integration) -> None:
     integration.need(
         "_BaseDataLoaderIter",
-        fields=("_dataset", "_dataset_kind", "_auto_collation", "_num_workers"),
+        fields=("_dataset", "_dataset_kind", "_auto_collation", "_num_workers", "_collate_fn"),
     )
     integration.need("_MultiProcessingDataLoaderIter", fields=("_send_idx", "_task_info"))
     when = _runtime.has_client
@@ -157,11 +180,17 @@ def _explain_label(exception: BaseException, position: Position) -> str:
         return ""
     torch = sys.modules["torch"]
     tensors: list[Any] = [mark() for mark in batch.marks]
-    for tensor in tensors:
-        if type(tensor) is torch.Tensor and tensor.is_cpu and tensor.shape == (len(samples),):
-            labels = tensor.tolist()
-            if tensor.dtype == torch.int64 and int(found[1]) in labels:
-                place = labels.index(int(found[1]))
-                source = (position.sources or [None] * len(samples))[place]
-                return f"Sample {samples[place]} has that label{f': {source}' if source else ''}."
-    return ""
+    vectors = [
+        each.tolist()
+        for each in tensors
+        if type(each) is torch.Tensor and each.is_cpu and each.dtype == torch.int64
+        if each.shape == (len(samples),)
+    ]
+    places = {vector.index(int(found[1])) for vector in vectors if int(found[1]) in vector}
+    if len(places) != 1:
+        return ""
+    (place,) = places
+    if not batch.keeps_order():
+        return f"Row {place} of the batch has that label, in the order that `collate_fn` gave it."
+    source = (position.sources or [None] * len(samples))[place]
+    return f"Sample {samples[place]} has that label{f': {source}' if source else ''}."

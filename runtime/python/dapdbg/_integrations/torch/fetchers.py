@@ -32,7 +32,7 @@ def _on_batch(
     fetcher, indices = arguments
     if (record := records.get(fetcher)) is None:
         records.set(fetcher, record := Record())
-    size = len(indices) if type(indices) is list and fetcher.auto_collation else 1
+    size = len(indices) if fetcher.auto_collation and hasattr(indices, "__len__") else 1
     record.before, record.taken = record.taken, record.taken + size
     if type(fetcher).__module__ != MODULE:
         return None
@@ -51,7 +51,7 @@ def _on_batch(
             integration, fetcher, source, is_in_worker, recovery.recover
         )
     if skipping.has_skips() and not is_iterable:
-        indices = skips.without_skipped(loaders.name_of_loader(caller), fetcher, indices)
+        indices = skips.without_skipped(loaders.key_of_loader(caller), fetcher, indices)
     wrapping.begin_batch(record.before, size, frames.local(caller, "idx") if is_in_worker else None)
     return StandIn(fetcher, source, wrapping), indices
 

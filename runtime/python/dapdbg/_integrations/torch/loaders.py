@@ -27,6 +27,9 @@ _UTILS = "torch.utils.data._utils"
 
 #: A loader's name, where it was built, and its epoch: for each loader, and each of its iterators.
 _records = SideTable()
+#: For each dataset, its number among those of the loaders of each name, and how many those are.
+_dataset_numbers = SideTable()
+_dataset_counts: dict[str, int] = {}
 
 #: In a worker: its record, with `worker` and `journal` added.
 _own: dict[str, Any] = {}
@@ -88,10 +91,12 @@ def record_of_iterator(iterator: object) -> dict[str, Any] | None:
     return record
 
 
-def name_of_loader(fetching: FrameType) -> str | None:
-    """Given the frame that calls `fetch`."""
-    in_worker = fetching.f_code.co_name == "_worker_loop"
-    return (_own if in_worker else _records.get(local(fetching, "self"), {})).get("name")
+def key_of_loader(fetching: FrameType | None) -> str | None:
+    """Given the frame that calls `fetch`. It is the same in each epoch, worker and rank."""
+    if fetching is None or fetching.f_code.co_name == "_worker_loop":
+        return _own.get("key")
+    record: dict[str, str] = _records.get(local(fetching, "self"), {})
+    return record.get("key")
 
 
 def skip_key(loader: str | None, index: object) -> str:
@@ -113,9 +118,21 @@ def _record_of(loader: Any, sites: tuple[Site, ...] = ()) -> dict[str, Any]:
         name = f"{type(loader).__name__} of {type(dataset).__name__}"
         if sites:
             name += f" ({os.path.basename(sites[0][1])}:{sites[0][2]})"
-        record = {"name": name, "sites": sites, "epoch": -1}
+        key = f"{name} {_number_of(loader.dataset, name)}"
+        record = {"name": name, "key": key, "sites": sites, "epoch": -1}
         _records.set(loader, record)
     return record
+
+
+def _number_of(dataset: object, name: str) -> int:
+    """One line often builds several loaders, and builds one anew over the same dataset."""
+    can_refer = type(dataset).__weakrefoffset__
+    numbers: dict[str, int] = _dataset_numbers.get(dataset, {})
+    if name not in numbers:
+        numbers[name] = _dataset_counts[name] = _dataset_counts.get(name, 0) + 1
+        if can_refer:
+            _dataset_numbers.set(dataset, numbers)
+    return numbers[name]
 
 
 def _on_iterator(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from types import MethodType
 from typing import Any
 
 from dapdbg import _runtime
@@ -15,6 +16,7 @@ from dapdbg._base import frames
 from dapdbg._base.errors import summarize
 from dapdbg._integrations.torch.contents import Contents
 from dapdbg._integrations.torch.skips import indices_after
+from dapdbg._integrations.torch.stand_in import StandIn
 from dapdbg._pipeline import failures, positions, skipping
 
 #: In a batch's list, in the place of a sample that has failed.
@@ -37,11 +39,23 @@ def recover(stage: str, arguments: _runtime.Arguments, error: BaseException, cal
             once="failed stream",
         )
         return NotImplemented
-    _drop_failed_before_collate(batch, position.loader)
-    if batch.stand_in.wrapping.method == "__getitem__":
-        batch.stand_in.wrapping.tally.log(error, position)
-        return _FAILED
-    return [_fetch_alone(batch, position, arguments[0], index) for index in arguments[1]]
+    stand_in = batch.stand_in
+    if stand_in.wrapping.method == "__getitem__":
+        stand_in.wrapping.tally.log(error, position)
+        result: object = _FAILED
+        stand_in.failures += 1
+    else:
+        result = samples = [_fetch_alone(batch, position, arguments[0], at) for at in arguments[1]]
+        stand_in.failures += sum(each is _FAILED for each in samples)
+    indices = list(batch.indices) if stand_in.auto_collation else [batch.indices]
+    is_empty = stand_in.failures >= len(indices)
+    others = list(islice(_other_samples(batch, indices[-1]), 1)) if is_empty else []
+    if is_empty and not others:
+        text = "a whole batch has failed, and so have the samples after it. It is not skipped."
+        skipping.tell(text, once="failed batch")
+        return NotImplemented
+    _drop_failed_before_collate(stand_in, others)
+    return result
 
 
 def _fetch_alone(batch: Contents, whole: positions.Position, fetch: Any, index: object) -> object:
@@ -54,23 +68,19 @@ def _fetch_alone(batch: Contents, whole: positions.Position, fetch: Any, index: 
         return _FAILED
 
 
-def _drop_failed_before_collate(batch: Contents, loader: str | None) -> None:
-    stand_in = batch.stand_in
-    assert stand_in is not None
-
+def _drop_failed_before_collate(stand_in: StandIn, others: list[Any]) -> None:
     def drop(arguments: _runtime.Arguments, _keywords: object) -> _runtime.Arguments:
         if not stand_in.auto_collation:
-            return (next(_other_samples(batch, batch.indices)),)
+            return (others[0],)
         (data,) = arguments
         for place in reversed([at for at, sample in enumerate(data) if sample is _FAILED]):
             del data[place]
             stand_in.left_out.append(place)
-        if not data:
-            data.append(next(_other_samples(batch, batch.indices[-1])))
+        data += [] if data else others
         return arguments
 
-    if type(stand_in.collate_fn) is not _runtime.Intercept:
-        stand_in.collate_fn = stand_in.wrapping.integration.wrap(stand_in.collate_fn, prepare=drop)
+    collate = MethodType(stand_in.wrapping.call_collate, stand_in.fetcher.collate_fn)
+    stand_in.collate_fn = stand_in.wrapping.integration.wrap(collate, prepare=drop)
 
 
 def _collate_the_rest(

@@ -210,6 +210,9 @@ def samples_before(fetcher: object) -> int:
 class StandIn:
     """`self` for one call of `fetch`."""
 
+    #: How many of its samples have failed, and been skipped.
+    failures = 0
+
     def __init__(self, fetcher: Any, source: Any, wrapping: Wrapping) -> None:
         self.fetcher = fetcher
         self.source = source

@@ -6,6 +6,7 @@ A file's top level is not run again. Only its imports and definitions of new nam
 from __future__ import annotations
 
 import ast
+import dis
 import gc
 import os
 import sys
@@ -75,7 +76,7 @@ class _File:
     def take_edits(self) -> None:
         path = self._path
         for namespace in {id(each.__globals__): each.__globals__ for each in self._own}.values():
-            _define_new_names(self._tree, path, namespace)
+            _define_new_names(self._tree, path, namespace, _names_to_come(self._running))
         problems = [*self.plan.doubts, *(why for _, why in self.plan.refusals)]
         for function, successor in self.plan.changes:
             try:
@@ -170,9 +171,24 @@ def _functions_and_generators() -> tuple[list[FunctionType], list[Any]]:
     return functions, [each for each in everything if type(each) is GeneratorType]
 
 
-def _define_new_names(tree: ast.Module, path: str, namespace: dict[str, Any]) -> None:
+def _names_to_come(running: list[FrameType]) -> set[str]:
+    """Those that a top level which is under way binds itself, when it gets there."""
+    return {
+        each.argval
+        for frame in running
+        if frame.f_code.co_name == "<module>"
+        for each in dis.get_instructions(frame.f_code)
+        if each.opname in ("STORE_NAME", "STORE_GLOBAL")
+    }
+
+
+def _define_new_names(
+    tree: ast.Module, path: str, namespace: dict[str, Any], to_come: set[str]
+) -> None:
     for statement in tree.body:
-        if any(name not in namespace for name in _names_bound_by(statement)):
+        if any(
+            name not in namespace and name not in to_come for name in _names_bound_by(statement)
+        ):
             try:
                 exec(syntax.build(ast.Module([statement], []), "exec", path), namespace)
             except Exception as error:
