@@ -65,9 +65,14 @@ def _run(name: str) -> ModuleType:
     spec = spec_from_file_location(name, path, loader=source)
     assert spec is not None
     module = _running[_get_ident(), name] = module_from_spec(spec)
+    sys.modules.setdefault(name, module)  # `dataclasses` looks there for a class's module.
     try:
         vars(module)["__builtins__"] = _BUILTINS
         source.exec_module(module)
+    except BaseException:
+        if sys.modules.get(name) is module:
+            del sys.modules[name]
+        raise
     finally:
         del _running[_get_ident(), name]
     return module

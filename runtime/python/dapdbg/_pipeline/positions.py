@@ -61,7 +61,6 @@ class Position:
     task: str | None = None
     loader: str | None = None
     epoch: int | None = None
-    rank: int | None = None
     worker: int | str | None = None
     seed: int | None = None
     batch: int | None = None
@@ -93,6 +92,10 @@ class Position:
             self.dataset, self.sample = innermost.dataset, innermost.index
             if self.contents is not None and innermost is not self._entry:
                 self.contents.note_in_hand(self._entry, self.sample)
+
+    @_Lazy
+    def rank(self) -> int | None:
+        return names.rank()
 
     @_Lazy
     def samples(self) -> list[Any] | None:
@@ -157,7 +160,6 @@ def locate(frames: Sequence[FrameType]) -> Position:
     for _ in walk(frames, position):
         pass
     registry.attempt(position.follow_wrappers, registry.report_fault)
-    position.rank = names.rank()
     return position
 
 
