@@ -53,6 +53,12 @@ def test_only_the_failure_that_the_program_does_not_handle_stops(debug):
     assert job.finish() == 0
 
 
+def test_a_failure_that_polars_quotes_does_not_stop_again(debug):
+    job = launch(debug, "groups")
+    assert [stop.mark for stop in job.stops()] == ["invert"]
+    assert "ComputeError" in job.stderr
+
+
 def test_a_declared_stage(debug):
     marks = [{"at": "load", "condition": "pipeline.source == 'bb.jpg'"}, "send"]
     job = launch(debug, "declared", break_at=marks)

@@ -62,6 +62,12 @@ def handled():
     Parallel(1)([delayed(invert)(6)])
 
 
+def groups():
+    import polars
+
+    polars.DataFrame({"label": [6]}).group_by("label").map_groups(lambda rows: invert(rows.item()))
+
+
 def declared():
     import dapdbg
 

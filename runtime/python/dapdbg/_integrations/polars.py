@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from dapdbg._runtime import Arguments
 
 _CONTEXT = "\n\nThis error occurred "
+_QUOTE = "UDF failed: "
 _NAME = "function"
-_FUNCTION = InProcess(_NAME)
 _EXPRESSION = "polars.functions.lazy:_map_batches_wrapper"
 #: Each calls its function before it returns.
 _EAGER = (
@@ -31,6 +31,17 @@ _LAZY = (
     "polars.lazyframe.frame:LazyFrame.map_batches",
     "polars.lazyframe.group_by:LazyGroupBy.map_groups",
 )
+
+
+class _Function(InProcess):
+    #: The type of the latest failure, which `map_groups` leaves out when it quotes the message.
+    failed_with = ""
+
+    def note_failure(self, arguments: Arguments, error: BaseException) -> None:
+        self.failed_with = type(error).__name__
+
+
+_FUNCTION = _Function(_NAME)
 
 
 def adapt(integration: Integration) -> None:
@@ -96,6 +107,8 @@ def _describe_columns(position: Position, columns: list[Any]) -> None:
 def _original_of(exception: BaseException) -> BaseException | None:
     """A query raises a new exception of the same type, with the expression added to its text."""
     text = exception.args[0] if exception.args else None
+    if type(text) is str and type(exception).__name__ == "ComputeError" and text.startswith(_QUOTE):
+        return quoted(_FUNCTION.failed_with, text.removeprefix(_QUOTE))
     if type(text) is not str or _CONTEXT not in text:
         return None
     return quoted(type(exception).__name__, text.partition(_CONTEXT)[0])
