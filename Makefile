@@ -14,7 +14,7 @@ demo:
 
 test: build
 	build/dev/tests/unit_tests
-	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package"
+	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package and not old_libraries"
 
 sanitize: setup
 	scripts/sanitize asan

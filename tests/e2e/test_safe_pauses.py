@@ -41,6 +41,7 @@ def test_a_stopped_process_is_ended_only_once_it_goes_on(debug, case, status):
     assert "went on" in job.stdout and "failed:" not in job.console
 
 
+@pytest.mark.new_libraries
 def test_ranks_outlive_each_others_stops_and_move_together(debug):
     launcher = ["--nproc-per-node=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     job = debug.adapter()

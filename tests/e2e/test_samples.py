@@ -103,6 +103,14 @@ def test_a_killed_worker_is_named_with_its_sample(debug):
     assert len(re.findall(report, job.console)) == job.console.count("killed") == 1
 
 
+@pytest.mark.old_libraries
+def test_a_breakpoint_in_compiled_code_says_that_this_pytorch_is_too_old(debug):
+    job = debug.launch("loader_cases.py", args=["compiled"], break_at="compiled")
+    assert job.finish() == 0
+    assert job.console.count("Before PyTorch 2.7, run the job with TORCHDYNAMO_DISABLE=1") == 1
+
+
+@pytest.mark.new_libraries
 @both_backends
 def test_a_breakpoint_in_compiled_code_stops(debug):
     job = debug.launch("loader_cases.py", args=["compiled"], break_at=["inlined", "compiled"])

@@ -11,8 +11,19 @@ SERVER = PROGRAMS / "libraries" / "server.py"
 CLUSTERS = {"dask", "distributed", "ray", "cloudpickle", "tblib"}
 #: The integrations of modules that the old libraries do not have.
 NEWER = {"torch.accelerator.Graph"} if ONLY else set()
-#: Packages that are tested in one version only.
-NEWEST_ONLY = {"duckdb", "grain", "polars", "sklearn", "torchdata", "webdataset"} if ONLY else set()
+#: Those of scripts/requirements/old-frameworks.txt. The rest are tested in one version only.
+OLD = {
+    "datasets",
+    "jax",
+    "joblib",
+    "keras",
+    "lightning",
+    "multiprocess",
+    "numba",
+    "tensorflow",
+    "torch",
+    "triton",
+}
 
 
 def group_of(module):
@@ -42,7 +53,7 @@ class Libraries:
             for name, module in self.result("catalogue")
             if group_of(module) == group
             and name not in NEWER
-            and module.partition(".")[0] not in NEWEST_ONLY
+            and (not ONLY or module.partition(".")[0] in OLD)
         }
         self._imports = list(modules.values())
         #: For each integration, the `things` that it needs and the functions that it has `patched`.
