@@ -185,7 +185,7 @@ ProcessId Job::join(link::Hello hello, std::function<void(const link::ToRuntime&
   return id;
 }
 
-CommandId Job::add_command(link::Command command,
+CommandId Job::add_command(const link::Command& command,
                            std::function<void(const link::ToRuntime&)> send) {
   if (!root_) root_ = {.pid = command.pid, .host = command.host};
   const CommandId id = commands_.add(command, std::move(send));

@@ -68,7 +68,8 @@ class Job {
   ProcessId join(link::Hello hello, std::function<void(const link::ToRuntime&)> send);
   void receive(ProcessId from, link::ToAdapter message);
   void leave(ProcessId process);
-  CommandId add_command(link::Command command, std::function<void(const link::ToRuntime&)> send);
+  CommandId add_command(const link::Command& command,
+                        std::function<void(const link::ToRuntime&)> send);
   void remove_command(CommandId command);
   /// Says why a process is not debugged: once, to this client and to each that comes.
   void report_undebugged(const std::string& explanation);

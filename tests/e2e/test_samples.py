@@ -105,7 +105,7 @@ def test_a_killed_worker_is_named_with_its_sample(debug):
 
 @pytest.mark.old_libraries
 def test_a_breakpoint_in_compiled_code_says_that_this_pytorch_is_too_old(debug):
-    job = debug.launch("loader_cases.py", args=["compiled"], break_at="compiled")
+    job = debug.launch("loader_cases.py", args=["compiled"], break_at="inlined")
     assert job.finish() == 0
     assert job.console.count("Before PyTorch 2.7, run the job with TORCHDYNAMO_DISABLE=1") == 1
 
@@ -159,6 +159,7 @@ def test_datasets_map_stops_on_its_row(debug):
     assert (job.finish(), job.stdout) == (0, "[-2, -3, -3, -4, -6, -12, 12, 12]\n")
 
 
+@pytest.mark.new_libraries
 def test_failures_that_are_only_logged_or_handed_on_stop(debug):
     job = debug.launch("swallowed.py")
     seen = [(stop.mark, stop.locals["where"].strip("'")) for stop in job.stops()]

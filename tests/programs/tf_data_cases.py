@@ -22,7 +22,7 @@ def in_py_function(x):
 
 def in_numpy_function(x):
     x = x + 1  # @numpy_function
-    return x
+    return x.astype("int32")  # NumPy 1 has widened it.
 
 
 def generate():

@@ -13,7 +13,7 @@ std::string spell_responses(const core::Responses<link::Text>& responses) {
   std::string all;
   for (const auto& each : responses) {
     all += each.reply() != nullptr ? each.reply()->text : std::get<1>(each.result).what();
-    all += ";";
+    all += ';';
   }
   return all;
 }

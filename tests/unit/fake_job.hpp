@@ -73,7 +73,7 @@ class Process {
       return std::holds_alternative<Query>(each.query);
     });
     REQUIRE((asked != questions_.end()));
-    const link::Question question = *asked;
+    const link::Question question = std::move(*asked);
     questions_.erase(asked);
     say(link::Answer{question.id, std::move(reply)});
     return question.thread;
@@ -141,7 +141,8 @@ struct Job {
 
   Clock clock;
   Client client;
-  core::Job job{[this](auto delay, auto callback) { return clock.after(delay, callback); }};
+  core::Job job{
+      [this](auto delay, auto callback) { return clock.after(delay, std::move(callback)); }};
   Process one{job, 101};
   Process two{job, 102};
   Process three{job, 103};

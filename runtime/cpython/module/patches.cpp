@@ -105,7 +105,7 @@ PyMethodDef* functions() {
   static std::array definitions{
       PyMethodDef{"install", install, METH_O, nullptr},
       PyMethodDef{"uninstall", uninstall, METH_O, nullptr},
-      PyMethodDef{"call", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(call_first)),
+      PyMethodDef{"call", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_first)),
                   METH_FASTCALL, nullptr},
       PyMethodDef{}};
   return definitions.data();
