@@ -146,7 +146,7 @@ bool Hub::admit_command(Link& link, Command command) {
   if (!link.accept(std::exchange(command.token, {}), command.version)) return false;
   log::info("command " + std::to_string(command.pid) + " on " + command.host + " started");
   link.send(Config{});
-  link.command = job_.add_command(std::move(command), link.sender());
+  link.command = job_.add_command(command, link.sender());
   return true;
 }
 

@@ -49,6 +49,10 @@ JOBS = {
         "torchdata `ParallelMapper`": Job("nodes", "torchdata", {"item": "5", "worker": "0"}),
         "webdataset": Job("webdataset", "webdataset", {"source": "'shard-1.tar: key 0005'"}),
     },
+    "accelerate transformers.trainer": {
+        "accelerate": Job("accelerated", "accelerate", SAMPLE, has_timeout=True),
+        "Hugging Face `Trainer`": Job("trainer", "transformers", {"sample": "5", "epoch": "0"}),
+    },
     "datasets": {
         "datasets `map`": Job("datasets_map", "datasets", {"sample": "5", "source": "'row 5'"}),
         "datasets streaming": Job(

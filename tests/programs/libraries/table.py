@@ -64,6 +64,29 @@ def backward():
     value.sum().backward()
 
 
+def accelerated():
+    from accelerate import Accelerator
+    from torch.utils.data import DataLoader
+
+    list(Accelerator(cpu=True).prepare(DataLoader(Numbers(), 2, num_workers=1, timeout=TIMEOUT)))
+
+
+def trainer():
+    import torch
+    import transformers
+
+    class Model(torch.nn.Linear):
+        def forward(self, numbers):
+            return {"loss": super().forward(numbers).sum()}
+
+    def collate(numbers):
+        return {"numbers": torch.tensor(numbers).float()[:, None]}
+
+    options = {"dataloader_num_workers": 1, "use_cpu": True, "disable_tqdm": True}
+    arguments = transformers.TrainingArguments("out", remove_unused_columns=False, **options)
+    transformers.Trainer(Model(1, 1), arguments, collate, Numbers()).train()
+
+
 def stateful_loader():
     from torchdata.stateful_dataloader import StatefulDataLoader
 

@@ -63,9 +63,15 @@ class _Recent:
 _recent = _Recent()
 
 
+def _warn_of_old_version(*_call: object) -> None:
+    text = "dapdbg names a stream's shard and row, and replays its `map`, from datasets 3.3 on.\n"
+    _runtime.warn(text, text)
+
+
 def adapt(integration: Integration) -> None:
     if tuple(map(int, sys.modules["datasets"].__version__.split(".")[:2])) < (3, 3):
-        return  # Its streams had another shape. The docs give the versions that work.
+        integration.patch("IterableDataset.__iter__", before=_warn_of_old_version)
+        return
 
     def watch_reading(path: str, field: str) -> None:
         def watch(_arguments: object, keywords: _runtime.Keywords, parts: Any) -> object:
