@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(fake::Job, "a broadcast ends once, with its last answer or at 
   }
 }
 
-TEST_CASE_FIXTURE(fake::Job, "a stack dump goes on without the names of a stuck process") {
+TEST_CASE_FIXTURE(fake::Job, "a stack dump does not wait for the full names of a stuck process") {
   two.park(link::StopReason::kCall);
   core::StackDump dump;
   core::dump_stacks(job, [&](const core::StackDump& found) { dump = found; });
@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(fake::Job, "a stack dump goes on without the names of a stuck 
   CHECK(!thread_of(0).is_parked);
   CHECK(thread_of(1).is_parked);
   CHECK(thread_of(1).name == "worker");
-  CHECK(thread_of(2).name.empty());
+  CHECK(thread_of(2).name.ends_with("(pid 103)"));
 }
 
 TEST_CASE_FIXTURE(fake::Job, "a worker is known to be awaited even if its GIL is stuck") {
