@@ -5,6 +5,12 @@ file(GLOB entries CONFIGURE_DEPENDS ${python_source}/*)
 list(FILTER entries EXCLUDE REGEX __pycache__)
 
 file(MAKE_DIRECTORY ${DAPDBG_PACKAGE_DIR})
+file(GLOB earlier ${DAPDBG_PACKAGE_DIR}/*)
+foreach(link IN LISTS earlier)
+  if(NOT EXISTS ${link})  # Its source was moved or removed.
+    file(REMOVE ${link})
+  endif()
+endforeach()
 foreach(entry IN LISTS entries)
   cmake_path(GET entry FILENAME name)
   file(CREATE_LINK ${entry} ${DAPDBG_PACKAGE_DIR}/${name} SYMBOLIC)
