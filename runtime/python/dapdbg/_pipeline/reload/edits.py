@@ -159,6 +159,8 @@ def _parse(path: str) -> tuple[ast.Module, CodeType, float]:
 
 
 def _functions_and_generators() -> tuple[list[FunctionType], list[Any]]:
+    if "t" in sys.abiflags and gc.isenabled():
+        gc.collect()  # Without the GIL, a function that nothing refers to lasts until then.
     # A job that forks workers often calls `gc.freeze`, which hides objects from `get_objects`.
     is_frozen = gc.get_freeze_count() > 0
     gc.unfreeze()
