@@ -201,8 +201,10 @@ def test_a_ragged_sample_explains_itself_and_can_be_left_out(debug):
         window.run("Debug Console: Focus on Debug Console View")
         expect(window.debug_console.get_by_text(message)).to_have_count(1)
         window.screenshot("ragged-sample-console")
+        window.run("Debug: Clear Console")  # Only the lines in view can be counted.
+        expect(window.debug_console.get_by_text(message)).to_have_count(0)
         window.tool("Fetch Batch Again").click()
-        expect(window.debug_console.get_by_text(message)).to_have_count(2)
+        expect(window.debug_console.get_by_text(message)).to_have_count(1)
         window.tool("Leave Sample Out").click()
         # In the next epoch it comes first in its batch, so PyTorch fails in another way.
         expect(window.exception).to_contain_text("Trying to resize storage")

@@ -4,6 +4,7 @@ import ctypes
 import os
 import socket
 import sys
+from functools import partial
 
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int)
 
@@ -40,5 +41,7 @@ def run_in_place(function):
 def wait_at_gate():
     """Blocks in native code until the test opens its `gate`."""
     with socket.socket(socket.AF_UNIX) as gate:
-        # On one line, so that a thread that has arrived cannot be paused before it blocks.
-        _ = gate.connect("\0" + os.environ["TEST_GATE"]), gate.recv(1)
+        # No bytecode runs between the two, so a thread that has arrived can neither be paused nor
+        # run a pending call before it blocks.
+        calls = partial(gate.connect, "\0" + os.environ["TEST_GATE"]), partial(gate.recv, 1)
+        list(map(partial.__call__, calls))
