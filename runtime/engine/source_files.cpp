@@ -37,7 +37,10 @@ void SourceFiles::set_layout(Layout layout) {
 SourceFile& SourceFiles::named(const std::string& name) {
   if (!name.starts_with('/') && !name.starts_with('<')) return named_relatively(name);
   const auto [entry, is_new] = files_.try_emplace(name);
-  if (is_new) entry->second = {.name = name, .real_path = paths_.resolve(name), .origins = {}};
+  if (!is_new) return entry->second;
+  // Each forked worker meets some of our own files anew, and never stops in them.
+  const bool is_ours = !layout_.package.empty() && is_under(name, layout_.package);
+  entry->second = {.name = name, .real_path = is_ours ? name : paths_.resolve(name), .origins = {}};
   return entry->second;
 }
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 
 from dapdbg._base import imports
-from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
 _TASKS = "stops for a task's failure, and replay"
@@ -141,7 +140,6 @@ def install() -> None:
     for order, integration in enumerate(CATALOGUE):
         integration.order = order
         _activate_on_import(integration)
-    registry.on_fork.add(_reset_after_fork)
 
 
 def announce() -> None:
@@ -165,8 +163,3 @@ def _activate_on_import(integration: Integration) -> None:
             integration.activate(adapt)
 
     imports.when_imported(integration.module, activate)
-
-
-def _reset_after_fork() -> None:
-    for integration in CATALOGUE:
-        integration.reset_after_fork()

@@ -17,6 +17,17 @@ if TYPE_CHECKING:
 
     Names = tuple[str, ...]
 
+#: One for all of them, so that a fork has little to reset.
+_lock = _thread.RLock()
+
+
+def _reset_after_fork() -> None:
+    global _lock
+    _lock = _thread.RLock()
+
+
+registry.on_fork.add(_reset_after_fork)
+
 
 class Integration:
     """dapdbg's support for one part of one library.
@@ -46,7 +57,6 @@ class Integration:
         self._notice = ""
         self._changes: list[Callable[[], object]] = []
         self._undos: list[Callable[[], object]] = []
-        self._lock = _thread.RLock()
 
     # For `adapt`.
 
@@ -77,7 +87,7 @@ class Integration:
         self.patches.append(intercept)
 
         def update() -> None:
-            with self._lock:
+            with _lock:
                 if self.status == "active" and (when is None or when()):
                     _runtime.install(intercept)
                     _forget_cached_initializer(*self._split(path))
@@ -147,7 +157,7 @@ class Integration:
         registry.attempt(apply, refuse)
 
     def undo(self) -> None:
-        with self._lock:
+        with _lock:
             self.status = "off"
             undos, self._undos = self._undos, []
         for action in reversed(undos):
@@ -157,9 +167,6 @@ class Integration:
         """Tells the session, if it is off. The adapter keeps that for each client that comes."""
         if self._notice:
             _runtime.warn(self._notice, f"integration {self.name}")
-
-    def reset_after_fork(self) -> None:
-        self._lock = _thread.RLock()
 
     def _turn_off(self, reason: str, headline: str) -> None:
         if self.status != "off":
