@@ -19,7 +19,7 @@ def environment() -> dict[str, str]:
 
 def restore_signals() -> None:
     """Python ignores these two, and what is ignored stays so across an `exec`."""
-    import _signal  # type: ignore[import-not-found]  # `signal` takes 3 ms to import.
+    import _signal  # `signal` takes 3 ms to import.
 
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(number, _signal.SIG_DFL)
