@@ -150,7 +150,14 @@ class Run:
     def figures(self) -> dict[str, float]:
         """Waits for the program's next `report`."""
         assert self._process.stdout is not None
-        figures: dict[str, float] = json.loads(self._process.stdout.readline())
+        # debugpy now and then leaves a forked worker waiting for good.
+        limit = threading.Timer(3 * PATIENCE, os.killpg, (self._process.pid, signal.SIGKILL))
+        limit.daemon = True
+        limit.start()
+        line = self._process.stdout.readline()
+        limit.cancel()
+        assert line, f"the run under {self._way} ended or hung"
+        figures: dict[str, float] = json.loads(line)
         return figures
 
     def go_on(self, word: str = "") -> None:
