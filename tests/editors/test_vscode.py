@@ -201,10 +201,10 @@ def test_a_ragged_sample_explains_itself_and_can_be_left_out(debug):
         window.run("Debug Console: Focus on Debug Console View")
         expect(window.debug_console.get_by_text(message)).to_have_count(1)
         window.screenshot("ragged-sample-console")
-        window.run("Debug: Clear Console")  # Only the lines in view can be counted.
-        expect(window.debug_console.get_by_text(message)).to_have_count(0)
         window.tool("Fetch Batch Again").click()
-        expect(window.debug_console.get_by_text(message)).to_have_count(1)
+        # The first message has scrolled out of the page by then, so the two cannot be counted.
+        again = re.compile(r"comes\safter.*sample\s17\shas\sshape\s\(3,\s9\)", re.DOTALL)
+        expect(window.debug_console).to_contain_text(again)
         window.tool("Leave Sample Out").click()
         # In the next epoch it comes first in its batch, so PyTorch fails in another way.
         expect(window.exception).to_contain_text("Trying to resize storage")
