@@ -33,24 +33,19 @@ def stack(thread: int) -> Reply:
 def _describe(entry: Entry) -> Reply:
     if entry.site is not None:
         name, filename, line = entry.site
-        path, real_path = sources.locate(filename, {})
-        return {
-            "name": name,
-            "path": path,
-            "real_path": real_path,
-            "line": line,
-            "user_code": not entry.is_dimmed,
-        }
-    if entry.frame is None:
-        return {"name": entry.label, "label": True}
-    code = entry.frame.f_code
-    name, filename, line = code.co_name, code.co_filename, moved_lines.in_file(code, entry.line)
-    if (rewrite := generated.rewrites.get(filename)) is not None:
-        name = rewrite.original_name(name, line)
-        filename, line = rewrite.origin_of(line)
+        module_globals: dict[str, object] = {}
+    elif entry.frame is not None:
+        code = entry.frame.f_code
+        name, line = code.co_name, moved_lines.in_file(code, entry.line)
+        if (rewrite := generated.rewrites.get(code.co_filename)) is not None:
+            name = rewrite.original_name(name, line)
+            filename, line = rewrite.origin_of(line)
+        else:
+            filename = _runtime.source_path(code)
+        module_globals = entry.frame.f_globals
     else:
-        filename = _runtime.source_path(code)
-    path, real_path = sources.locate(filename, entry.frame.f_globals)
+        return {"name": entry.label, "label": True}
+    path, real_path = sources.locate(filename, module_globals)
     return {
         "name": name,
         "path": path,
