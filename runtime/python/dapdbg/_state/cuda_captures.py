@@ -7,8 +7,9 @@ whether another thread is capturing, so `_integrations/torch/cuda_graphs.py` rep
 from __future__ import annotations
 
 import _weakref
-import os
 import time
+
+from dapdbg._state import registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ _LONGEST_READ_SECONDS = 3.0
 _graphs: dict[int, Callable[[], object]] = {}
 #: When each read under way began.
 _reads: dict[Reading, float] = {}
-os.register_at_fork(after_in_child=_graphs.clear)
-os.register_at_fork(after_in_child=_reads.clear)
+registry.on_fork.add(_graphs.clear)
+registry.on_fork.add(_reads.clear)
 
 
 class CaptureUnderWay(Exception):
