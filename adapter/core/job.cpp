@@ -82,6 +82,16 @@ void Job::kill(int signal) {
   }
 }
 
+void Job::set_recording(bool is_on, std::function<void()> done) {
+  is_recording_ = is_on;
+  publish(std::move(done));
+}
+
+void Job::set_profiling(bool is_on, std::function<void()> done) {
+  is_profiling_ = is_on;
+  publish(std::move(done));
+}
+
 void Job::publish(std::function<void()> done) {
   ++version_;
   for (const auto& [id, process] : processes_.all()) send_config(process);
@@ -153,7 +163,9 @@ void Job::send_config(const Process& process) {
                             .stopped = stopped_,
                             .alterations = alterations_,
                             .skipped = skipped_,
-                            .failure_log = failure_log_});
+                            .failure_log = failure_log_,
+                            .recording = is_recording_,
+                            .profiling = is_profiling_});
 }
 
 void Job::acknowledge(ProcessId process, std::int32_t version) {

@@ -47,6 +47,10 @@ class Job {
                              std::function<void()> done);
   /// Signals the job's commands, and has every other process signal itself.
   void kill(int signal);
+  /// Each keeps the job observed, with or without a client, until it is turned off again. `done`
+  /// is called when every process that answers in good time has followed.
+  void set_recording(bool is_on, std::function<void()> done = {});
+  void set_profiling(bool is_on, std::function<void()> done = {});
 
   [[nodiscard]] const Commands& commands() const { return commands_; }
   Processes& processes() { return processes_; }
@@ -58,6 +62,8 @@ class Job {
   [[nodiscard]] const PathMap& paths() const { return paths_; }
   [[nodiscard]] Observer& observer() const { return context_.observer(); }
   [[nodiscard]] bool has_client() const { return context_.client != nullptr; }
+  [[nodiscard]] bool is_recording() const { return is_recording_; }
+  [[nodiscard]] bool is_profiling() const { return is_profiling_; }
   /// The job's only clock, which a test replaces.
   [[nodiscard]] Timer after(std::chrono::milliseconds delay, std::function<void()> callback) const {
     return context_.after(delay, std::move(callback));
@@ -127,6 +133,8 @@ class Job {
   std::list<Publication> publications_;
   int placements_under_way_ = 0;
   bool is_started_ = false;
+  bool is_recording_ = false;
+  bool is_profiling_ = false;
   std::set<std::string> said_once_;
   std::vector<link::Warning> warnings_;
   std::int32_t alterations_ = 0;

@@ -68,8 +68,15 @@ struct Config {
   /// that samples are logged to when failures are skipped, outlast the client that asked.
   std::vector<std::string> skipped;
   std::string failure_log;
+  // These two outlast clients as well.
+  bool recording = false;  ///< Failures are written to a file.
+  bool profiling = false;  ///< The journal times every stage.
   DAPDBG_FIELDS(version, client, started, pausing, stop_on_entry, under_command, just_my_code,
-                rules, breakpoints, filters, options, stopped, alterations, skipped, failure_log);
+                rules, breakpoints, filters, options, stopped, alterations, skipped, failure_log,
+                recording, profiling);
+
+  /// Whether anybody has a use for the integrations' hooks and the journal.
+  [[nodiscard]] bool is_observed() const { return client || recording || profiling; }
 };
 
 }  // namespace dapdbg::link

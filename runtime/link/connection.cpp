@@ -142,7 +142,7 @@ void Connection::set_config(std::shared_ptr<const link::Config> config) {
   bool client_left = false;
   {
     const std::scoped_lock lock(shared_->mutex);
-    if (!up_ && config->client) return;  // It crossed with a drop on another thread.
+    if (!up_ && config->is_observed()) return;  // It crossed with a drop on another thread.
     client_left = shared_->config->client && !config->client;
     if (client_left) shared_->announced.clear();
     parking_.set_open(config->client);

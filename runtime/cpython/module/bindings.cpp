@@ -57,6 +57,7 @@ void bind_session(py::module_& module) {
   });
   module.def("adopts_orphans", os::adopts_orphans);
   module.def("has_client", session::has_client);
+  module.def("is_observed", session::is_observed);
   module.def("cancel_waits", membership::cancel_waits);
   module.def("output", [](const py::str& category, const py::str& words, const py::str& once) {
     session::send(link::Output{text(category), text(words), 0, text(once)});

@@ -28,4 +28,9 @@ bool has_client() {
   return link != nullptr && link->config()->client;
 }
 
+bool is_observed() {
+  Connection* link = current;
+  return link != nullptr && link->config()->is_observed();
+}
+
 }  // namespace dapdbg::cpython::session

@@ -21,5 +21,7 @@ void send(const link::ToAdapter& message);
 /// Tells the user what dapdbg cannot do. Each client is shown each text once, whenever it comes.
 void warn(const std::string& text);
 bool has_client();
+/// See `link::Config::is_observed`.
+bool is_observed();
 
 }  // namespace dapdbg::cpython::session

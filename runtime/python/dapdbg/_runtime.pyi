@@ -28,6 +28,8 @@ class Config(TypedDict):
     stopped: list[StoppedProcess]
     skipped: list[str]
     failure_log: str
+    recording: bool
+    profiling: bool
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any] | None
@@ -103,6 +105,9 @@ def spawn_under_keeper(command: list[str], variables: list[str], descriptors: li
 
 def is_joined() -> bool: ...
 def has_client() -> bool: ...
+def is_observed() -> bool:
+    """Whether a client is attached, or the job is being recorded or profiled."""
+
 def wait_for_client(is_entry: bool, /) -> None: ...
 def cancel_waits() -> None: ...
 def output(category: str, text: str, once: str, /) -> None:

@@ -40,7 +40,7 @@ def stage(
     `replay` is false. Each other keyword is an expression over the function's variables, which
     gives `pipeline.sample` and so on when they are asked for.
 
-    The decorator returns the function itself, whose calls cost no more while no client is attached.
+    The decorator returns the function itself, whose calls cost no more while nobody observes the job.
     """
     if not isinstance(name, str):
         raise TypeError(f'a stage needs a name, as in @dapdbg.stage("decode"), not {name!r}')
@@ -67,7 +67,7 @@ def stage(
         boundary.needs_user_code = False
         boundary.obstacle = "" if replay else "it was declared with `replay=False`"
         _declared.append(_runtime.Intercept(function, registry.report_fault, **boundary.hooks()))
-        if _runtime.has_client():
+        if _runtime.is_observed():
             _runtime.install(_declared[-1])
         return function
 
@@ -89,9 +89,9 @@ def _fill_in(position: Position, field: str, code: CodeType, namespace: dict[str
         _runtime.output("console", f"dapdbg: {what} failed: {errors.summarize(error)}\n", what)
 
 
-def _follow_client() -> None:
+def _follow_config() -> None:
     for intercept in _declared:
-        (_runtime.install if _runtime.has_client() else _runtime.uninstall)(intercept)
+        (_runtime.install if _runtime.is_observed() else _runtime.uninstall)(intercept)
 
 
-registry.on_config.add(_follow_client)
+registry.on_config.add(_follow_config)

@@ -27,4 +27,4 @@ def adapt(integration: Integration) -> None:
             exits.report_conversion(error, caller)
 
     parameters = ("self", "exc_type", "exc_value")
-    integration.patch("Context.__exit__", *parameters, when=_runtime.has_client, after=on_left)
+    integration.patch("Context.__exit__", *parameters, when=_runtime.is_observed, after=on_left)

@@ -57,7 +57,7 @@ def adapt_local(integration: Integration) -> None:
         failures.report(arguments[0], sys._getframe().f_back)
 
     def watch_packing(arguments: Arguments, _keywords: object) -> Arguments | None:
-        if not _runtime.has_client():
+        if not _runtime.is_observed():
             return None
         return *arguments[:5], integration.wrap(arguments[5], before=on_packing), *arguments[6:]
 

@@ -44,7 +44,7 @@ def adapt(integration: Integration) -> None:
         def describe(_frame: FrameType, position: Position) -> None:
             position.stage, position.task = "map", task
 
-        if not (_runtime.has_client() and callable(function := arguments[at])):
+        if not (_runtime.is_observed() and callable(function := arguments[at])):
             return None
         task = f"{name_of(function)}, as {arguments[at - 1]}()"
         handling = (keywords or {}).get("exception_handling")

@@ -59,7 +59,7 @@ def adapt(integration: Integration) -> None:
     for kind, parameter in _ITERATORS.items():
         parameters = ("self", "parent", parameter)
         start = f"{_STEPS}.{kind}.__init__"
-        integration.patch(start, *parameters, prepare=guard, when=_runtime.has_client)
+        integration.patch(start, *parameters, prepare=guard, when=_runtime.is_observed)
         integration.read(f"{_STEPS}.{kind}.__next__", _read_iterator, "self")
 
 

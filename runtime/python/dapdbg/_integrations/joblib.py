@@ -44,11 +44,13 @@ def adapt(integration: Integration) -> None:
 
     integration.need("BatchedCalls", fields=("items",))
     integration.patch(
-        "BatchedCalls.__call__", "self", prepare=guard_batch, when=_runtime.has_client
+        "BatchedCalls.__call__", "self", prepare=guard_batch, when=_runtime.is_observed
     )
     integration.read("BatchedCalls.__call__", _read_task, "func")
     in_turn = "Parallel._get_sequential_output"
-    integration.patch(in_turn, "self", "iterable", prepare=guard_sequence, when=_runtime.has_client)
+    integration.patch(
+        in_turn, "self", "iterable", prepare=guard_sequence, when=_runtime.is_observed
+    )
     integration.read(in_turn, _read_task, "func")
     integration.patch(f"{_LOKY}.process_executor:_rebuild_exc", "exc", before=_on_copy)
     integration.patch(f"{_LOKY}.backend.utils:kill_process_tree", "process", before=_on_kill)
@@ -63,7 +65,7 @@ def adapt_scikit_learn(integration: Integration) -> None:
         if caller and error and caller.f_globals.get("__name__", "").startswith("sklearn."):
             failures.report(error, caller, positions.locate(callers(caller)).boundary)
 
-    integration.patch("traceback:format_exc", before=on_formatting, when=_runtime.has_client)
+    integration.patch("traceback:format_exc", before=on_formatting, when=_runtime.is_observed)
 
 
 def _read_task(frame: FrameType, position: positions.Position) -> None:

@@ -43,7 +43,7 @@ def adapt(integration: Integration) -> None:
     integration.need("PyDatasetAdapter", fields=("py_dataset",))
     paths = [f"PyDatasetAdapter.{name}" for name in _READERS]
     for path in paths if all(map(integration.has, paths)) else ():  # Early versions lack some.
-        integration.patch(path, "self", prepare=guard, when=_runtime.has_client)
+        integration.patch(path, "self", prepare=guard, when=_runtime.is_observed)
         integration.read(path, _read_adapter, "self", "i")
     integration.need("_SHARED_SEQUENCES")
     integration.read("get_index", _read_worker, "uid", "i")

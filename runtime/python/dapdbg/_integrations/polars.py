@@ -59,10 +59,10 @@ def adapt(integration: Integration) -> None:
         return arguments[0], integration.wrap(arguments[1], **hooks), *arguments[2:]
 
     for path in _EAGER:
-        integration.patch(path, "self", "function", prepare=guard_now, when=_runtime.has_client)
+        integration.patch(path, "self", "function", prepare=guard_now, when=_runtime.is_observed)
         integration.read(path, _read_eager, "self", "function")
     for path in _LAZY:
-        integration.patch(path, "self", "function", prepare=guard_later, when=_runtime.has_client)
+        integration.patch(path, "self", "function", prepare=guard_later, when=_runtime.is_observed)
     integration.need(_EXPRESSION, fields=("function",))
     integration.patch(f"{_EXPRESSION}.__call__", **_FUNCTION.hooks())
     integration.read(f"{_EXPRESSION}.__call__", _read_expression, "self", "slp")

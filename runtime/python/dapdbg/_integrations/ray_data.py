@@ -40,7 +40,7 @@ def adapt(integration: Integration) -> None:
             return None
         return integration.wrap(function, **_Function("function", function, _describe).hooks())
 
-    integration.patch("_make_function", "code", convert=guard, when=_runtime.has_client)
+    integration.patch("_make_function", "code", convert=guard, when=_runtime.is_observed)
     integration.provide(registry.originals, _original_of)
 
 

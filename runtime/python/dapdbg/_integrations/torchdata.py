@@ -31,7 +31,7 @@ def adapt_nodes(integration: Integration) -> None:
 
     worker = "torchdata.nodes._apply_udf:_apply_udf"
     parameters = ("worker_id", "in_q", "out_q", "udf")
-    integration.patch(worker, *parameters, prepare=guard, when=_runtime.has_client)
+    integration.patch(worker, *parameters, prepare=guard, when=_runtime.is_observed)
     integration.read(worker, _read_worker, "worker_id", "udf", "idx")
     integration.provide(registry.thread_names, _name_thread)
 

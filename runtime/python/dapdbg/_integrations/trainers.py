@@ -8,11 +8,11 @@ from dapdbg._state.integration import Integration
 
 
 def adapt_accelerate(integration: Integration) -> None:
-    integration.patch("send_to_device", "tensor", when=_runtime.has_client, after=_on_moved)
+    integration.patch("send_to_device", "tensor", when=_runtime.is_observed, after=_on_moved)
 
 
 def adapt_lightning(integration: Integration) -> None:
-    integration.patch("move_data_to_device", "batch", when=_runtime.has_client, after=_on_moved)
+    integration.patch("move_data_to_device", "batch", when=_runtime.is_observed, after=_on_moved)
 
 
 def _on_moved(arguments: _runtime.Arguments, _keywords: object, moved: object) -> None:

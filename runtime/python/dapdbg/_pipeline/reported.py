@@ -34,7 +34,7 @@ def has(exception: BaseException) -> bool:
 
 def add_copy(exception: object) -> None:
     """For one that a worker has sent. Only the adapter knows whether that worker stopped for it."""
-    if isinstance(exception, BaseException) and _runtime.has_client():
+    if isinstance(exception, BaseException) and _runtime.is_observed():
         _copies[id(vars(exception))] = vars(exception)
         for key in list(_copies)[:-_MOST_COPIES]:
             _copies.pop(key, None)

@@ -55,6 +55,14 @@ def breakpoints() -> list[dict[str, Any]]:
     return current["breakpoints"] if current else []
 
 
+def is_recording() -> bool:
+    return current is not None and current["recording"]
+
+
+def is_profiling() -> bool:
+    return current is not None and current["profiling"]
+
+
 def is_pausing() -> bool:
     return current is not None and current["pausing"]
 

@@ -22,7 +22,7 @@ def adapt(integration: Integration) -> None:
     def guard_rows(arguments: _runtime.Arguments, _keywords: object) -> _runtime.Arguments | None:
         """With no `num_proc`, a failure reaches the user's own call, so none is hidden."""
         is_in_worker = sys._getframe(1).f_code.co_name == "_write_generator_to_queue"
-        if not (is_in_worker and arguments[1] and _runtime.has_client()):
+        if not (is_in_worker and arguments[1] and _runtime.is_observed()):
             return None
         return arguments[0], integration.wrap(arguments[1], **_ROW.hooks()), *arguments[2:]
 

@@ -83,7 +83,7 @@ def adapt(integration: Integration) -> None:
             return StandIn(arguments[0], **{field: read}), *arguments[1:]
 
         integration.need(path.partition(".")[0], fields=(field,))
-        integration.patch(path, "self", prepare=prepare, when=_runtime.has_client)
+        integration.patch(path, "self", prepare=prepare, when=_runtime.is_observed)
 
     def guard(arguments: _runtime.Arguments, _keywords: object) -> _runtime.Arguments | None:
         def keep_input(_arguments: object, _keywords: object) -> None:
@@ -100,7 +100,7 @@ def adapt(integration: Integration) -> None:
     watch_reading("ArrowExamplesIterable._iter_arrow", "generate_tables_fn")
     integration.need("MappedExamplesIterable", fields=("function", "batched", "ex_iterable"))
     integration.patch(
-        "MappedExamplesIterable._iter", "self", prepare=guard, when=_runtime.has_client
+        "MappedExamplesIterable._iter", "self", prepare=guard, when=_runtime.is_observed
     )
     integration.read(_APPLY, _read, "self", "inputs", "indices")
     integration.provide(registry.sources, _source)

@@ -33,7 +33,7 @@ _is_watching = False
 def adapt(integration: Integration) -> None:
     # Not reached if the program has a handler of its own.
     integration.patch("BaseEventLoop.default_exception_handler", "self", "context", before=_on_log)
-    integration.patch("BaseEventLoop.create_task", when=_runtime.has_client, after=_on_created)
+    integration.patch("BaseEventLoop.create_task", when=_runtime.is_observed, after=_on_created)
     integration.provide(registry.on_exit, _on_exit)
     integration.provide(registry.on_fork, _on_fork)
 
@@ -46,7 +46,7 @@ def _on_log(arguments: Arguments, _keywords: object) -> None:
 
 
 def _report(exception: BaseException | None) -> None:
-    if exception is not None and _runtime.has_client():
+    if exception is not None and _runtime.is_observed():
         from dapdbg._pipeline import failures
 
         # The stack below is whatever happened to free the task.
@@ -84,7 +84,7 @@ def _failed_tasks() -> list[Any]:
 
 def _watch() -> None:
     global _is_watching
-    while _tasks and _runtime.has_client():
+    while _tasks and _runtime.is_observed():
         time.sleep(_GRACE_SECONDS)
         _look()
     _is_watching = False

@@ -44,7 +44,7 @@ def adapt_thread_executor(integration: Integration) -> None:
         return
 
     def on_run(arguments: Arguments, _keywords: object) -> None:
-        if _runtime.has_client():
+        if _runtime.is_observed():
             arguments[0].fn = integration.wrap(arguments[0].fn, **TASK.hooks())
 
     integration.need("_WorkItem", fields=("fn",))
@@ -146,7 +146,7 @@ def _guard_tasks(
     integration: Integration, worker: str, queue: str, guard_task: Callable[[Any], object]
 ) -> None:
     def on_task(_arguments: object, _keywords: object, task: object) -> object:
-        is_wanted = task is not None and integration.status == "active" and _runtime.has_client()
+        is_wanted = task is not None and integration.status == "active" and _runtime.is_observed()
         return guard_task(task) if is_wanted else None
 
     def prepare(arguments: Arguments, _keywords: object) -> Arguments:

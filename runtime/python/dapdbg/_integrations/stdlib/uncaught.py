@@ -49,7 +49,7 @@ def adapt_processes(integration: Integration) -> None:
 
 def _on_exit_call(arguments: Arguments, _keywords: object) -> None:
     handled, caller = sys.exc_info()[1], sys._getframe().f_back
-    if arguments and handled is not None and caller is not None and _runtime.has_client():
+    if arguments and handled is not None and caller is not None and _runtime.is_observed():
         from dapdbg._pipeline import exits
 
         if exits.is_failing(arguments[0]):

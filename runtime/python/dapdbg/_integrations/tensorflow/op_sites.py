@@ -33,7 +33,7 @@ def adapt(integration: Integration) -> None:
     debug_mode = integration.need("structured_function.debug_mode")
 
     def on_traced(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
-        if _runtime.has_client() and not debug_mode.DEBUG_MODE:
+        if _runtime.is_observed() and not debug_mode.DEBUG_MODE:
             _note_ops(arguments[0].function)
 
     wrapper = "tensorflow.python.data.ops.structured_function:StructuredFunctionWrapper"

@@ -123,7 +123,7 @@ def adapt(integration: Integration) -> None:
         fields=("_dataset", "_dataset_kind", "_auto_collation", "_num_workers", "_collate_fn"),
     )
     integration.need("_MultiProcessingDataLoaderIter", fields=("_send_idx", "_task_info"))
-    when = _runtime.has_client
+    when = _runtime.is_observed
     integration.patch("_BaseDataLoaderIter._next_index", "self", when=when, after=_on_drawn)
     integration.patch(
         "_BaseDataLoaderIter.__next__", "self", when=when, after=_on_delivered, failed=_on_ended

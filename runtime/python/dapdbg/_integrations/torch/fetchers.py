@@ -57,4 +57,4 @@ def _on_batch(
 
 
 def _is_wanted() -> bool:
-    return _runtime.has_client() or skipping.has_skips() or bool(skipping.failure_log())
+    return _runtime.is_observed() or skipping.has_skips() or bool(skipping.failure_log())

@@ -156,7 +156,7 @@ def _on_starting(arguments: _runtime.Arguments, _keywords: object) -> None:
     if (known := _records.get(local(caller, "self"))) is None:
         return  # The iterator is older than the debugger.
     record = {**known, "rank": names.rank(), "worker": local(caller, "i")}
-    shared = journal.create() if _runtime.has_client() else None
+    shared = journal.create() if _runtime.is_observed() else None
     handover.leave({**record, "journal": shared and shared.address})
     last_work = partial(_last_work, shared, weakref.ref(local(caller, "self")))
     _starting[id(arguments[0])] = children.Child(_worker_name(record), last_work)

@@ -31,7 +31,7 @@ def adapt(integration: Integration) -> None:
     integration.patch(
         f"{_UTILS}.fetch:_MapDatasetFetcher.fetch",
         *("self", "possibly_batched_index"),
-        when=_runtime.has_client,
+        when=_runtime.is_observed,
         before=_on_batch,
         failed=_on_batch_failure,
     )

@@ -90,7 +90,7 @@ class _InHand(Batch):
 
 def adapt(integration: Integration) -> None:
     def is_wanted() -> bool:
-        return _runtime.has_client() or skipping.has_skips() or bool(skipping.failure_log())
+        return _runtime.is_observed() or skipping.has_skips() or bool(skipping.failure_log())
 
     def follow(arguments: _runtime.Arguments, _keywords: object, items: Any) -> Stream | None:
         if not hasattr(type(items), "__next__"):
