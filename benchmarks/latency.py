@@ -9,7 +9,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from dapdbg.terminal.dap import Client
+from dapdbg.client.dap import Client
 
 from benchmarks.runs import PATIENCE, PROGRAMS, Editor, Interpreter, Run
 

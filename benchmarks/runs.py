@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dapdbg.terminal.dap import CLOSED, Client, DapError
+from dapdbg.client.dap import CLOSED, Client, DapError
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "benchmarks" / "programs"

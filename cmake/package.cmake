@@ -16,11 +16,15 @@ foreach(entry IN LISTS entries)
   file(CREATE_LINK ${entry} ${DAPDBG_PACKAGE_DIR}/${name} SYMBOLIC)
 endforeach()
 
-# The terminal debugger is an ordinary client, but is installed with the rest.
-set(terminal_source ${PROJECT_SOURCE_DIR}/clients/terminal)
-file(CREATE_LINK ${terminal_source} ${DAPDBG_PACKAGE_DIR}/terminal SYMBOLIC)
+# The clients that are written in Python are installed with the rest.
+file(GLOB clients CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/clients/*/__init__.py)
+foreach(client IN LISTS clients)
+  cmake_path(GET client PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  file(CREATE_LINK ${folder} ${DAPDBG_PACKAGE_DIR}/${name} SYMBOLIC)
+  install(DIRECTORY ${folder} DESTINATION dapdbg PATTERN __pycache__ EXCLUDE)
+endforeach()
 
-install(DIRECTORY ${terminal_source} DESTINATION dapdbg PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${python_source} DESTINATION . PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/runtime/python/dapdbg.pth DESTINATION .)
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from dapdbg.terminal.dap import CLOSED, Client
+from dapdbg.client.dap import CLOSED, Client
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "tf_data_map.py"
 LINE = EXAMPLE.read_text().splitlines().index("    x = x + 1") + 1

@@ -6,12 +6,13 @@ import argparse
 import os
 import sys
 
+from dapdbg.client.dap import Client, Json
+from dapdbg.client.exits import reporting_errors
+from dapdbg.client.screen import Screen, Style
+
 from . import flags
-from .dap import Client, Json
 from .debugger import Debugger
-from .exits import reporting_errors
 from .prompt import Prompt
-from .screen import Screen, Style
 
 
 @reporting_errors

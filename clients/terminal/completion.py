@@ -5,10 +5,11 @@ from __future__ import annotations
 import glob
 import os
 
+from dapdbg.client.dap import DapError
+from dapdbg.client.session import Session
+
 from .commands import BY_NAME, COMMANDS
-from .dap import DapError
 from .debugger import Debugger
-from .session import Session
 
 #: Readline completes the text after the last of these. Dots and slashes are not among them.
 DELIMITERS = " \t\n!\"#%&'()*+,:;<=>@[\\]^`{|}"

@@ -7,11 +7,12 @@ import signal
 from collections import deque
 from collections.abc import Callable
 
-from .breakpoints import Breakpoint, Breakpoints
-from .catches import Catches
-from .dap import CLOSED, Client, DapError, Disconnected, Event, Json
-from .screen import Screen, Style, one_line
-from .session import CommandError, Selection, Session
+from dapdbg.client.breakpoints import Breakpoint, Breakpoints
+from dapdbg.client.catches import Catches
+from dapdbg.client.dap import CLOSED, Client, DapError, Disconnected, Event, Json
+from dapdbg.client.screen import Screen, Style, one_line
+from dapdbg.client.session import CommandError, Selection, Session
+
 from .view import View
 
 _INTERRUPTED = Event("interrupted", {})

@@ -6,7 +6,7 @@ import ast
 import warnings
 from dataclasses import dataclass
 
-from .session import CommandError, Frame
+from dapdbg.client.session import CommandError, Frame
 
 
 @dataclass(frozen=True)

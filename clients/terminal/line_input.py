@@ -11,8 +11,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from dapdbg.client.screen import Screen
+
 from .completion import DELIMITERS
-from .screen import Screen
 
 PROMPT = "(dapdbg) "
 _HISTORY_LINES = 1000

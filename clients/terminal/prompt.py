@@ -7,13 +7,14 @@ import functools
 import re
 import warnings
 
-from .breakpoints import Breakpoint
+from dapdbg.client.breakpoints import Breakpoint
+from dapdbg.client.dap import DapError
+from dapdbg.client.session import CommandError
+
 from .commands import BY_NAME, Command, data, running
 from .completion import complete
-from .dap import DapError
 from .debugger import Debugger
 from .line_input import PROMPT, LineInput
-from .session import CommandError
 
 # `n = 3` and `c += 1` are Python, though they begin like commands.
 _ASSIGNMENT = re.compile(r"([-+*/%@&|^]|//|\*\*|<<|>>)?=")

@@ -6,10 +6,11 @@ import json
 import os
 from itertools import groupby
 
+from dapdbg.client.dap import Json
+from dapdbg.client.screen import Screen, Style, one_line
+
 from . import onlooker
-from .dap import Json
 from .onlooker import Processes
-from .screen import Screen, Style, one_line
 
 _STATES = {
     "holdsGil": Style.RED("holds the GIL"),

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import argparse
 import os
-import socket
-import subprocess
 import sys
 
+from dapdbg.client.connections import start_adapter
+from dapdbg.client.dap import Client, Json
+from dapdbg.client.exits import reporting_errors
+from dapdbg.client.program import Program, ToldToEnd
+from dapdbg.client.screen import Screen
+
 from . import attach, flags
-from .dap import Client, Json
 from .debugger import Debugger
-from .exits import reporting_errors
-from .program import Program, ToldToEnd
 from .prompt import Prompt
-from .screen import Screen
 
 _TARGETS = ("program", "module", "code")
 
@@ -44,17 +44,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def _start_adapter(options: argparse.Namespace, program: Program | None) -> Client:
-    words = ["--python", sys.executable, *(["--log-to", options.log_to] if options.log_to else [])]
-    ours, theirs = socket.socketpair()
-    with theirs:
-        # In a session of its own, where Ctrl-C does not reach it. It ends when its input does.
-        subprocess.Popen(
-            [options.adapter, "--stdio", *words],
-            stdin=theirs.fileno(),
-            stdout=theirs.fileno(),
-            start_new_session=True,
-        )
-    return Client(ours, {"runInTerminal": program.start} if program else {})
+    handlers = {"runInTerminal": program.start} if program else {}
+    return start_adapter(handlers, executable=options.adapter, log_to=options.log_to)
 
 
 def _launch(options: argparse.Namespace, configuration: Json) -> int:

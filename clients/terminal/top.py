@@ -10,10 +10,11 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
+from dapdbg.client.dap import Disconnected, Json
+from dapdbg.client.screen import Screen, Style, Styled
+
 from . import onlooker
-from .dap import Disconnected, Json
 from .onlooker import AskAll
-from .screen import Screen, Style, Styled
 from .stacks import describe, name_of
 
 _REFRESH_SECONDS = 1.0

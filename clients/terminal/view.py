@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-import linecache
-import os
 import textwrap
 from collections.abc import Container
 
-from .breakpoints import Breakpoint
-from .dap import Client, DapError, Json
-from .screen import Screen, Style, one_line
-from .session import Frame
-
-
-def short_path(path: str) -> str:
-    try:
-        return one_line(path.removeprefix(os.path.join(os.getcwd(), "")))
-    except FileNotFoundError:  # The working directory was deleted.
-        return one_line(path)
+from dapdbg.client.breakpoints import Breakpoint
+from dapdbg.client.dap import Client, Json
+from dapdbg.client.screen import Screen, Style, one_line
+from dapdbg.client.session import Frame
+from dapdbg.client.sources import short_path, source_of
 
 
 def place_of(point: Breakpoint) -> str:
@@ -30,17 +22,7 @@ class View:
         self._client = client
 
     def source_of(self, frame: Frame) -> list[str]:
-        """Empty if neither this host nor the job has the text."""
-        reference = frame.source.get("sourceReference", 0)
-        if not reference and os.path.isfile(frame.path):
-            linecache.checkcache(frame.path)
-            return [line.rstrip("\n") for line in linecache.getlines(frame.path)]
-        try:
-            reply = self._client.request("source", source=frame.source, sourceReference=reference)
-        except DapError:
-            return []
-        # Not splitlines(), which also breaks at characters that Python's tokenizer does not.
-        return str(reply["content"]).replace("\r\n", "\n").removesuffix("\n").split("\n")
+        return source_of(self._client, frame)
 
     def frame_heading(self, frame: Frame, margin: str = "  ") -> None:
         if frame.is_label:

@@ -6,9 +6,10 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from dapdbg.client.screen import Style
+from dapdbg.client.session import CommandError
+
 from ..debugger import Debugger
-from ..screen import Style
-from ..session import CommandError
 from . import breaking, catching, data, running, stack
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-from ..breakpoints import Breakpoint, Location, parse_location
+from dapdbg.client.breakpoints import Breakpoint, Location, parse_location
+from dapdbg.client.session import CommandError
+
 from ..debugger import Debugger
-from ..session import CommandError
 
 
 def set_breakpoint(debugger: Debugger, text: str) -> None:

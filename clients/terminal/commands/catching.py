@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from dapdbg.client.session import CommandError
+
 from ..debugger import Debugger
-from ..session import CommandError
 
 
 def catch(debugger: Debugger, text: str) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import shutil
 
-from ..dap import DapError, Json
+from dapdbg.client.dap import DapError, Json
+from dapdbg.client.screen import Style, one_line
+from dapdbg.client.session import CommandError
+
 from ..debugger import Debugger
 from ..functions import function_of
-from ..screen import Style, one_line
-from ..session import CommandError
 from . import running
 
 

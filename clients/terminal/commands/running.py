@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from dapdbg.client.session import CommandError, Selection, positive_number
+
 from ..debugger import Debugger
-from ..session import CommandError, Selection, positive_number
 
 #: This call, too, takes the thread away from its stop.
 FETCH = re.compile(r"\s*(pipeline|__pipeline__)\.fetch\(")

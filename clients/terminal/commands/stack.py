@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ..dap import DapError
+from dapdbg.client.dap import DapError
+from dapdbg.client.screen import Style, one_line
+from dapdbg.client.session import CommandError, Frame, positive_number
+
 from ..debugger import Debugger
 from ..functions import function_of
-from ..screen import Style, one_line
-from ..session import CommandError, Frame, positive_number
 
 _LINES_AROUND = 5
 

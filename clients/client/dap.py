@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from typing import Any
 
 Json = dict[str, Any]
+#: Each answers one of the adapter's own requests, such as runInTerminal.
+Handlers = Mapping[str, Callable[[Json], Json]]
 
 
 class DapError(Exception):
@@ -38,14 +40,10 @@ class Client:
     """One connection to an adapter.
 
     A thread reads it at all times, so a user who thinks at the prompt never backs the adapter up.
-    `handlers` answer the adapter's own requests, such as runInTerminal, on that thread.
+    `handlers` run on that thread.
     """
 
-    def __init__(
-        self,
-        connection: socket.socket,
-        handlers: Mapping[str, Callable[[Json], Json]] | None = None,
-    ) -> None:
+    def __init__(self, connection: socket.socket, handlers: Handlers | None = None) -> None:
         self.events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self.capabilities: Json = {}
         self._connection = connection

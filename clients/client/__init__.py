@@ -1,0 +1,1 @@
+"""What the terminal, the profiler, the notebook and the agent server share: a DAP client."""
