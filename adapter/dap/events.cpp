@@ -24,6 +24,7 @@ const char* reason_name(link::StopReason reason) {
     case kEntry:
       return "entry";
     case kException:
+    case kCrash:
       return "exception";
     case kJump:
       return "goto";
@@ -36,6 +37,7 @@ const char* reason_name(link::StopReason reason) {
 /// VS Code gives this all the room that it wants beside the thread's name, and cuts the name. Its
 /// own words, such as "Paused on breakpoint", leave too little for a worker's number.
 std::string_view badge_of(const core::Stop& stop) {
+  if (stop.reason == link::StopReason::kCrash) return "Crash";
   if (stop.failure == core::FailureOrder::kFirst) return "First failure";
   if (stop.failure == core::FailureOrder::kLater) return "Later failure";
   if (const core::Filter* filter = core::find_filter(stop.filter)) return filter->stop_label;

@@ -18,6 +18,9 @@ void put(std::string& out, const T& value) {
     out.push_back(static_cast<char>(value));
   } else if constexpr (std::is_same_v<T, std::int32_t>) {
     put_word(out, static_cast<std::uint32_t>(value));
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
+    put_word(out, static_cast<std::uint64_t>(value) >> 32U);
+    put_word(out, static_cast<std::uint32_t>(value));
   } else if constexpr (std::is_same_v<T, std::string>) {
     put_word(out, value.size());
     out += value;
@@ -65,6 +68,9 @@ class Parser {
       value = static_cast<T>(tag(static_cast<std::size_t>(T::kLast) + 1));
     } else if constexpr (std::is_same_v<T, std::int32_t>) {
       value = static_cast<std::int32_t>(number(kWordBytes));
+    } else if constexpr (std::is_same_v<T, std::int64_t>) {
+      const std::uint64_t high = number(kWordBytes);
+      value = static_cast<std::int64_t>(high << 32U | number(kWordBytes));
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = take(number(kWordBytes));
     } else if constexpr (kIsA<T, std::vector>) {

@@ -7,7 +7,8 @@
 #include "protocol/link/messages.hpp"
 
 /// A frame is a 32-bit big-endian length and then one message: its fields in order, integers in
-/// four bytes, strings and lists after their length, variants and optionals after a tag byte.
+/// four or eight bytes, strings and lists after their length, variants and optionals after a tag
+/// byte.
 namespace dapdbg::link {
 
 inline constexpr std::size_t kMaxFrameBytes = std::size_t{64} << 20;

@@ -71,7 +71,11 @@ enum class StopReason : std::uint8_t {
   kException,
   kJump,
   kRestart,
-  kLast = kRestart
+  /// The thread waits in the handler of a fatal signal, and any `Resume` passes the signal on. No
+  /// Python code can run, so its process answers only about threads, stacks, scopes, variables
+  /// and the "exception", and evaluates only names.
+  kCrash,
+  kLast = kCrash
 };
 
 /// A thread has parked. It stays parked until `Resume`, or until the client or the link is gone.
@@ -82,10 +86,12 @@ struct Stopped {
   bool ends_step = false;                 ///< A step would have stopped here too.
   std::string filter;                     ///< The exception filter that matched.
   std::string text;
-  std::string advice;    ///< What the user can do from here.
-  std::string identity;  ///< What its exception has in common with a copy in another process.
-  std::string original;  ///< If its exception is such a copy, text with the original's identity.
-  DAPDBG_FIELDS(thread, reason, breakpoints, ends_step, filter, text, advice, identity, original);
+  std::string advice;       ///< What the user can do from here.
+  std::string identity;     ///< What its exception has in common with a copy in another process.
+  std::string original;     ///< If its exception is such a copy, text with the original's identity.
+  std::int32_t signal = 0;  ///< Of a crash.
+  DAPDBG_FIELDS(thread, reason, breakpoints, ends_step, filter, text, advice, identity, original,
+                signal);
 };
 
 /// A thread runs on unasked: Ctrl-C ended its stop, or its step has nowhere left to stop.

@@ -153,7 +153,9 @@ struct ReloadEditsQuery {
 
 struct StackDumpQuery {
   using Reply = ListOf<ThreadStack>;
-  DAPDBG_FIELDS();
+  bool native = false;            ///< With the C and C++ frames among the Python ones.
+  NativeThread only = kNoThread;  ///< The one thread that is wanted, if not all.
+  DAPDBG_FIELDS(native, only);
 };
 
 struct GilQuery {

@@ -47,6 +47,10 @@ struct ThreadInfo {
   DAPDBG_FIELDS(thread, name, names);
 };
 
+enum class FrameKind : std::uint8_t { kPython, kNative, kLast = kNative };
+
+/// A native frame has a path and a line only where its library has debug information, and a name
+/// only where it has a symbol. It has no variables.
 struct Frame {
   std::string name;
   std::string path;       ///< As the program spells it, or a name such as `<string>`.
@@ -55,7 +59,10 @@ struct Frame {
   bool user_code = false;
   bool label = false;        ///< A heading between frames, with no code of its own.
   bool can_restart = false;  ///< It is part of a stage that can be replayed.
-  DAPDBG_FIELDS(name, path, real_path, line, user_code, label, can_restart);
+  FrameKind kind = FrameKind::kPython;
+  std::string library;       ///< The path of the file that has a native frame's machine code.
+  std::int64_t address = 0;  ///< In `library`, as `addr2line` takes it, or else in the process.
+  DAPDBG_FIELDS(name, path, real_path, line, user_code, label, can_restart, kind, library, address);
 };
 
 struct Scope {
@@ -129,7 +136,11 @@ struct SampledFrame {
   std::string path;
   std::int32_t line = 0;
   std::string callee;  ///< What an innermost frame is calling, where its source tells.
-  DAPDBG_FIELDS(function, path, line, callee);
+  // As in `Frame`. A native frame with no address says that frames are missing, and why.
+  FrameKind kind = FrameKind::kPython;
+  std::string library;
+  std::int64_t address = 0;
+  DAPDBG_FIELDS(function, path, line, callee, kind, library, address);
 };
 
 struct ThreadStack {

@@ -3,6 +3,7 @@
 #include "runtime/cpython/capi/python.hpp"
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "protocol/framing/text.hpp"
@@ -25,8 +26,8 @@ template <typename T>
 Ref to_python(const T& value) {
   if constexpr (std::is_same_v<T, bool>) {
     return Ref(PyBool_FromLong(value));
-  } else if constexpr (std::is_same_v<T, std::int32_t>) {
-    return Ref(PyLong_FromLong(value));
+  } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    return Ref(PyLong_FromLongLong(static_cast<std::int64_t>(value)));
   } else if constexpr (std::is_same_v<T, std::string>) {
     return from_text(value);
   } else if constexpr (link::kIsA<T, std::vector>) {
@@ -52,12 +53,18 @@ bool from_python(PyObject* object, T& value) {
   if constexpr (std::is_same_v<T, bool>) {
     value = object == Py_True;
     return PyBool_Check(object);
-  } else if constexpr (std::is_same_v<T, std::int32_t>) {
+  } else if constexpr (std::is_integral_v<T>) {
     if (!PyLong_Check(object)) return false;
     int overflow = 0;
-    const long number = PyLong_AsLongAndOverflow(object, &overflow);
-    value = overflow == 0 && std::in_range<T>(number) ? static_cast<T>(number) : INT32_MAX;
+    const std::int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
+    const bool fits = overflow == 0 && std::in_range<T>(number);
+    value = fits ? static_cast<T>(number) : std::numeric_limits<T>::max();
     return true;
+  } else if constexpr (std::is_enum_v<T>) {
+    std::int32_t number = 0;
+    if (!from_python(object, number) || number < 0) return false;
+    value = static_cast<T>(number);
+    return number <= static_cast<std::int32_t>(T::kLast);
   } else if constexpr (std::is_same_v<T, std::string>) {
     if (!PyUnicode_Check(object)) return false;
     value = to_text(object);
