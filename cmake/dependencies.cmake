@@ -36,6 +36,13 @@ dapdbg_library(spdlog 1.9
   URL https://github.com/gabime/spdlog/archive/v1.17.0.tar.gz
   SHA256 d8862955c6d74e5846b3f580b1605d2428b11d97a410d86e2fb13e857cd3a744
   HEADERS spdlog-1.17.0/include)
+dapdbg_library(zlib 1.2.11
+  TARGET zlib::zlib
+  DEBIAN zlib1g-dev
+  URL https://github.com/madler/zlib/releases/download/v1.3.2/zlib-1.3.2.tar.gz
+  SHA256 bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16
+  HEADERS zlib-1.3.2
+  SOURCES adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
 if(TARGET fmt::fmt-header-only)
   # A packaged spdlog links to fmt's shared library, even in its header-only form.
   set_property(TARGET spdlog::spdlog_header_only

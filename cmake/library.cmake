@@ -1,15 +1,16 @@
-# dapdbg_library(NAME VERSION TARGET target HEADERS folder DEBIAN package URL url SHA256 hash)
+# dapdbg_library(NAME VERSION TARGET target HEADERS folder [SOURCES file...] DEBIAN package URL url
+#                SHA256 hash)
 #
-# Provides a header-only library as `target`: the installed one, if it is VERSION or later, or else
-# a pinned release. HEADERS is the include folder in the release's archive, whose own build files
-# are never run.
+# Provides a library as `target`: the installed one, if it is VERSION or later, or else a pinned
+# release. HEADERS is the include folder in the release's archive, whose own build files are never
+# run. SOURCES are the files in that folder to compile, unless the library is header-only.
 
 option(DAPDBG_DOWNLOAD "Download the libraries that are not installed" ${SKBUILD})
 set(DAPDBG_ARCHIVES ${PROJECT_BINARY_DIR}/archives CACHE PATH
     "Where a library's release is looked for, as NAME.tar.gz, before it is downloaded")
 
 function(dapdbg_library name version)
-  cmake_parse_arguments(PARSE_ARGV 2 library "" "TARGET;HEADERS;DEBIAN;URL;SHA256" "")
+  cmake_parse_arguments(PARSE_ARGV 2 library "" "TARGET;HEADERS;DEBIAN;URL;SHA256" "SOURCES")
   find_package(${name} ${version} QUIET)
   if(${name}_FOUND)
     get_target_property(folders ${library_TARGET} INTERFACE_INCLUDE_DIRECTORIES)
@@ -38,6 +39,12 @@ function(dapdbg_library name version)
   endif()
   add_library(${library_TARGET} INTERFACE IMPORTED)
   target_include_directories(${library_TARGET} INTERFACE ${unpacked}/${library_HEADERS})
+  if(library_SOURCES AND EXISTS ${unpacked})
+    list(TRANSFORM library_SOURCES PREPEND ${unpacked}/${library_HEADERS}/)
+    add_library(${name}_release STATIC ${library_SOURCES})
+    set_target_properties(${name}_release PROPERTIES UNITY_BUILD OFF COMPILE_OPTIONS -w)
+    target_link_libraries(${library_TARGET} INTERFACE ${name}_release)
+  endif()
 endfunction()
 
 # Sets `problem`, to nothing if `archive` is then there and has the hash.

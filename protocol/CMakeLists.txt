@@ -4,3 +4,4 @@ add_library(dapdbg_protocol_link STATIC link/address.cpp link/codec.cpp)
 target_link_libraries(dapdbg_protocol_link PUBLIC dapdbg_framing)
 
 add_subdirectory(pydevd)
+add_subdirectory(recording)

@@ -15,6 +15,7 @@ LAYERS = {
     "protocol/framing": [],
     "protocol/link": ["protocol/framing"],
     "protocol/pydevd": ["protocol/framing"],
+    "protocol/recording": ["protocol/link"],
     "adapter/core": ["protocol/link"],
     "adapter/os": ["protocol/link"],
     "adapter/link": ["adapter/core", "adapter/os"],

@@ -1,6 +1,7 @@
 """notices.py LIBRARIES COMPILER OUT: copies the licenses of all that a portable wheel links in.
 
-LIBRARIES and COMPILER are conda environments. Each library gets a folder in OUT.
+LIBRARIES and COMPILER are conda environments, and zlib's is beside COMPILER. Each library gets a
+folder in OUT.
 """
 
 import importlib.metadata
@@ -25,6 +26,7 @@ def conda_licenses(environment: Path, package: str) -> Path:
 def main() -> None:
     libraries, compiler, out = map(Path, sys.argv[1:])
     folders = {package: conda_licenses(libraries, package) for package in LIBRARIES}
+    folders["zlib"] = conda_licenses(compiler.with_name(f"zlib-{compiler.name}"), "zlib")
     folders["libstdc++"] = compiler / "share/licenses/gcc"
     files = importlib.metadata.files("pybind11") or []
     (folders["pybind11"],) = {

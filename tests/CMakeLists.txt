@@ -3,7 +3,8 @@ add_executable(unit_tests ${unit_sources})
 # It must be the first to include doctest.
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(unit_tests PRIVATE doctest::doctest dapdbg_core dapdbg_launch
-                                         dapdbg_protocol_pydevd dapdbg_runtime_engine)
+                                         dapdbg_protocol_pydevd dapdbg_protocol_recording
+                                         dapdbg_runtime_engine)
 
 add_subdirectory(fuzz)
 target_link_libraries(unit_tests PRIVATE dapdbg_fuzz_parsers)

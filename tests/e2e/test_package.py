@@ -51,7 +51,9 @@ def test_a_wheel_holds_what_its_name_promises_and_needs_only_the_c_runtime(wheel
         archive.extractall(tmp_path)
     (notices,) = tmp_path.glob("*.dist-info/licenses")
     licensed = {each.relative_to(notices).parts[0] for each in notices.rglob("*") if each.is_file()}
-    assert licensed == {"asio", "cli11", "fmt", "libstdc++", "nlohmann_json", "pybind11", "spdlog"}
+    assert licensed == {
+        *("asio", "cli11", "fmt", "libstdc++", "nlohmann_json", "pybind11", "spdlog", "zlib")
+    }
 
     runtimes = sorted(tmp_path.glob("dapdbg/_runtime.*.so"))
     assert {each.name for each in runtimes} == {
@@ -136,6 +138,7 @@ def test_from_a_git_url_pip_needs_only_a_compiler(debug):
         "CC": f"{tools}-gcc",
         "CXX": f"{tools}-g++",
         "CMAKE_ARGS": f"-DDAPDBG_DOWNLOAD=OFF -DCMAKE_PREFIX_PATH={PORTABLE}/libraries",
+        "CMAKE_PREFIX_PATH": f"{PORTABLE}/zlib-{PROCESSOR}",
     }
     install = [python, "-m", "pip", "install", "--verbose", f"git+file://{ROOT}"]
     built = subprocess.run(install, env=os.environ | settings, cwd=folder, capture_output=True)
@@ -143,7 +146,7 @@ def test_from_a_git_url_pip_needs_only_a_compiler(debug):
     assert built.returncode == 0, log
     assert dict(re.findall(r"Found (\w+) [\d.]+ in (.+)", log)) == dict.fromkeys(
         ["asio", "CLI11", "nlohmann_json", "spdlog"], f"{PORTABLE}/libraries/include"
-    )
+    ) | {"zlib": f"{PORTABLE}/zlib-{PROCESSOR}/include"}
 
     borrow_frameworks(debug, python)
     demo = debug.start(python, ROOT / "scripts/demo.py")
