@@ -15,7 +15,7 @@ add_library(dapdbg_core STATIC
             core/stack_dump.cpp
             core/stops.cpp
             core/threads.cpp)
-target_link_libraries(dapdbg_core PUBLIC dapdbg_framing)
+target_link_libraries(dapdbg_core PUBLIC dapdbg_protocol_link)
 
 add_library(dapdbg_os STATIC
             os/descriptor.cpp

@@ -268,6 +268,7 @@ void Job::leave(ProcessId process) {
   threads_.process_left(process);
   inspection_.forget_process(process);
   processes_.remove(process);
+  journals_.remove(process);
   acknowledge(process, INT32_MAX);
   end_if_done();
 }

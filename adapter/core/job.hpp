@@ -4,6 +4,7 @@
 #include <set>
 
 #include "adapter/core/commands.hpp"
+#include "adapter/core/journals.hpp"
 #include "adapter/core/stops.hpp"
 
 namespace dapdbg::core {
@@ -54,6 +55,7 @@ class Job {
 
   [[nodiscard]] const Commands& commands() const { return commands_; }
   Processes& processes() { return processes_; }
+  Journals& journals() { return journals_; }
   Threads& threads() { return threads_; }
   Breakpoints& breakpoints() { return breakpoints_; }
   Inspection& inspection() { return inspection_; }
@@ -123,6 +125,7 @@ class Job {
   PathMap paths_;
   Commands commands_;
   Processes processes_;
+  Journals journals_;
   Threads threads_{context_, processes_, [this](ThreadId id) { stops_.on_thread_exit(id); }};
   Breakpoints breakpoints_{context_, processes_, paths_};
   Inspection inspection_{processes_, threads_, breakpoints_};

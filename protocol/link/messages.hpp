@@ -11,7 +11,7 @@ namespace dapdbg::link {
 
 /// Both ends must agree on this. Raise it with any change to the bytes after a release. `Hello`
 /// and `Refusal` come first and never change, so that a mismatch can always be reported.
-inline constexpr std::int32_t kVersion = 2;
+inline constexpr std::int32_t kVersion = 3;
 
 struct Hello {
   std::int32_t version = kVersion;
@@ -176,6 +176,11 @@ struct DisconnectRequest {
   DAPDBG_FIELDS();
 };
 
+/// Comes with the descriptor of the process's journal (journal.hpp), on a local link only.
+struct JournalShared {
+  DAPDBG_FIELDS();
+};
+
 struct Exiting {
   std::int32_t status = 0;
   DAPDBG_FIELDS(status);
@@ -187,9 +192,9 @@ struct Kill {
   DAPDBG_FIELDS(signal);
 };
 
-using ToAdapter =
-    std::variant<Hello, Undebugged, Command, Heartbeat, Applied, Stopped, Running, Answer, Output,
-                 Notice, Warning, Altered, BreakpointRefused, DisconnectRequest, Exiting>;
+using ToAdapter = std::variant<Hello, Undebugged, Command, Heartbeat, Applied, Stopped, Running,
+                               Answer, Output, Notice, Warning, Altered, BreakpointRefused,
+                               DisconnectRequest, Exiting, JournalShared>;
 using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill>;
 
 }  // namespace dapdbg::link

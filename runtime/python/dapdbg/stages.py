@@ -40,7 +40,7 @@ def stage(
     `replay` is false. Each other keyword is an expression over the function's variables, which
     gives `pipeline.sample` and so on when they are asked for.
 
-    The decorator returns the function itself, whose calls cost no more while nobody observes the job.
+    The decorator returns the function itself, whose calls cost no more in an unobserved job.
     """
     if not isinstance(name, str):
         raise TypeError(f'a stage needs a name, as in @dapdbg.stage("decode"), not {name!r}')
