@@ -14,6 +14,7 @@ constexpr std::array kSubcommands{
     Subcommand{"attach", "dapdbg.terminal.attach", "debug a job that listens, in this terminal"},
     Subcommand{"stacks", "dapdbg.terminal.stacks", "print every thread's stack"},
     Subcommand{"top", "dapdbg.terminal.top", "show which threads take the GIL"},
+    Subcommand{"mcp", "dapdbg.mcp.start", "serve the debugger to a coding agent"},
     Subcommand{"doctor", "dapdbg._doctor", "check what works in this environment"},
 };
 

@@ -7,7 +7,9 @@ import json
 import queue
 import socket
 import threading
+import time
 from collections.abc import Callable, Mapping
+from concurrent import futures
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
@@ -45,7 +47,11 @@ class Client:
 
     def __init__(self, connection: socket.socket, handlers: Handlers | None = None) -> None:
         self.events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        #: Runs on the reading thread.
+        self.on_event: Callable[[Event], None] = self.events.put
         self.capabilities: Json = {}
+        #: On `time.monotonic`'s clock. A `request` that is unanswered by then is cancelled.
+        self.deadline: float | None = None
         self._connection = connection
         self._handlers = handlers or {}
         self._sequence = itertools.count(1)
@@ -87,10 +93,12 @@ class Client:
         """Returns the response's body, or raises DapError. Ctrl-C cancels the request."""
         number, response = self._send_request(command, arguments)
         try:
-            return response.result()
+            return response.result(self.deadline and self.deadline - time.monotonic())
+        except futures.TimeoutError:
+            self._cancel(number)
+            raise DapError(f"`{command}` got no answer in time, and was cancelled") from None
         except KeyboardInterrupt:
-            if self.capabilities.get("supportsCancelRequest"):
-                self.send("cancel", requestId=number)
+            self._cancel(number)
             raise
 
     def send(self, command: str, /, **arguments: object) -> Future[Json]:
@@ -103,6 +111,10 @@ class Client:
         except OSError:
             pass  # The adapter was first.
         self._connection.close()
+
+    def _cancel(self, number: int) -> None:
+        if self.capabilities.get("supportsCancelRequest"):
+            self.send("cancel", requestId=number)
 
     def _send_request(self, command: str, arguments: Json) -> tuple[int, Future[Json]]:
         response: Future[Json] = Future()
@@ -141,12 +153,12 @@ class Client:
                 self._closed = True
             for response in self._pending.values():
                 response.set_exception(Disconnected())
-            self.events.put(CLOSED)
+            self.on_event(CLOSED)
 
     def _dispatch(self, message: Json) -> None:
         body = message.get("body") or {}
         if message["type"] == "event":
-            self.events.put(Event(message["event"], body))
+            self.on_event(Event(message["event"], body))
         elif message["type"] == "request":
             self._answer(message)
         elif response := self._pending.pop(message["request_seq"], None):

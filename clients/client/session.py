@@ -113,6 +113,15 @@ class Session:
             self.configured = True
             self.client.request("configurationDone")
 
+    def leave(self, *, end_job: bool) -> None:
+        try:
+            if not end_job:
+                self.finish_configuration()  # Or a job that waits for us never starts.
+            self.client.request("disconnect", terminateDebuggee=end_job)
+        except DapError:
+            pass  # It ended first.
+        self.ended = True
+
     def threads(self) -> dict[int, str]:
         threads = self.client.request("threads")["threads"]
         return {thread["id"]: thread["name"] for thread in threads}

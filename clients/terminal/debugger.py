@@ -89,15 +89,6 @@ class Debugger:
         finally:
             signal.signal(signal.SIGINT, previous)
 
-    def leave(self, *, end_job: bool) -> None:
-        try:
-            if not end_job:
-                self.session.finish_configuration()  # Or a job that waits for us never starts.
-            self.session.client.request("disconnect", terminateDebuggee=end_job)
-        except DapError:
-            pass  # It ended first.
-        self.session.ended = True
-
     def selected_source(self) -> list[str]:
         frame = self.session.selected().frame
         if not (lines := self.view.source_of(frame)):

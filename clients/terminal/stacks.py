@@ -3,63 +3,21 @@
 from __future__ import annotations
 
 import json
-import os
-from itertools import groupby
 
-from dapdbg.client.dap import Json
-from dapdbg.client.screen import Screen, Style, one_line
+from dapdbg.client import stacks
+from dapdbg.client.screen import Screen
 
 from . import onlooker
-from .onlooker import Processes
-
-_STATES = {
-    "holdsGil": Style.RED("holds the GIL"),
-    "awaitsGil": Style.YELLOW("waits for the GIL"),
-    "runsWithoutGil": Style.GREEN("runs without the GIL"),
-    "blocked": Style.DIM("blocked"),
-    "stopped": Style.CYAN("stopped"),
-}
 
 
 def main(arguments: list[str]) -> int:
     purpose = "Prints the stack of every thread of every process of a job."
     options = onlooker.parser("stacks", purpose).parse_args(arguments)
-    return onlooker.look(
-        options, lambda screen, ask_all: show(screen, ask_all("stacks"), as_json=options.json)
-    )
 
+    def show(screen: Screen, ask_all: onlooker.AskAll) -> None:
+        if options.json:
+            screen.line(json.dumps({"processes": ask_all("stacks")}))
+        else:
+            stacks.show(screen, ask_all("stacks"))
 
-def name_of(process: Json, thread: Json) -> str:
-    """A process cannot give names while its GIL is stuck."""
-    role = "main thread" if thread["thread"] == process["pid"] else f"thread {thread['thread']}"
-    program = os.path.basename(process["program"])
-    return one_line(thread.get("name") or f"{program} (pid {process['pid']}) · {role}")
-
-
-def describe(frame: Json) -> str:
-    callee = f" → {frame['callee']}()" if frame["callee"] else ""
-    return one_line(f"{frame['function']}  {frame['path']}:{frame['line']}{callee}")
-
-
-def show(screen: Screen, processes: Processes, *, as_json: bool) -> None:
-    if as_json:
-        screen.line(json.dumps({"processes": processes}))
-        return
-    has_hosts = len({process["host"] for process in processes}) > 1
-    groups: dict[tuple[str, ...], list[tuple[Json, Json]]] = {}
-    for process in processes:
-        if "error" in process:
-            screen.line(Style.RED(f"pid {process['pid']} on {process['host']}: {process['error']}"))
-        for thread in process.get("threads", ()):
-            groups.setdefault(tuple(map(describe, thread["frames"])), []).append((process, thread))
-    # The odd one out is usually the cause, so it comes first.
-    for stack, members in sorted(groups.items(), key=lambda group: len(group[1])):
-        for process, thread in members:
-            host = one_line(f" on {process['host']}") if has_hosts else ""
-            wait = one_line(f", {thread['awaits']}") if "awaits" in thread else ""
-            name = Style.BOLD(name_of(process, thread))
-            screen.line(name, f" [{thread['thread']}{host}]: ", _STATES[thread["state"]], wait)
-        for frame, repeats in groupby(stack):
-            count = len(list(repeats))
-            screen.line("    ", frame, f"  ({count} times)" if count > 1 else "")
-        screen.line()
+    return onlooker.look(options, show)

@@ -66,7 +66,7 @@ def _launch(options: argparse.Namespace, configuration: Json) -> int:
             flags.apply(options, debugger)
             Prompt(debugger).run(start_job=True)
     except ToldToEnd:
-        debugger.leave(end_job=False)
+        debugger.session.leave(end_job=False)
     except BaseException:
         program.kill()
         raise

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 
 from dapdbg.client.dap import Disconnected, Json
 from dapdbg.client.screen import Screen, Style, Styled
+from dapdbg.client.stacks import describe, name_of
 
 from . import onlooker
 from .onlooker import AskAll
-from .stacks import describe, name_of
 
 _REFRESH_SECONDS = 1.0
 _HOTTEST = 3

@@ -92,12 +92,12 @@ def pause(debugger: Debugger, _: str) -> None:
 
 def detach(debugger: Debugger, _: str) -> None:
     """Let the job run on without the debugger."""
-    debugger.leave(end_job=False)
+    debugger.session.leave(end_job=False)
 
 
 def quit_(debugger: Debugger, _: str) -> None:
     """End a job that was started here; detach from any other."""
-    debugger.leave(end_job=debugger.owns_job)
+    debugger.session.leave(end_job=debugger.owns_job)
 
 
 def _step(debugger: Debugger, command: str) -> None:
