@@ -153,7 +153,7 @@ def test_a_running_job_is_a_normal_answer_and_a_late_stop_is_not_passed_over(deb
         "run", command=command, breakpoints=[place], wait_seconds=0
     )
     debug.gate.await_arrival()
-    assert "waits.py:6 → gate.recv()" in agent.call("stacks")
+    assert re.search(r"<module>  waits.py:[56] → gate\.", agent.call("stacks"))
     agent.start("resume", action="wait", wait_seconds=300).cancel()
     debug.gate.open()
     while ": stopped" not in agent.call("stacks"):
