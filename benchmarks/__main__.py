@@ -1,95 +1,186 @@
-"""`python -m benchmarks VERSION...` prints both tables, and writes build/bench/VERSION.json."""
+"""`python -m benchmarks VERSION...` prints the tables of docs/performance.md.
+
+It also writes them to build/bench, with every round's figures and a chart.
+"""
 
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import json
-from statistics import median, quantiles
-from typing import Any
+import os
+import queue
+import re
+import sys
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from statistics import median
 
-from benchmarks import chart, latency, overhead, scale
-from benchmarks.runs import ROOT, Interpreter
+from benchmarks import chart, latency, overhead, scale, tables
+from benchmarks.cases import CASES, ELSEWHERE, Case, Job
+from benchmarks.interpreters import ROOT, Interpreter
+from benchmarks.runs import DEBUGGERS, OBSERVERS
 
 OUTPUT = ROOT / "build" / "bench"
 
+#: The one version with every library, on which the recorder and the profilers are timed.
+MAIN = "3.12"
+#: The versions on which answers and scale are measured.
+SCALED = ("3.11", MAIN, "3.15")
+#: They are slow, and far from us, so they run in the first set of processes only.
+PEERS = ("debugpy", "py-spy", "torch.profiler")
 
-def spread(values: list[float], unit: str, digits: int) -> str:
-    """The median, and the quartiles."""
-    if not values:
-        return "n/a"
-    low, middle, high = quantiles(values, method="inclusive") if len(values) > 1 else values * 3
-    return f"{middle:.{digits}f}{unit} ({low:.{digits}f} to {high:.{digits}f})"
-
-
-def print_row(*cells: str, is_header: bool = False) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-    if is_header:
-        print("|---" * len(cells) + "|")
+Task = Callable[[], None]
 
 
-def first_table(python: Interpreter, options: argparse.Namespace) -> dict[str, overhead.Samples]:
-    print_row(f"Python {python.version}", "plain", *options.debuggers, is_header=True)
-    results = {}
-    for case in overhead.CASES:
-        if options.only in case.name and (not case.needs or python.has(case.needs)):
-            samples = overhead.measure(python, case, options.debuggers, options.repeats)
-            ratios = [spread(samples.ratios[way], "x", 2) for way in options.debuggers]
-            print_row(case.name, f"{median(samples.plain_seconds) * 1e3:.0f} ms", *ratios)
-            results[case.name] = samples
-    print()
-    return results
+class Benchmark:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self._pythons = [Interpreter(version) for version in options.versions]
+        self._samples: list[overhead.Sample] = []
+        self._figures: tables.Figures = defaultdict(dict)
+        self.failures = 0
 
+    def run(self) -> None:
+        """What is timed by the wall clock has the machine to itself. The rest has a core each."""
+        scaled = [each for each in self._pythons if each.version in SCALED]
+        scaled = [] if self._options.only else scaled
+        for python in scaled:
+            self._attempt(partial(self._answers, python))
+        cores: queue.SimpleQueue[int] = queue.SimpleQueue()
+        for core in sorted(os.sched_getaffinity(0))[: self._options.cores]:
+            cores.put(core)
+        with ThreadPoolExecutor(
+            cores.qsize(), initializer=lambda: os.sched_setaffinity(0, {cores.get()})
+        ) as pool:
+            pool.map(self._attempt, [*self._growth_tasks(scaled), *self._overhead_tasks()])
 
-def second_table(
-    python: Interpreter, options: argparse.Namespace, megabytes: dict[str, list[float]]
-) -> dict[str, Any]:
-    print_row(f"Python {python.version}", *options.debuggers, is_header=True)
-    first_stop: dict[str, list[float]] = {way: [] for way in options.debuggers}
-    step: dict[str, list[float]] = {way: [] for way in options.debuggers}
-    logged: dict[str, list[float]] = {way: [] for way in options.debuggers}
-    for _ in range(options.repeats):
-        for way in options.debuggers:
-            first_stop[way] += latency.first_stop_in_bare_starts(python, way)
-            step[way].append(latency.step_seconds(python, way) * 1e3)
-            logged[way].append(latency.logpoints_per_second(python, way))
-    results: dict[str, Any] = {}
-    for name, ways, unit, digits in (
-        ("Adapter start to first stop, in bare python starts", first_stop, "x", 1),
-        ("A step, then stackTrace, scopes and variables", step, " ms", 1),
-        ("Logpoints from 8 workers", logged, "/s", 0),
-        ("Memory added to a running process", megabytes, " MB", 1),
-    ):
-        print_row(name, *(spread(ways[way], unit, digits) for way in options.debuggers))
-        results[name] = ways
-    for name, figures in scale.measure(python):
-        text = ", ".join(f"{value:.4g} {unit}" for unit, value in figures.items())
-        print_row(name, *(text if way == "dapdbg" else "not run" for way in options.debuggers))
-        results[name] = figures
-    print()
-    return results
+    def report(self) -> str:
+        for way in DEBUGGERS:
+            self._add_memory(way)
+        ratios = tables.Ratios(self._samples)
+        parts = [
+            ratios.attached(self._pythons, has_monitoring=True),
+            ratios.attached(self._pythons, has_monitoring=False),
+            *ratios.observed(self._pythons),
+            *tables.other_figures(self._figures),
+            ratios.spreads(),
+        ]
+        for version in {each.version for each in self._samples if each.way == "debugpy"}:
+            if not Interpreter(version).has_compiled_debugpy():
+                parts.append(f"debugpy has no compiled speed-ups for {version}.")
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def save(self, report: str) -> None:
+        OUTPUT.mkdir(parents=True, exist_ok=True)
+        (OUTPUT / "tables.md").write_text(report)
+        rounds = [dataclasses.asdict(sample) for sample in self._samples]
+        (OUTPUT / "figures.json").write_text(json.dumps({"rounds": rounds, **self._figures}))
+        values = tables.Ratios(self._samples).values
+        rows = {
+            case.name: {way: values[case.name, MAIN, way] for way in DEBUGGERS} for case in CASES
+        }
+        (OUTPUT / "overhead.svg").write_text(chart.draw(MAIN, rows))
+
+    def _attempt(self, task: Task) -> None:
+        """One run that fails leaves a gap in the tables, and does not cost the rest."""
+        try:
+            task()
+        except Exception:
+            self.failures += 1
+            traceback.print_exc()
+
+    def _overhead_tasks(self) -> Iterator[Task]:
+        """Each repeat has new processes, since the speed of one depends on its memory layout."""
+        jobs: dict[Job, list[Case]] = defaultdict(list)
+        for case in CASES:
+            if re.search(self._options.only, case.name):
+                jobs[case.job].append(case)
+        for job, cases in sorted(jobs.items(), key=lambda each: not each[0].needs):
+            # A program with no library starts in no time, and its layout matters most.
+            for repeat in range(self._options.repeats * (1 if job.needs else 3)):
+                for python in self._pythons:
+                    ways = [
+                        way
+                        for way in self._options.ways
+                        if any(overhead.is_timed(case, way) for case in cases)
+                        and (way not in PEERS or repeat == 0)
+                        and (way not in OBSERVERS or python.version == MAIN)
+                    ]
+                    if ways and (not job.needs or python.has(job.needs)):
+                        yield partial(self._overhead, python, job, cases, ways)
+
+    def _overhead(self, python: Interpreter, job: Job, cases: list[Case], ways: list[str]) -> None:
+        start = time.monotonic()
+        samples = overhead.measure(python, job, cases, ways)
+        self._samples += samples
+        for case in cases:
+            own = [each for each in samples if each.case == case.name]
+            plain = median(each.plain.cpu_seconds for each in own) if own else 0
+            found = tables.Ratios(own).values.items()
+            text = ", ".join(f"{key[2]} {median(values):.3f}x" for key, values in found)
+            print(f"{python.version} {case.name}: {plain * 1e3:.0f} ms, {text}", file=sys.stderr)
+        print(f"  ({time.monotonic() - start:.0f} s)", file=sys.stderr)
+
+    def _answers(self, python: Interpreter) -> None:
+        for way in DEBUGGERS:
+            if way in self._options.ways and (way not in PEERS or python.version == MAIN):
+                repeats = range(1 if way in PEERS else self._options.repeats)
+                figures = {
+                    tables.FIRST_STOP: median(latency.first_stop_in_bare_starts(python, way)),
+                    tables.STEP: median(latency.step_seconds(python, way) * 1e3 for _ in repeats),
+                    tables.LOGPOINTS: median(
+                        latency.logpoints_per_second(python, way) for _ in repeats
+                    ),
+                }
+                self._add(tables.column(python.version, way), figures)
+        for count in (32, 256):
+            self._add(python.version, scale.many_workers(python, count))
+
+    def _growth_tasks(self, pythons: list[Interpreter]) -> Iterator[Task]:
+        def task(measure: Callable[[Interpreter], dict[str, float]], python: Interpreter) -> None:
+            self._add(python.version, measure(python))
+
+        for python in pythons:
+            yield partial(task, scale.callbacks, python)
+            yield partial(task, scale.brief_workers, python)
+            if python.version == MAIN and "record" in self._options.ways:
+                yield partial(task, scale.recorded_samples, python)
+
+    def _add_memory(self, way: str) -> None:
+        for version in SCALED if way == "dapdbg" else (MAIN,):
+            added = [
+                each.own.megabytes - each.plain.megabytes
+                for each in self._samples
+                if (each.case, each.version, each.way) == (ELSEWHERE.name, version, way)
+            ]
+            if added:
+                self._add(tables.column(version, way), {tables.MEMORY: median(added)})
+
+    def _add(self, column: str, figures: dict[str, float]) -> None:
+        for name, figure in figures.items():
+            self._figures[name][column] = figure
 
 
 def main() -> None:
+    ways = [*DEBUGGERS, *OBSERVERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("versions", nargs="+")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", default="", help="just the first table's rows with this text")
-    parser.add_argument("--debuggers", nargs="+", default=["debugpy", "dapdbg"])
-    options = parser.parse_args()
-    OUTPUT.mkdir(parents=True, exist_ok=True)
-    for python in map(Interpreter, options.versions):
-        rows = first_table(python, options)
-        if options.only:
-            continue
-        results = {name: vars(samples) for name, samples in rows.items()}
-        results |= second_table(python, options, rows[overhead.ELSEWHERE.name].megabytes_added)
-        is_compiled = python.has_compiled_debugpy()
-        if not is_compiled:
-            print(f"debugpy has no compiled speed-ups for {python.version}.\n")
-        text = json.dumps(results | {"debugpy is compiled": is_compiled}, indent=1)
-        (OUTPUT / f"{python.version}.json").write_text(text)
-        ratios = {name: samples.ratios for name, samples in rows.items()}
-        (OUTPUT / f"{python.version}.svg").write_text(chart.draw(python.version, ratios))
+    parser.add_argument("--only", default="", help="just the rows that match this pattern")
+    parser.add_argument("--ways", nargs="+", choices=ways, default=DEBUGGERS)
+    parser.add_argument("--repeats", type=int, default=3, help="how many sets of processes")
+    parser.add_argument("--cores", type=int, default=2, help="how many sets run at a time")
+    benchmark = Benchmark(parser.parse_args())
+    benchmark.run()
+    report = benchmark.report()
+    benchmark.save(report)
+    print(report, end="")
+    if benchmark.failures:
+        sys.exit(f"{benchmark.failures} runs failed, and are missing from the tables.")
 
 
 main()

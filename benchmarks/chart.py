@@ -25,7 +25,7 @@ def draw(version: str, ratios: dict[str, dict[str, list[float]]]) -> str:
     bottom = TOP + ROW * len(ratios)
     parts = [
         '<rect width="100%" height="100%" fill="white"/>',
-        _text(12, 22, f"Time against the plain run, Python {version}. Shorter is better."),
+        _text(12, 22, f"CPU time against the plain run, Python {version}. Shorter is better."),
     ]
     for at, (way, colour) in enumerate(COLOURS.items()):
         parts.append(_text(LEFT + WIDTH - 100 + 80 * at, 22, f"■ {way}", colour=colour))
@@ -33,9 +33,9 @@ def draw(version: str, ratios: dict[str, dict[str, list[float]]]) -> str:
         parts.append(f'<path d="M{_x(tick):.0f} {TOP - 6}V{bottom}" stroke="#e0e0e0"/>')
         parts.append(_text(_x(tick), TOP - 12, f"{tick}x", "middle"))
     for row, (name, ways) in enumerate(ratios.items()):
-        parts.append(_text(LEFT - 10, TOP + ROW * row + 17, name, "end"))
+        parts.append(_text(LEFT - 10, TOP + ROW * row + 17, name.replace("`", ""), "end"))
         for at, (way, colour) in enumerate(COLOURS.items()):
-            if ways[way]:
+            if ways.get(way):
                 ratio, y = median(ways[way]), TOP + ROW * row + 13 * at
                 width = _x(ratio) - LEFT + 2
                 parts.append(

@@ -11,7 +11,9 @@ from collections.abc import Iterator
 
 from dapdbg.client.dap import Client
 
-from benchmarks.runs import PATIENCE, PROGRAMS, Editor, Interpreter, Run
+from benchmarks.editor import PATIENCE, Editor
+from benchmarks.interpreters import Interpreter
+from benchmarks.runs import PROGRAMS, Run
 
 STEPS = 20
 WORKERS = 8
@@ -19,7 +21,7 @@ WORKERS = 8
 
 def _bare_start_seconds(python: Interpreter) -> float:
     start = time.perf_counter()
-    subprocess.run([python.path, "-c", "pass"], env=python.environment("plain"), check=True)
+    subprocess.run([python.path, "-c", "pass"], env=python.environment(), check=True)
     return time.perf_counter() - start
 
 
@@ -53,7 +55,7 @@ def _launched(python: Interpreter, way: str) -> Iterator[Editor]:
 
 def first_stop_in_bare_starts(python: Interpreter, way: str) -> list[float]:
     ratios = []
-    for _ in range(1 if way == "debugpy" else 7):
+    for _ in range(1 if way == "debugpy" else 21):
         bare = _bare_start_seconds(python)
         start = time.perf_counter()
         with _launched(python, way) as editor:
@@ -89,6 +91,4 @@ def logpoints_per_second(python: Interpreter, way: str) -> float:
         while run.editor.counts["logged"] < each * WORKERS:
             assert time.perf_counter() - start < PATIENCE, f"{way} lost logpoints"
             time.sleep(0.005)
-        rate = each * WORKERS / (time.perf_counter() - start)
-        run.go_on()
-    return rate
+        return each * WORKERS / (time.perf_counter() - start)

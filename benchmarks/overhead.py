@@ -1,110 +1,117 @@
-"""The first table: how much longer work takes than in the plain run.
+"""How much more CPU time work takes than in the plain run.
 
-A shared machine changes speed from one second to the next. So the program runs in all three ways
-at once, they take turns at short rounds, and each round is compared with the plain one beside it.
+A shared machine changes speed from one second to the next, and its cores differ. So the program
+runs in every way on one core, the ways take turns at short rounds, and each round is compared with
+the plain one beside it. All of a run's processes count: its workers, and the adapter.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from benchmarks.runs import Breakpoints, Interpreter, Run
+from benchmarks.cases import PARKED, Case, Job
+from benchmarks.interpreters import Interpreter
+from benchmarks.runs import DEBUGGERS, Run
 
 #: Under debugpy a round can take as long as fifty others, so it has only the first few.
 DEBUGPY_ROUNDS = 2
+#: For an adapter to finish what a round gave it to do.
+SETTLING_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
-class Case:
-    name: str
-    program: str
-    work: str
-    breakpoints: Breakpoints = field(default_factory=dict)
-    needs: str = ""
-    #: None for work that can be done only once. The ways then share one core, and CPU time counts.
-    rounds: int | None = 20
-    has_client: bool = True
+class Usage:
+    cpu_seconds: float
+    wall_seconds: float
+    megabytes: float
 
 
-@dataclass
-class Samples:
-    plain_seconds: list[float] = field(default_factory=list)
-    #: For each debugger, every round's time over that of the plain round beside it.
-    ratios: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    megabytes_added: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+@dataclass(frozen=True)
+class Sample:
+    """One round in one way, and the plain round beside it."""
 
-    def add(self, figures: dict[str, dict[str, float]]) -> None:
-        plain = figures.pop("plain")
-        self.plain_seconds.append(plain["seconds"])
-        for way, own in figures.items():
-            self.ratios[way].append(own["seconds"] / plain["seconds"])
-            self.megabytes_added[way].append(own["megabytes"] - plain["megabytes"])
+    version: str
+    case: str
+    way: str
+    own: Usage
+    plain: Usage
 
-
-ELSEWHERE = Case("Calls; the breakpoint is in other code", "transform.py", "calls")
-PARKED = Case("One thread parked, the others working", "transform.py park", "calls", {"park": {}})
-CASES = [
-    Case("Listening, no client", "transform.py", "calls", has_client=False),
-    ELSEWHERE,
-    Case("In the hot function, on a line that never runs", "transform.py", "calls", {"never": {}}),
-    Case(
-        "A false condition on the hot line",
-        "transform.py",
-        "calls",
-        {"hot": {"condition": "i == -7"}},
-    ),
-    Case("Exceptions that user code handles", "transform.py", "exceptions"),
-    PARKED,
-    Case("A short DataLoader epoch that forks 4 workers", "torch_loader.py", "epoch", {}, "torch"),
-    Case("import torch", "imports.py", "torch", needs="torch", rounds=None),
-    Case("import tensorflow", "imports.py", "tensorflow", needs="tensorflow", rounds=None),
-    Case("tf.data with py_function", "tf_data.py", "epoch", needs="tensorflow"),
-    Case("An image-decoding DataLoader", "torch_loader.py", "images", needs="torch"),
-]
+    @property
+    def ratio(self) -> float:
+        return self.own.cpu_seconds / self.plain.cpu_seconds
 
 
-def measure(python: Interpreter, case: Case, debuggers: list[str], repeats: int) -> Samples:
-    """Each repeat has new processes, since the speed of one depends on its memory layout."""
-    # debugpy stops every thread.
-    ways = ["plain", *(way for way in debuggers if (case, way) != (PARKED, "debugpy"))]
-    samples = Samples()
-    for _ in range(repeats):
-        with ExitStack() as stack:
-            runs = {
-                way: stack.enter_context(
-                    Run(python, way, case.program, case.breakpoints, not case.has_client)
-                )
-                for way in ways
-            }
-            for run in runs.values():
-                run.figures()
-            parked = [run.editor.next_stop() for run in list(runs.values())[1:] if case is PARKED]
-            for figures in _in_turns(runs, case) if case.rounds else _at_once(runs, case):
-                samples.add(figures)
-            for client, thread in parked:
-                client.request("continue", threadId=thread)
-            for run in runs.values():
-                run.attach()
-                run.go_on()
+class Meter:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._figures = run.figures()
+        self._began = (0.0, 0.0)
+
+    def start(self, work: str) -> None:
+        self._began = self._cpu_seconds(), time.perf_counter()
+        self._run.go_on(work)
+
+    def finish(self) -> Usage:
+        self._figures = self._run.figures()
+        wall_seconds = time.perf_counter() - self._began[1]
+        time.sleep(SETTLING_SECONDS)
+        return Usage(self._cpu_seconds() - self._began[0], wall_seconds, self._figures["megabytes"])
+
+    def _cpu_seconds(self) -> float:
+        return self._run.processes.cpu_seconds() + self._figures["ended_seconds"]
+
+
+def measure(python: Interpreter, job: Job, cases: list[Case], ways: list[str]) -> list[Sample]:
+    """With one set of processes, which keep to the cores that the calling thread has."""
+    fields = {"condition": job.condition} if job.condition else {}
+    breakpoints = {job.mark: fields} if job.mark else {}
+    samples = []
+    with ExitStack() as stack:
+        runs = {
+            way: stack.enter_context(Run(python, way, job.command, breakpoints, not job.has_client))
+            for way in ("plain", *ways)
+        }
+        meters = {way: Meter(run) for way, run in runs.items()}
+        parked = [runs[way].editor.next_stop() for way in ways if job == PARKED]
+        for case in cases:
+            timed = {way: meter for way, meter in meters.items() if is_timed(case, way)}
+            rounds = (
+                _in_turns(timed, case.work, job.rounds) if job.rounds else _at_once(timed, case)
+            )
+            for usages in rounds:
+                plain = usages.pop("plain")
+                samples += [
+                    Sample(python.version, case.name, *each, plain) for each in usages.items()
+                ]
+        for client, thread in parked:
+            client.request("continue", threadId=thread)
     return samples
 
 
-def _in_turns(runs: dict[str, Run], case: Case) -> Iterator[dict[str, dict[str, float]]]:
+def is_timed(case: Case, way: str) -> bool:
+    if way == "debugpy":
+        return case.job != PARKED  # It stops every thread.
+    if way == "torch.profiler" and case.job.needs not in ("torch", "transformers"):
+        return False
+    return way in ("plain", *DEBUGGERS) or case.observed_targets is not None
+
+
+def _in_turns(meters: dict[str, Meter], work: str, rounds: int) -> Iterator[dict[str, Usage]]:
     """The first round warms up. The order alternates, so that no way always follows another."""
-    for number in range(-1, case.rounds or 0):
-        figures = {}
-        for way in reversed(runs) if number % 2 else runs:
+    for number in range(-1, rounds):
+        usages = {}
+        for way in reversed(meters) if number % 2 else meters:
             if way != "debugpy" or number < DEBUGPY_ROUNDS:
-                runs[way].go_on(case.work)
-                figures[way] = runs[way].figures()
+                meters[way].start(work)
+                usages[way] = meters[way].finish()
         if number >= 0:
-            yield figures
+            yield usages
 
 
-def _at_once(runs: dict[str, Run], case: Case) -> Iterator[dict[str, dict[str, float]]]:
-    for run in runs.values():
-        run.go_on(case.work)
-    yield {way: run.figures() for way, run in runs.items()}
+def _at_once(meters: dict[str, Meter], case: Case) -> Iterator[dict[str, Usage]]:
+    for meter in meters.values():
+        meter.start(case.work)
+    yield {way: meter.finish() for way, meter in meters.items()}

@@ -1,112 +1,29 @@
-"""Runs a program plainly, under debugpy or under dapdbg, with the same client for both."""
+"""Runs a program plainly, or under a debugger, the recorder or a profiler."""
 
 from __future__ import annotations
 
-import contextlib
 import json
-import os
-import queue
-import signal
 import socket
 import subprocess
+import tempfile
 import threading
 import time
-from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from dapdbg.client.dap import CLOSED, Client, DapError
+from dapdbg.client.dap import Client, DapError
 
-ROOT = Path(__file__).resolve().parents[1]
+from benchmarks.editor import PATIENCE, Breakpoints, Editor
+from benchmarks.interpreters import CACHE, ROOT, Interpreter
+from benchmarks.processes import VARIABLE, Processes
+
 PROGRAMS = ROOT / "benchmarks" / "programs"
-CACHE = Path(os.environ.get("DAPDBG_CACHE", Path.home() / ".cache" / "dapdbg"))
-PATIENCE = 60
 
-#: From a program's mark to the other fields of its breakpoint.
-Breakpoints = dict[str, dict[str, str]]
-
-
-@dataclass(frozen=True)
-class Interpreter:
-    version: str
-
-    @property
-    def path(self) -> str:
-        return str(CACHE / "python" / self.version / "bin" / "python")
-
-    def environment(self, way: str) -> dict[str, str]:
-        """Each debugger is importable only in its own runs."""
-        homes = {
-            "debugpy": CACHE / "debugpy" / self.version,
-            "dapdbg": ROOT / "build/release/python",
-        }
-        quiet = {"TF_CPP_MIN_LOG_LEVEL": "3", "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
-        inherited = {name: value for name, value in os.environ.items() if "PYTHON" not in name}
-        return {**inherited, **quiet, "PYTHONPATH": str(homes.get(way, ""))}
-
-    def has(self, module: str) -> bool:
-        code = f"import importlib.util as u, sys; sys.exit(not u.find_spec({module!r}))"
-        return subprocess.run([self.path, "-c", code]).returncode == 0
-
-    def has_compiled_debugpy(self) -> bool:
-        pattern = f"*cython*.cpython-{self.version.replace('.', '')}-*.so"
-        return any((CACHE / "debugpy" / self.version).rglob(pattern))
-
-
-class Editor:
-    """Does what an editor does, which with debugpy includes a session for each child process."""
-
-    def __init__(self, program: Path, breakpoints: Breakpoints) -> None:
-        self.stops: queue.SimpleQueue[tuple[Client, int]] = queue.SimpleQueue()
-        self.counts: Counter[str] = Counter()
-        self.clients: list[Client] = []
-        lines = program.read_text().splitlines()
-        marks = {line.rpartition("# @")[2]: number for number, line in enumerate(lines, 1)}
-        self._source = {"path": str(program)}
-        self._breakpoints = [{"line": marks[mark], **more} for mark, more in breakpoints.items()]
-
-    def open(self, client: Client, command: str, **attributes: Any) -> None:
-        self.clients.append(client)
-        client.initialize()
-        started = client.send(command, **attributes)
-        while (event := client.events.get(timeout=PATIENCE)).name != "initialized":
-            if event is CLOSED:
-                return
-        offered = client.capabilities["exceptionBreakpointFilters"]
-        client.request("setBreakpoints", source=self._source, breakpoints=self._breakpoints)
-        client.request(
-            "setExceptionBreakpoints",
-            filters=[each["filter"] for each in offered if each["default"]],
-        )
-        client.request("configurationDone")
-        started.result(PATIENCE)
-        threading.Thread(target=self._listen, args=(client,), daemon=True).start()
-
-    def next_stop(self) -> tuple[Client, int]:
-        return self.stops.get(timeout=PATIENCE)
-
-    def close(self) -> None:
-        for client in self.clients:
-            client.close()
-
-    def _listen(self, client: Client) -> None:
-        while (event := client.events.get()) is not CLOSED:
-            self.counts[event.name] += 1
-            if event.name == "stopped":
-                self.stops.put((client, event.body["threadId"]))
-            elif event.name == "output":
-                self.counts["logged"] += event.body["output"].count("logged ")
-            elif event.name == "debugpyAttach":
-                threading.Thread(target=self._open_child, args=(event.body,), daemon=True).start()
-
-    def _open_child(self, attributes: dict[str, Any]) -> None:
-        with contextlib.suppress(DapError):  # A short-lived worker may be gone already.
-            self.open(Client.connect(str(attributes["connect"]["port"])), "attach", **attributes)
+DEBUGGERS = ("dapdbg", "debugpy")
+OBSERVERS = ("record", "profile", "py-spy", "torch.profiler")
 
 
 class Run:
-    """One run of a program. Leaving it checks that the debugger was armed: `@last` must stop."""
+    """One run of a program. Leaving it checks that the tool was at work all along."""
 
     def __init__(
         self,
@@ -119,27 +36,36 @@ class Run:
         name, *arguments = command.split()
         self.editor = Editor(PROGRAMS / name, {**(breakpoints or {}), "last": {}})
         self._way = way
+        self._scratch = tempfile.TemporaryDirectory(prefix="dapdbg-bench-")
+        self._folder = Path(self._scratch.name)
+        self._result = self._folder / "result"
+        self._errors = self._folder / "errors"
+        self.processes = Processes(self._folder)
         with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        waits = [] if attaches_late else ["--wait-for-client"]
-        debugger = [] if way == "plain" else ["-m", way, "--listen", str(self.port), *waits]
-        self._process = subprocess.Popen(
-            [python.path, *debugger, str(PROGRAMS / name), *arguments],
-            env=python.environment(way),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-            start_new_session=True,
-        )
-        if not attaches_late:
-            self.attach()
+            self._port = free.getsockname()[1]
+        package = "dapdbg" if way in ("record", "profile") else way
+        with self._errors.open("w") as errors:
+            self._process = subprocess.Popen(
+                [*self._launcher(python.path, attaches_late), PROGRAMS / name, *arguments],
+                env={**python.environment(package), VARIABLE: str(self._folder)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                start_new_session=True,
+            )
+        try:
+            if not attaches_late:
+                self.attach()
+        except BaseException:
+            self._close()
+            raise
 
     def attach(self) -> None:
         deadline = time.monotonic() + PATIENCE
-        while self._way != "plain" and not self.editor.clients:
+        while self._way in DEBUGGERS and not self.editor.clients:
             try:
-                client = Client.connect(str(self.port))
+                client = Client.connect(str(self._port))
             except DapError:  # debugpy does not say when it listens.
                 if time.monotonic() > deadline or self._process.poll() is not None:
                     raise
@@ -151,12 +77,12 @@ class Run:
         """Waits for the program's next `report`."""
         assert self._process.stdout is not None
         # debugpy now and then leaves a forked worker waiting for good.
-        limit = threading.Timer(3 * PATIENCE, os.killpg, (self._process.pid, signal.SIGKILL))
+        limit = threading.Timer(3 * PATIENCE, self.processes.kill)
         limit.daemon = True
         limit.start()
-        line = self._process.stdout.readline()
+        line = next((line for line in self._process.stdout if line.startswith("{")), "")
         limit.cancel()
-        assert line, f"the run under {self._way} ended or hung"
+        assert line, f"the run under {self._way} ended or hung:\n{self._errors.read_text()}"
         figures: dict[str, float] = json.loads(line)
         return figures
 
@@ -168,12 +94,42 @@ class Run:
 
     def __exit__(self, failure: object, *_details: object) -> None:
         try:
-            if failure is None and self._way != "plain":
-                client, thread = self.editor.next_stop()
-                top = client.request("stackTrace", threadId=thread)["stackFrames"][0]
-                assert top["name"] == "last", f"{self._way} stopped in {top['name']}"
+            if failure is None:
+                self._check()
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-            self.editor.close()
+            self._close()
+
+    def _launcher(self, python: str, attaches_late: bool) -> list[str | Path]:
+        match self._way:
+            case "dapdbg" | "debugpy":
+                waits = [] if attaches_late else ["--wait-for-client"]
+                return [python, "-m", self._way, "--listen", str(self._port), *waits]
+            case "record":
+                return [python, "-m", "dapdbg", "record", "--to", self._result]
+            case "profile":
+                return [python, "-m", "dapdbg", "profile", "--json", self._result]
+            case "py-spy":
+                spy = CACHE / "bench" / "py-spy" / "bin" / "py-spy"
+                return [spy, "record", "--subprocesses", "--output", self._result, "--", python]
+            case "torch.profiler":
+                return [python, PROGRAMS / "torch_profiler.py"]
+        return [python]
+
+    def _check(self) -> None:
+        """A debugger must stop at `@last`, and a recorder or a profiler must leave its file."""
+        self.attach()
+        self.go_on("fail" if self._way == "record" else "")
+        if self._way in DEBUGGERS:
+            client, thread = self.editor.next_stop()
+            top = client.request("stackTrace", threadId=thread)["stackFrames"][0]
+            assert top["name"] == "last", f"{self._way} stopped in {top['name']}"
+        elif self._way in ("record", "profile", "py-spy"):
+            self._process.wait(PATIENCE)
+            has_result = any(self._result.glob("*")) or self._result.is_file()
+            assert has_result, f"{self._way} wrote nothing:\n{self._errors.read_text()}"
+
+    def _close(self) -> None:
+        self.processes.kill()
+        self._process.wait()
+        self.editor.close()
+        self._scratch.cleanup()

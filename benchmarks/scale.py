@@ -1,26 +1,11 @@
-"""How dapdbg behaves with very many workers and callbacks."""
+"""How dapdbg behaves with very many workers, callbacks and samples."""
 
 from __future__ import annotations
 
-import contextlib
-import os
 import time
-from collections.abc import Iterator
-from pathlib import Path
 
-from benchmarks.runs import Interpreter, Run
-
-
-def _adapter_megabytes(run: Run) -> float:
-    """The job has exactly one adapter, which is found by its command line."""
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if (process / "cmdline").read_text().startswith(f"dapdbg\0--listen\0{run.port}\0"):
-                pages = int((process / "statm").read_text().split()[1])
-                found.append(pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
-    (megabytes,) = found
-    return megabytes
+from benchmarks.interpreters import Interpreter
+from benchmarks.runs import Run
 
 
 def many_workers(python: Interpreter, count: int) -> dict[str, float]:
@@ -34,32 +19,45 @@ def many_workers(python: Interpreter, count: int) -> dict[str, float]:
             pass
         listed = time.perf_counter()
         client.request("threads")
-        figures = {
-            "ms to fork, join and be listed": (listed - start) * 1e3,
-            "ms for threads": (time.perf_counter() - listed) * 1e3,
-            "adapter MB": _adapter_megabytes(run),
+        return {
+            f"ms for {count} workers to fork, join and be listed": (listed - start) * 1e3,
+            f"ms for `threads` with {count} workers": (time.perf_counter() - listed) * 1e3,
+            f"MB of the one adapter with {count} workers": run.processes.adapter_megabytes(),
         }
-        run.go_on()
-    return figures
 
 
-def churn(python: Interpreter, kind: str, count: int) -> dict[str, float]:
+def _growth(run: Run, early: dict[str, float], adapter: float, what: str) -> dict[str, float]:
+    return {
+        f"MB that the job grows over {what}": run.figures()["megabytes"] - early["megabytes"],
+        f"MB that the adapter grows over {what}": run.processes.adapter_megabytes() - adapter,
+    }
+
+
+def churn(python: Interpreter, kind: str, count: int, what: str) -> dict[str, float]:
     """What the last nine tenths of the callbacks or workers add."""
     with Run(python, "dapdbg", f"crowd.py {kind} {count}", {"never": {}}) as run:
-        early, early_adapter = run.figures(), _adapter_megabytes(run)
+        early, adapter = run.figures(), run.processes.adapter_megabytes()
         run.go_on()
-        late = run.figures()
-        figures = {
-            "MB added to the job": late["megabytes"] - early["megabytes"],
-            "MB added to the adapter": _adapter_megabytes(run) - early_adapter,
-            "thread events": run.editor.counts["thread"],
-        }
-        run.go_on()
-    return figures
+        figures = _growth(run, early, adapter, what)
+        return figures | {f"Thread events for {what}": run.editor.counts["thread"]}
 
 
-def measure(python: Interpreter) -> Iterator[tuple[str, dict[str, float]]]:
-    for count in (32, 256):
-        yield f"{count} workers", many_workers(python, count)
-    yield "A million callbacks, each on a new thread", churn(python, "callbacks", 1_000_000)
-    yield "10,000 short-lived workers", churn(python, "brief", 10_000)
+def callbacks(python: Interpreter) -> dict[str, float]:
+    return churn(python, "callbacks", 1_000_000, "a million callbacks, each on a new thread")
+
+
+def brief_workers(python: Interpreter) -> dict[str, float]:
+    return churn(python, "brief", 10_000, "10,000 short-lived workers")
+
+
+def recorded_samples(python: Interpreter) -> dict[str, float]:
+    """What ten million samples add, after the first million."""
+    with Run(python, "record", "torch_loader.py") as run:
+        run.figures()
+        run.go_on("million")
+        early, adapter = run.figures(), run.processes.adapter_megabytes()
+        for _ in range(9):
+            run.go_on("million")
+            run.figures()
+        run.go_on("million")
+        return _growth(run, early, adapter, "ten million recorded samples")

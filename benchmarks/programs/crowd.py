@@ -3,7 +3,6 @@
 import ctypes
 import os
 import sys
-import time
 from collections.abc import Callable
 
 from stopwatch import report, resident_megabytes
@@ -38,10 +37,9 @@ def log(count: int) -> None:
 def repeat(once: Callable[[], object], count: int) -> None:
     """Reports after a tenth of the work and after all of it."""
     for part in (count // 10, count - count // 10):
-        start = time.perf_counter()
         for _ in range(part):
             once()
-        report(megabytes=resident_megabytes(), seconds=time.perf_counter() - start)
+        report(megabytes=resident_megabytes())
 
 
 def brief(count: int) -> None:

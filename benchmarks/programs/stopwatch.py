@@ -2,14 +2,9 @@
 
 import json
 import os
+import resource
 import sys
-import time
 from collections.abc import Callable
-
-
-def keep_to_one_core() -> None:
-    """The same one in every run, since the cores of a shared machine differ in speed."""
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 def resident_megabytes() -> float:
@@ -23,10 +18,14 @@ def report(**figures: float) -> str:
     return sys.stdin.readline().strip()
 
 
-def serve(clock: Callable[[], float] = time.perf_counter, **works: Callable[[], object]) -> None:
-    """Times one round of whichever work the benchmark names, until it names none."""
-    name = report()
-    while name:
-        start = clock()
+def serve(**works: Callable[[], object]) -> None:
+    """Does one round of whichever work the benchmark names, until it names none."""
+    while True:
+        # The benchmark can read the clocks of living processes only.
+        ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+        name = report(ended_seconds=ended.ru_utime + ended.ru_stime, megabytes=resident_megabytes())
+        if not name:
+            return
+        if name == "fail":
+            raise RuntimeError("the benchmark wants a recording")
         works[name]()
-        name = report(seconds=clock() - start, megabytes=resident_megabytes())

@@ -11,7 +11,7 @@ def last() -> None:
 
 
 dataset = (
-    tf.data.Dataset.range(1000).map(lambda x: tf.py_function(augment, [x], tf.int64)).batch(100)
+    tf.data.Dataset.range(300).map(lambda x: tf.py_function(augment, [x], tf.int64)).batch(100)
 )
 serve(epoch=lambda: list(dataset))
 last()

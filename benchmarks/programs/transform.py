@@ -3,7 +3,7 @@
 import sys
 import threading
 
-from stopwatch import keep_to_one_core, serve
+from stopwatch import serve
 
 
 def decode(i: int) -> int:
@@ -27,7 +27,7 @@ def transform(i: int) -> float:
 
 def calls() -> float:
     total = 0.0
-    for i in range(100_000):
+    for i in range(40_000):
         total += transform(i)
     return total
 
@@ -38,7 +38,7 @@ def parse(text: str) -> int:
 
 def exceptions() -> int:
     failures = 0
-    for _ in range(60_000):
+    for _ in range(30_000):
         try:
             parse("x")
         except ValueError:
@@ -56,6 +56,5 @@ def last() -> None:
 
 if "park" in sys.argv:
     threading.Thread(target=park).start()
-keep_to_one_core()
 serve(calls=calls, exceptions=exceptions)
 last()
