@@ -7,6 +7,7 @@ TOOLS=$CACHE/tools/bin
 VERSIONS=(3.10 3.11 3.12 3.13 3.14 3.14t 3.15)
 PROCESSORS=(x86_64 aarch64)
 PORTABLE=$CACHE/portable
+ARCHIVES=$CACHE/archives
 cd "$ROOT"
 
 python_of() { echo "$CACHE/python/$1/bin/python"; }

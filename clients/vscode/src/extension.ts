@@ -6,6 +6,7 @@ import { ConfigurationResolver, initialConfigurations, readyConfigurations } fro
 import { viewAsImage, type VariableMenuItem } from "./image/command";
 import { inlineValues } from "./inline_values";
 import { pickArgs, pickProcess } from "./pickers";
+import { showProfile } from "./profile";
 import { DEBUG_TYPE } from "./settings";
 import { StopEvents } from "./stops";
 
@@ -26,6 +27,7 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
     languages.registerInlineValuesProvider({ language: "python" }, inlineValues),
     commands.registerCommand("dapdbg.pickProcess", pickProcess),
     commands.registerCommand("dapdbg.pickArgs", pickArgs),
+    commands.registerCommand("dapdbg.showProfile", showProfile),
     commands.registerCommand("dapdbg.viewAsImage", (item?: VariableMenuItem) =>
       viewAsImage(extensionUri, stops, item),
     ),
