@@ -55,6 +55,7 @@ add_library(dapdbg_dap STATIC
             dap/handlers.cpp
             dap/lifecycle.cpp
             dap/local_clients.cpp
+            dap/profile.cpp
             dap/request.cpp
             dap/session.cpp
             dap/set_breakpoints.cpp

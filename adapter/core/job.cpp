@@ -237,6 +237,9 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
     acknowledge(from, applied->version);
   } else if (const auto* notice = std::get_if<link::Notice>(&message)) {
     observer().notice(from, *notice);
+  } else if (const auto* chunk = std::get_if<link::ProfileChunk>(&message)) {
+    profiles_.deliver(process.hello, *chunk);
+    if (is_profiling_ && !profiles_.is_wanted()) set_profiling(false);  // Its client has gone.
   } else if (const auto* refused = std::get_if<link::BreakpointRefused>(&message)) {
     breakpoints_.refuse(BreakpointId{refused->breakpoint}, refused->reason);
   } else if (std::holds_alternative<link::DisconnectRequest>(message)) {
@@ -309,6 +312,7 @@ void Job::end_if_done() {
                       "the command's environment, and run without -S, and with -I or -E only where "
                       "dapdbg is installed.\n");
   }
+  profiles_.job_ended();
   observer().ended(status_);
   if (on_ended) on_ended();
 }

@@ -5,6 +5,7 @@
 
 #include "adapter/core/commands.hpp"
 #include "adapter/core/journals.hpp"
+#include "adapter/core/profiles.hpp"
 #include "adapter/core/stops.hpp"
 
 namespace dapdbg::core {
@@ -59,6 +60,7 @@ class Job {
   Threads& threads() { return threads_; }
   Breakpoints& breakpoints() { return breakpoints_; }
   Inspection& inspection() { return inspection_; }
+  Profiles& profiles() { return profiles_; }
   Stops& stops() { return stops_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const PathMap& paths() const { return paths_; }
@@ -125,6 +127,7 @@ class Job {
   PathMap paths_;
   Commands commands_;
   Processes processes_;
+  Profiles profiles_;
   Journals journals_;
   Threads threads_{context_, processes_, [this](ThreadId id) { stops_.on_thread_exit(id); }};
   Breakpoints breakpoints_{context_, processes_, paths_};

@@ -20,6 +20,7 @@ Handlers stack_handlers();       // stack.cpp
 Handlers variable_handlers();    // variables.cpp
 Handlers source_handlers();      // sources.cpp
 Handlers stack_dump_handlers();  // stack_dump.cpp
+Handlers profile_handlers();     // profile.cpp
 Handlers whole_job_handlers();   // whole_job.cpp
 Handlers extension_handlers();   // extensions.cpp
 
@@ -35,6 +36,8 @@ Handler find_handler(std::string_view command);
 
 // What several families and the events share.
 
+/// For a request that needs no `attach`. It admits the client by the request's token.
+core::Job& job_to_look_at(Session& session, const Request& request);
 /// The `exceptionBreakpointFilters` capability.
 Json exception_filters();
 Json describe(const Client& client, const core::Breakpoint& breakpoint);

@@ -26,6 +26,7 @@ Session::~Session() = default;
 void Session::close() {
   if (std::exchange(is_closed_, true)) return;
   channel_.close();
+  profile.reset();
   if (relay_) relay_->close();
   debuggee_->leave(std::nullopt);
 }

@@ -77,6 +77,8 @@ class Session : public std::enable_shared_from_this<Session> {
   /// Places that `gotoTargets` and `stepInTargets` have offered, by id less one.
   std::vector<link::JumpQuery> jump_targets;
   std::vector<link::CallSite> step_targets;
+  /// Set while the client is profiling the job.
+  std::shared_ptr<core::Profiles::Listener> profile;
 
  private:
   void handle(Json message);

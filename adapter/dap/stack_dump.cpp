@@ -66,11 +66,6 @@ Json describe_processes(const core::Responses<Reply>& responses, Describe descri
   return {{"processes", list_of(responses, describe_one)}};
 }
 
-core::Job& job_to_look_at(Session& session, const Request& request) {
-  if (!session.is_admitted()) session.admit(request.arguments());
-  return session.debuggee().job_to_look_at();
-}
-
 void stacks(Session& session, const Request& request) {
   core::dump_stacks(job_to_look_at(session, request), [request](const core::StackDump& dump) {
     request.reply(describe_processes(dump, [](const auto& threads) {
@@ -91,6 +86,11 @@ void gil(Session& session, const Request& request) {
 }  // namespace
 
 Handlers stack_dump_handlers() { return {{"dapdbg/stacks", stacks}, {"dapdbg/gil", gil}}; }
+
+core::Job& job_to_look_at(Session& session, const Request& request) {
+  if (!session.is_admitted()) session.admit(request.arguments());
+  return session.debuggee().job_to_look_at();
+}
 
 Json describe_process(const link::Hello& process) {
   return {{"pid", process.pid}, {"host", process.host}, {"program", process.program}};

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "protocol/link/config.hpp"
+#include "protocol/link/profile.hpp"
 #include "protocol/link/queries.hpp"
 
 /// The link joins the adapter to the runtime in one process. The runtime opens it with `Hello`.
@@ -194,7 +195,7 @@ struct Kill {
 
 using ToAdapter = std::variant<Hello, Undebugged, Command, Heartbeat, Applied, Stopped, Running,
                                Answer, Output, Notice, Warning, Altered, BreakpointRefused,
-                               DisconnectRequest, Exiting, JournalShared>;
+                               DisconnectRequest, Exiting, JournalShared, ProfileChunk>;
 using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill>;
 
 }  // namespace dapdbg::link
