@@ -119,6 +119,15 @@ bool dapdbg_peek_frame(const void* address, PeekedFrame* peeked) {
   peeked->first_line = code.co_firstlineno;
   peeked->instruction = instruction_of(&frame, &code);
   peeked->first_variable = first_variable_of(&frame);
+  peeked->code = code_of(&frame);
+  peeked->globals = frame.f_globals;
+#if PY_VERSION_HEX >= 0x030B0000
+  peeked->variables = MEMBER(address, Frame, localsplus);
+  peeked->variable_names = code.co_localsplusnames;
+#else
+  peeked->variables = MEMBER(address, Frame, f_localsplus);
+  peeked->variable_names = code.co_varnames;
+#endif
   return true;
 }
 

@@ -31,6 +31,10 @@ typedef struct {
   int first_line;
   int instruction;
   const void* first_variable;
+  const void* code;
+  const void* globals;
+  const void* variables;      /* Where the first is. Each may have flags in its two lowest bits. */
+  const void* variable_names; /* A tuple. */
 } PeekedFrame;
 
 /* The contents of a `str` or a `bytes`. */
@@ -40,6 +44,11 @@ typedef struct {
   size_t width; /* Of one character. */
 } PeekedText;
 
+typedef struct {
+  const void* key;
+  const void* value;
+} PeekedItem;
+
 /* Only this one cannot fail. What it cannot find is NULL. */
 void dapdbg_peek_interpreter(PeekedInterpreter* peeked);
 bool dapdbg_peek_thread(const void* address, PeekedThread* peeked);
@@ -48,6 +57,9 @@ bool dapdbg_peek_string(const void* address, PeekedText* peeked);
 bool dapdbg_peek_bytes(const void* address, PeekedText* peeked);
 /* What an instance of a Python class has under this name in its `__dict__`, or NULL. */
 const void* dapdbg_peek_attribute(const void* object, const char* name);
+/* These two fill in the first items of a dict, or of an instance's, and return how many. */
+size_t dapdbg_peek_items(const void* dict, PeekedItem* items, size_t most);
+size_t dapdbg_peek_attributes(const void* object, PeekedItem* items, size_t most);
 
 #ifdef __cplusplus
 }

@@ -61,14 +61,15 @@ static bool is_text(const void* address, const char* wanted) {
 }
 
 /* `values` is NULL unless they are kept apart from the keys, which instances then share. */
-static const void* look_up(const void* keys, const void* values, const char* name) {
+static size_t read_items(const void* keys, const void* values, PeekedItem* items, size_t most) {
   const Entries entries = entries_of(keys);
-  for (Py_ssize_t index = 0; index < entries.count && index < kMostAttributes; ++index) {
-    const char* end = entries.first + ((size_t)(index + 1) * entries.entry_size);
-    if (!is_text(pointer_at(end, -2), name)) continue;
-    return values != NULL ? pointer_at(first_value(values), index) : pointer_at(end, -1);
+  size_t count = 0;
+  for (; (Py_ssize_t)count < entries.count && count < most; ++count) {
+    const char* end = entries.first + ((count + 1) * entries.entry_size);
+    if (!PEEK(end - sizeof(PeekedItem), items[count])) break;
+    if (values != NULL) items[count].value = pointer_at(first_value(values), (Py_ssize_t)count);
   }
-  return NULL;
+  return count;
 }
 
 /* An instance has a dict, or from 3.11 on only values, until something asks for its dict. */
@@ -98,12 +99,25 @@ static Storage storage_of(const void* object, const PyTypeObject* type) {
 #endif
 }
 
-const void* dapdbg_peek_attribute(const void* object, const char* name) {
+size_t dapdbg_peek_items(const void* dict, PeekedItem* items, size_t most) {
+  PyDictObject copy;
+  return PEEK(dict, copy) ? read_items(copy.ma_keys, copy.ma_values, items, most) : 0;
+}
+
+size_t dapdbg_peek_attributes(const void* object, PeekedItem* items, size_t most) {
   PyObject head;
   PyHeapTypeObject type;
-  if (!PEEK(object, head) || !PEEK(head.ob_type, type)) return NULL;
+  if (!PEEK(object, head) || !PEEK(head.ob_type, type)) return 0;
   const Storage storage = storage_of(object, &type.ht_type);
-  PyDictObject dict;
-  if (PEEK(storage.dict, dict)) return look_up(dict.ma_keys, dict.ma_values, name);
-  return storage.values != NULL ? look_up(type.ht_cached_keys, storage.values, name) : NULL;
+  if (storage.dict != NULL) return dapdbg_peek_items(storage.dict, items, most);
+  return storage.values != NULL ? read_items(type.ht_cached_keys, storage.values, items, most) : 0;
+}
+
+const void* dapdbg_peek_attribute(const void* object, const char* name) {
+  PeekedItem items[kMostAttributes];
+  const size_t count = dapdbg_peek_attributes(object, items, kMostAttributes);
+  for (size_t index = 0; index < count; ++index) {
+    if (is_text(items[index].key, name)) return items[index].value;
+  }
+  return NULL;
 }

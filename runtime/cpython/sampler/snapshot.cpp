@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/cpython/sampler/peek.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/tasks.hpp"
 
@@ -47,22 +46,6 @@ std::string to_utf8(const std::string& bytes) {
   return text;
 }
 
-std::string read_string(const void* address) {
-  PeekedText text{};
-  if (!dapdbg_peek_string(address, &text)) return "";
-  const std::string bytes = contents_of(text, kLongestName);
-  if (text.width == 4) return to_utf8<std::uint32_t>(bytes);
-  return text.width == 2 ? to_utf8<std::uint16_t>(bytes) : to_utf8<std::uint8_t>(bytes);
-}
-
-engine::Span locate(const PeekedFrame& frame) {
-  constexpr auto kFind = PY_MINOR_VERSION > 10 ? engine::find_span : engine::find_line;
-  PeekedText table{};
-  const bool has_table = dapdbg_peek_bytes(frame.line_table, &table);
-  return kFind(has_table ? contents_of(table, kLongestLineTable) : "", frame.first_line,
-               frame.instruction);
-}
-
 std::vector<Frame> read_frames(const void* address, std::size_t most) {
   std::vector<Frame> frames;
   PeekedFrame frame{};
@@ -93,6 +76,22 @@ std::string name_given_by(std::string_view module, const Thread& thread) {
 }
 
 }  // namespace
+
+std::string read_string(const void* address) {
+  PeekedText text{};
+  if (!dapdbg_peek_string(address, &text)) return "";
+  const std::string bytes = contents_of(text, kLongestName);
+  if (text.width == 4) return to_utf8<std::uint32_t>(bytes);
+  return text.width == 2 ? to_utf8<std::uint16_t>(bytes) : to_utf8<std::uint8_t>(bytes);
+}
+
+engine::Span locate(const PeekedFrame& frame) {
+  constexpr auto kFind = PY_MINOR_VERSION > 10 ? engine::find_span : engine::find_line;
+  PeekedText table{};
+  const bool has_table = dapdbg_peek_bytes(frame.line_table, &table);
+  return kFind(has_table ? contents_of(table, kLongestLineTable) : "", frame.first_line,
+               frame.instruction);
+}
 
 std::vector<Thread> take(std::size_t most_frames) {
   std::vector<Thread> threads;

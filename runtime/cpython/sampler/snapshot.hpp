@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "protocol/link/queries.hpp"
+#include "runtime/cpython/sampler/peek.h"
 #include "runtime/engine/line_table.hpp"
 
 /// The program's threads and stacks, as seen with no GIL and with no thread held up. The stack of a
@@ -31,6 +32,10 @@ inline constexpr std::size_t kWholeStack = 4096;
 
 /// The threads that have a Python frame. Empty if the system does not let a process read itself.
 std::vector<Thread> take(std::size_t most_frames);
+
+/// A `str` as UTF-8, or "" if the address holds none.
+std::string read_string(const void* address);
+engine::Span locate(const PeekedFrame& frame);
 
 /// What `threading` and `multiprocessing` call the threads, from the objects that their outermost
 /// frames run on. It needs their whole stacks.
