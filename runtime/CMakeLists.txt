@@ -8,6 +8,7 @@ add_library(dapdbg_runtime_os STATIC
             os/memory.cpp
             os/paths.cpp
             os/reserve.cpp
+            os/shared_memory.cpp
             os/socket.cpp
             os/spare_stack.cpp
             os/tasks.cpp
@@ -17,6 +18,7 @@ target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Thr
 add_library(dapdbg_runtime_engine STATIC
             engine/breakpoint_table.cpp
             engine/copies.cpp
+            engine/journal.cpp
             engine/line_table.cpp
             engine/line_visits.cpp
             engine/parking.cpp
@@ -39,6 +41,7 @@ set(common_sources
     cpython/state/expression.cpp
     cpython/state/gil_tasks.cpp
     cpython/state/hook_state.cpp
+    cpython/state/journal.cpp
     cpython/state/plan.cpp
     cpython/state/session.cpp
     cpython/state/stepping.cpp
@@ -51,11 +54,15 @@ set(common_sources
     cpython/stops/events.cpp
     cpython/stops/park.cpp
     cpython/stops/replay.cpp
+    cpython/intercepts/call.cpp
+    cpython/intercepts/deliveries.cpp
+    cpython/intercepts/fetchers.cpp
+    cpython/intercepts/intercept.cpp
+    cpython/intercepts/journal_module.cpp
+    cpython/intercepts/patches.cpp
     cpython/module/bindings.cpp
     cpython/module/blocking.cpp
-    cpython/module/intercept.cpp
-    cpython/module/membership.cpp
-    cpython/module/patches.cpp)
+    cpython/module/membership.cpp)
 set(monitoring_sources cpython/hooks/monitoring/monitoring.cpp)
 set(tracing_sources
     cpython/hooks/tracing/inlined_getitem.cpp

@@ -35,7 +35,8 @@ LAYERS = {
     "runtime/cpython/hooks": ["runtime/cpython/stops"],
     "runtime/cpython/hooks/monitoring": ["runtime/cpython/hooks"],
     "runtime/cpython/hooks/tracing": ["runtime/cpython/hooks"],
-    "runtime/cpython/module": ["runtime/cpython/hooks"],
+    "runtime/cpython/intercepts": ["runtime/cpython/stops"],
+    "runtime/cpython/module": ["runtime/cpython/hooks", "runtime/cpython/intercepts"],
 }
 #: Here a session dispatches to handlers that take the session, so only headers must have no cycle.
 MUTUAL = {"adapter/dap"}

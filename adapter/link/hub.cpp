@@ -1,5 +1,8 @@
 #include "adapter/link/hub.hpp"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +11,7 @@
 #include "adapter/os/log.hpp"
 #include "adapter/os/process.hpp"
 #include "protocol/link/codec.hpp"
+#include "protocol/link/journal.hpp"
 
 namespace dapdbg::link {
 namespace {
@@ -17,6 +21,22 @@ constexpr std::chrono::seconds kRejoinTimeout{5};
 constexpr std::chrono::milliseconds kHoldInterval{250};
 constexpr const char* kOtherVersion =
     "the adapter is another version of dapdbg. Install the same one on both sides.";
+
+/// Null unless it is a journal that cannot shrink, which would make reading it fatal.
+core::Journals::Shared map_journal(const os::Descriptor& descriptor) {
+  constexpr std::size_t kSize = sizeof(journal::Journal);
+  struct stat status{};
+  const int seals = fcntl(descriptor.get(), F_GET_SEALS);
+  const bool is_sound = seals >= 0 && (seals & F_SEAL_SHRINK) != 0 &&
+                        fstat(descriptor.get(), &status) == 0 && status.st_size == kSize;
+  void* memory =
+      is_sound ? mmap(nullptr, kSize, PROT_READ, MAP_SHARED, descriptor.get(), 0) : MAP_FAILED;
+  if (memory == MAP_FAILED) {
+    log::error("a process's journal cannot be mapped");
+    return nullptr;
+  }
+  return {static_cast<const journal::Journal*>(memory), [memory](auto*) { munmap(memory, kSize); }};
+}
 
 }  // namespace
 
@@ -68,7 +88,9 @@ Hub::Hub(os::Loop& loop, os::LocalListener listener)
   listeners_.push_back(
       os::accept_from(loop, std::move(listener.socket), [this](os::Descriptor peer) {
         Trust trust(peer, "");
-        adopt(os::Stream::open(loop_, std::move(peer)), std::move(trust));
+        auto stream = os::Stream::open(loop_, std::move(peer));
+        stream->expect_descriptors();
+        adopt(std::move(stream), std::move(trust));
         // A forked child has connected by the time that its parent's link closes.
         Link& link = links_.back();
         link.is_local = !link.is_unauthenticated();
@@ -122,7 +144,9 @@ void Hub::receive(Link& link, std::string_view bytes) {
   }
   link.decoder.feed(bytes);
   while (std::optional<ToAdapter> message = link.decoder.next()) {
-    if (link.process) {
+    if (link.process && std::holds_alternative<JournalShared>(*message)) {
+      job_.journals().add(*link.process, map_journal(link.stream->take_descriptor()));
+    } else if (link.process) {
       job_.receive(*link.process, std::move(*message));
     } else if (link.is_accepted || !admit(link, std::move(*message))) {
       remove(link);

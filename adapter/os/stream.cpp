@@ -1,9 +1,12 @@
 #include "adapter/os/stream.hpp"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <cstring>
+#include <span>
 
 #include "protocol/link/timeout.hpp"
 
@@ -13,6 +16,26 @@ namespace {
 constexpr std::size_t kChunkBytes = 65536;
 /// `drain` wants what was written before some event, not all that a busy writer will ever write.
 constexpr int kMostChunksPerDrain = 16;
+
+ssize_t receive_with_descriptor(const Descriptor& socket, std::span<char> buffer,
+                                Descriptor& received) {
+  iovec data{buffer.data(), buffer.size()};
+  // With room for just one, the kernel closes any others.
+  alignas(cmsghdr) std::array<char, CMSG_LEN(sizeof(int))> control{};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  const ssize_t count = recvmsg(socket.get(), &message, MSG_CMSG_CLOEXEC);
+  const cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header != nullptr && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == control.size()) {
+    int number = -1;
+    std::memcpy(&number, CMSG_DATA(header), sizeof number);
+    received = Descriptor(number);
+  }
+  return count;
+}
 
 }  // namespace
 
@@ -57,7 +80,8 @@ void Stream::drain() {
 bool Stream::read_some() {
   if (is_closed_) return false;
   std::array<char, kChunkBytes> buffer;  // NOLINT(*-member-init): read fills it.
-  const ssize_t count = ::read(input_.get(), buffer.data(), buffer.size());
+  const ssize_t count = expects_descriptors_ ? receive_with_descriptor(input_, buffer, received_)
+                                             : ::read(input_.get(), buffer.data(), buffer.size());
   if (count > 0) {
     const auto reader = on_data_;  // It may hand the stream on.
     reader({buffer.data(), static_cast<std::size_t>(count)});

@@ -23,6 +23,9 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void read(std::function<void(std::string_view)> on_data, std::function<void()> on_close);
   /// Hands over whatever can be read without waiting.
   void drain();
+  /// For a Unix socket: keeps the last descriptor that came with what was read, until it is taken.
+  void expect_descriptors() { expects_descriptors_ = true; }
+  Descriptor take_descriptor() { return std::move(received_); }
   /// While paused, nothing is read, so that the writer at the other end waits.
   void set_paused(bool paused);
 
@@ -44,6 +47,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   Loop& loop_;
   Descriptor input_;
   Descriptor output_;
+  Descriptor received_;
   std::shared_ptr<Loop::Watch> input_watch_;
   std::shared_ptr<Loop::Watch> output_watch_;
   std::function<void(std::string_view)> on_data_;
@@ -52,6 +56,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::string unsent_;
   std::size_t sent_ = 0;
   Ticket stall_;
+  bool expects_descriptors_ = false;
   bool is_awaiting_input_ = false;
   bool is_flushing_ = false;
   bool is_paused_ = false;

@@ -1,41 +1,32 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <cstdint>
-#include <ctime>
+#include <string_view>
 
-namespace dapdbg::engine {
+#include "protocol/link/journal.hpp"
 
-/// What one worker has begun lately: a ring in shared memory, which its parent can read after it
-/// has been killed. It has one writer. runtime/python/dapdbg/_pipeline/journal.py maps and reads
-/// it.
-struct Journal {
-  enum class Stage : std::int64_t { kSample = 1, kItem, kBatch };
-  static constexpr std::int64_t kUnknown = -1;
+/// Writes what protocol/link/journal.hpp lays out. A track belongs to its thread. All else has one
+/// writer at a time, which is the caller's to ensure.
+namespace dapdbg::engine::journal {
 
-  struct Entry {
-    std::int64_t nanoseconds;  ///< On the host's monotonic clock.
-    Stage stage;
-    std::int64_t batch;
-    std::int64_t number;  ///< A sample's index, or how many items came before.
-  };
+using namespace link::journal;  // NOLINT(*-using-namespace): this is the other half of it.
 
-  std::atomic<std::int64_t> count;
-  // The worker sets these two as it begins a batch.
-  std::int64_t batch;
-  std::int64_t next_item;
-  std::array<Entry, 255> entries;
+/// The number of the stage, which is added if it is new.
+std::uint8_t find_stage(Journal& journal, Kind kind, std::int32_t loader, std::string_view name);
 
-  void append(Stage stage, std::int64_t index) {
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const std::int64_t written = count.load(std::memory_order_relaxed);
-    entries[static_cast<std::size_t>(written) % entries.size()] = {
-        (now.tv_sec * 1'000'000'000) + now.tv_nsec, stage, batch,
-        stage == Stage::kItem ? next_item++ : index};
-    count.store(written + 1, std::memory_order_release);
-  }
-};
+/// Null if none is free. Any thread.
+Track* claim_track(Journal& journal, std::int32_t thread);
+void release_track(Track& track);
 
-}  // namespace dapdbg::engine
+/// Adds a call that has ended, and was timed, to its stage's totals and to its ring.
+void add_timed(Journal& journal, const Entry& entry);
+
+/// Cuts the text short between two characters, if it must be.
+template <std::size_t Size>
+void set_text(std::array<char, Size>& field, std::string_view text) {
+  std::size_t length = std::min(text.size(), Size - 1);
+  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
+  field = {};
+  text.copy(field.data(), length);
+}
+
+}  // namespace dapdbg::engine::journal

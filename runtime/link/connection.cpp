@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "protocol/link/address.hpp"
 #include "protocol/link/codec.hpp"
 #include "protocol/link/timeout.hpp"
 
@@ -51,6 +52,7 @@ Connection* Connection::open(const std::string& address, const link::Hello& hell
   if (!socket) return nullptr;
   auto* connection =
       new Connection(*socket, address, link::encode(hello), std::move(config), listener);
+  ++joins_;
   connection->send(hello);
   if (os::start_thread("dapdbg link", os::Stack::kNoPython,
                        [connection] { connection->read_until_closed(); })) {
@@ -62,7 +64,7 @@ Connection* Connection::open(const std::string& address, const link::Hello& hell
   return nullptr;
 }
 
-void Connection::send(const link::ToAdapter& message) {
+void Connection::send(const link::ToAdapter& message, int attached) {
   if (!up_) return;
   std::string bytes = link::encode(message);
   if (bytes.size() > link::kMaxFrameBytes) {
@@ -77,7 +79,8 @@ void Connection::send(const link::ToAdapter& message) {
     const std::scoped_lock shared_lock(shared_->mutex);
     shared_->announced.insert(stop->thread);
   }
-  if (!socket_.send(bytes, link::timeout()) && socket_.is_intact()) {
+  if (!link::is_local_address(address_)) attached = -1;
+  if (!socket_.send(bytes, link::timeout(), attached) && socket_.is_intact()) {
     wait_to_be_called("the adapter stopped reading");
   }
 }
@@ -114,6 +117,7 @@ bool Connection::join_again() {
   for (const link::NativeThread thread : std::exchange(shared_->announced, {})) {
     parking_.resume({.thread = thread});
   }
+  ++joins_;
   up_ = !is_over_ && socket_.send(hello_, link::timeout());
   return up_;
 }

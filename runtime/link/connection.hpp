@@ -41,7 +41,8 @@ class Connection {
                           std::string& error);
 
   /// Takes the link down if the adapter takes nothing for the length of the link's time-out.
-  void send(const link::ToAdapter& message);
+  /// An adapter on this host also gets a copy of the descriptor `attached`.
+  void send(const link::ToAdapter& message, int attached = -1);
   /// Ends the link for good.
   void drop(const std::string& reason);
   /// Ends the link for this process only, without a lock: for the child of a fork.
@@ -52,6 +53,8 @@ class Connection {
   /// Whether the adapter has sent a config of its own yet.
   [[nodiscard]] bool is_greeted() const { return greeted_; }
   [[nodiscard]] bool is_up() const { return up_; }
+  /// Changes each time that the process is new to an adapter.
+  [[nodiscard]] static std::uint32_t joins() { return joins_; }
   std::string reason_for_drop();
   /// Waits for the config to be another than `known`, for a fraction of a second at most.
   void wait_for_change(const std::shared_ptr<const link::Config>& known);
@@ -99,6 +102,7 @@ class Connection {
   void cancel(std::int32_t question);
   Clock::time_point answer_overdue();
 
+  static inline std::atomic<std::uint32_t> joins_{0};
   const std::string address_;
   const std::string hello_;
   Listener& listener_;

@@ -13,6 +13,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "protocol/link/address.hpp"
 
@@ -88,6 +89,24 @@ bool wait_for(int descriptor, short events, std::chrono::milliseconds limit) {
   return poll(&request, 1, static_cast<int>(limit.count())) != 0;
 }
 
+ssize_t send_now(int socket, std::string_view bytes, int attached) {
+  constexpr int kFlags = MSG_NOSIGNAL | MSG_DONTWAIT;
+  if (attached < 0) return send(socket, bytes.data(), bytes.size(), kFlags);
+  iovec data{const_cast<char*>(bytes.data()), bytes.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof attached)> control{};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(sizeof attached);
+  std::memcpy(CMSG_DATA(header), &attached, sizeof attached);
+  return sendmsg(socket, &message, kFlags);
+}
+
 }  // namespace
 
 std::optional<Socket> Socket::connect(const std::string& address, std::chrono::seconds limit,
@@ -108,17 +127,17 @@ bool Socket::is_intact() const {
   return fstat(descriptor_, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_ino == inode_;
 }
 
-bool Socket::send(std::string_view bytes, std::chrono::seconds limit) const {
+bool Socket::send(std::string_view bytes, std::chrono::seconds limit, int attached) const {
   // Waits are counted, not timed: a job that was itself suspended must not blame the adapter.
   std::chrono::seconds waited{0};
   while (!bytes.empty() && waited < limit && is_intact()) {
-    const ssize_t sent =
-        ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    const ssize_t sent = send_now(descriptor_, bytes, attached);
     if (sent >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(sent));
       waited = {};
+      attached = -1;
     } else if (errno != EAGAIN && errno != EINTR) {
-      return false;
+      if (std::exchange(attached, -1) < 0) return false;
     } else if (!wait_for(descriptor_, POLLOUT, std::chrono::seconds(1))) {
       ++waited;
     }

@@ -17,8 +17,10 @@ class Socket {
   static std::optional<Socket> connect(const std::string& address, std::chrono::seconds limit,
                                        std::string& error);
 
-  /// False if the peer is gone, or has taken nothing for `limit`.
-  [[nodiscard]] bool send(std::string_view bytes, std::chrono::seconds limit) const;
+  /// False if the peer is gone, or has taken nothing for `limit`. A local socket also passes on a
+  /// copy of the descriptor `attached`, if the system lets it.
+  [[nodiscard]] bool send(std::string_view bytes, std::chrono::seconds limit,
+                          int attached = -1) const;
 
   /// Empty on a time-out. Nothing at the end, or once the program has closed the descriptor.
   [[nodiscard]] std::optional<std::string> receive(std::chrono::milliseconds limit) const;

@@ -6,10 +6,13 @@
 #include "runtime/cpython/capi/recursion.hpp"
 #include "runtime/cpython/capi/threads.hpp"
 #include "runtime/cpython/hooks/backend.hpp"
+#include "runtime/cpython/intercepts/deliveries.hpp"
+#include "runtime/cpython/intercepts/fetchers.hpp"
+#include "runtime/cpython/intercepts/intercept.hpp"
+#include "runtime/cpython/intercepts/journal_module.hpp"
+#include "runtime/cpython/intercepts/patches.hpp"
 #include "runtime/cpython/module/blocking.hpp"
-#include "runtime/cpython/module/intercept.hpp"
 #include "runtime/cpython/module/membership.hpp"
-#include "runtime/cpython/module/patches.hpp"
 #include "runtime/cpython/state/code_info.hpp"
 #include "runtime/cpython/state/exception_filters.hpp"
 #include "runtime/cpython/state/gil_tasks.hpp"
@@ -242,12 +245,12 @@ void bind(py::module_& module) {
   Exclusive::reset();
   gil_tasks::reset();
   hook_state().backend = make_backend();
-  const Ref intercept = make_intercept_type();
-  if (!intercept || PyModule_AddFunctions(module.ptr(), blocking_functions()) != 0 ||
+  if (!add_intercepts(module.ptr()) || !journal::add_to(module.ptr()) ||
+      !fetchers::add_to(module.ptr()) || !deliveries::add_to(module.ptr()) ||
+      PyModule_AddFunctions(module.ptr(), blocking_functions()) != 0 ||
       PyModule_AddFunctions(module.ptr(), patches::functions()) != 0) {
     throw py::error_already_set();
   }
-  module.attr("Intercept") = py::handle(intercept.get());
   bind_session(module);
   bind_threads(module);
   bind_code(module);

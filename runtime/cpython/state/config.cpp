@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "runtime/cpython/capi/convert.hpp"
+#include "runtime/cpython/state/journal.hpp"
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/cpython/state/stepping.hpp"
 #include "runtime/link/connection.hpp"
@@ -24,6 +25,7 @@ void follow(std::shared_ptr<const link::Config> config) {
   state.table = std::make_shared<engine::BreakpointTable>(std::move(config), state.files.paths());
   followed = &state.config();
   rearm();
+  journal::follow(state.config());
 
   const SavedError saved;
   const SuppressTracing untraced;

@@ -1,8 +1,11 @@
 """The native half of the runtime."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CodeType, FrameType
-from typing import Any, Literal, TypedDict, final
+from typing import Any, Literal, TypedDict, final, overload
+from weakref import ref
+
+from typing_extensions import Self
 
 class Filter(TypedDict):
     name: str
@@ -52,8 +55,9 @@ class Intercept:
     - `retry` runs when a replay (stops/replay.hpp) reaches this call, and returns the arguments to
       call again with, or None to pass the replay outwards.
 
-    With `journal`, a buffer and a stage, each call is entered there natively, with its second
-    argument if that is an `int`. See _pipeline/journal.py.
+    With a `meter`, or a hook that returns one, each call is entered in the journal. `around` is
+    outside all of this. A call that succeeds runs no Python code of ours, unless there is one of
+    the first six hooks.
     """
 
     __wrapped__: Callable[..., Any]
@@ -72,16 +76,152 @@ class Intercept:
         failed: Callable[[Arguments, Keywords, BaseException], object] | None = None,
         recover: Callable[[Arguments, Keywords, BaseException], object] | None = None,
         retry: Callable[[Arguments, Keywords, Any], Arguments | None] | None = None,
-        journal: tuple[memoryview, int] | None = None,
+        meter: Meter | Callable[[Arguments, Keywords], Meter | None] | None = None,
+        around: NativeHook = ...,
     ) -> Intercept: ...
     def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
 
 def install(intercept: Intercept, /) -> None:
-    """Gives every call of the function itself these hooks. See module/patches.hpp."""
+    """Gives every call of the function itself these hooks. See intercepts/patches.hpp."""
 
 def uninstall(intercept: Intercept, /) -> None: ...
 def call(function: Callable[..., Any], /, *arguments: Any) -> Any:
     """`operator.call`, which 3.10 lacks."""
+
+def with_function(model: Intercept, function: Callable[..., Any], /) -> Intercept:
+    """The same hooks around another function."""
+
+@final
+class NativeHook: ...
+
+def unless_zero(field: str, /) -> NativeHook:
+    """Passes over the hooks while that attribute of the first argument is 0."""
+
+# The journal. protocol/link/journal.hpp describes it.
+
+Kind = Literal[
+    "sample", "item", "samples", "collate", "task", "send", "pin", "batch", "wait", "start"
+]
+
+@final
+class Meter:
+    """What the journal calls a stage. `argument` is the place of the one that numbers a call."""
+
+    def __new__(
+        cls, kind: Kind, name: str, loader: int = 0, epoch: int = -1, argument: int = -1
+    ) -> Meter: ...
+    def become(self, other: Meter, /) -> None: ...
+
+class Work(TypedDict):
+    kind: Kind
+    name: str
+    epoch: int
+    batch: int | None
+    number: int | None
+    indices: list[int | None]
+
+class JournalThread(TypedDict):
+    thread: int
+    open: list[Work]
+
+class JournalStage(TypedDict):
+    kind: Kind
+    name: str
+    calls: int
+    failures: int
+
+class Journal(TypedDict):
+    threads: list[JournalThread]
+    recent: list[Work]
+    stages: list[JournalStage]
+
+def read_journal(descriptor: int = ..., /) -> Journal | None:
+    """This process's, or else one from `create_journal`."""
+
+def create_journal() -> int:
+    """A descriptor, or -1. A child that has no journal yet takes it with `adopt_journal`."""
+
+def adopt_journal(path: str, inode: int, /) -> None: ...
+def identify_journal(name: str, worker: int, rank: int, /) -> None:
+    """Says whose it is. -1 stands for none."""
+
+def journal_annex() -> memoryview | None:
+    """None in an unobserved job. It stays mapped, but a forked child must ask again."""
+
+# A DataLoader's batches. `table` is a `SideTable`'s entries, and `add` puts a record in it.
+
+@final
+class Bound:
+    """Passes `real` to an `Intercept`, and then the key of `[key]` or the arguments of a call.
+
+    `next` passes it alone.
+    """
+
+    real: Any
+    def __new__(cls, intercept: Intercept, real: object, /) -> Bound: ...
+    def __call__(self, *arguments: Any) -> Any: ...
+
+def getitems(dataset: Any, indices: Any, /) -> Any:
+    """As `operator.getitem`, for `__getitems__`."""
+
+@final
+class FetcherRecord:
+    #: How many samples it was asked for before the batch in hand, and with that batch.
+    before: int
+    taken: int
+    meter: Meter | None
+    on_batch: Callable[[Any, int | None], object] | None
+    wrapping: Any
+    def __new__(cls, is_batched: bool, is_stream: bool, /) -> FetcherRecord: ...
+    @overload
+    def settle(self) -> None:
+        """Later batches run on the fetcher itself."""
+
+    @overload
+    def settle(
+        self,
+        stand_in: object,
+        source: Bound,
+        collate: Bound,
+        subsets: tuple[Any, ...],
+        worker_loop: CodeType | None,
+        slot_of_batch_number: int,
+        /,
+    ) -> None:
+        """They run on this stand-in while they are quick, and nothing is replaced."""
+
+def fetching(
+    table: dict[int, Any],
+    add: Callable[[Any], FetcherRecord],
+    prepare: Callable[[Any, Any, bool], tuple[object, Any, int | None] | None],
+    /,
+) -> NativeHook:
+    """For `fetch`. Unless the fetcher is settled, `prepare` gets it, the indices, and whether its
+    samples are slow. It returns a stand-in, the indices to use, and a worker's batch number."""
+
+def unsettle_fetchers() -> None: ...
+def indices_of_batch(number: int, /) -> Iterable[Any]:
+    """In a worker: what the sampler gave for one of its latest batches. Empty for any other."""
+
+class EpochRecord:
+    is_stream: bool
+    is_over: bool
+    def __new__(cls, has_workers: bool, is_stream: bool, meter: Meter, /) -> Self: ...
+
+def drawing(table: dict[int, Any], add: Callable[[Any], EpochRecord], /) -> NativeHook:
+    """For an iterator's `_next_index`."""
+
+def delivering(table: dict[int, Any], add: Callable[[Any], EpochRecord], /) -> NativeHook:
+    """For its `__next__`."""
+
+def take_deliveries() -> list[tuple[Any, int, Any, int, list[ref[Any]]]]:
+    """The last batches since it was last called: epoch, number, indices, thread and marks."""
+
+def follow_deliveries(listener: Callable[[], object] | None, /) -> None:
+    """Has it called after each batch."""
+
+def marks_of(batch: object, /) -> list[ref[Any]]:
+    """Weak references to its first few tensors."""
 
 # The session.
 

@@ -16,13 +16,14 @@ class SideTable:
     """
 
     def __init__(self) -> None:
-        self._entries: dict[int, tuple[Any, object]] = {}
+        #: By the key's id. intercepts/side_table.hpp reads it too.
+        self.entries: dict[int, tuple[Any, object]] = {}
 
     def get(self, key: object, default: Any = None) -> Any:
-        entry = self._entries.get(id(key))
+        entry = self.entries.get(id(key))
         return default if entry is None else entry[0]
 
     def set(self, key: object, value: object) -> None:
         # The callback is `pop(id, reference)`: a native call, which no tracer or profiler sees.
         bind: Any = type(self.get)
-        self._entries[id(key)] = value, ref(key, bind(self._entries.pop, id(key)))
+        self.entries[id(key)] = value, ref(key, bind(self.entries.pop, id(key)))

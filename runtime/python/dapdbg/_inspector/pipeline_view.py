@@ -70,7 +70,7 @@ class Pipeline:
         from dapdbg._inspector import detour
 
         sample, name = self._choose(sample, sampler_index)
-        for batch in filter(None, [self._position.contents, *reversed(list(history.recent))]):
+        for batch in filter(None, [self._position.contents, *reversed(history.recent())]):
             try:
                 level = batch.level_of(sample)
             except ValueError as error:
@@ -87,7 +87,7 @@ class Pipeline:
     def history(self, count: int = 8) -> list[dict[str, Any]]:
         """The last batches that loaders have handed to this process, the latest last."""
         found = []
-        for batch in list(history.recent)[-count:] if count > 0 else ():
+        for batch in history.recent()[-count:] if count > 0 else ():
             position = positions.Position()
             position.contents = batch
             batch.describe(position)

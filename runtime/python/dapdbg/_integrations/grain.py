@@ -37,7 +37,7 @@ _ITERATORS = {
 _SAME_ORDER = {"RepeatMapDataset", "_WithSeedMapDataset", *(each.split(":")[1] for each in _MAPS)}
 _REORDERS = {"ShuffleMapDataset": "_shuffled_index", "SliceMapDataset": "_sliced_index"}
 
-_SAMPLE = InProcess("sample")
+_SAMPLE = InProcess("sample", _runtime.Meter("sample", "Grain", argument=1))
 _TRANSFORM = InProcess("transform")
 
 #: In a worker process: its number.

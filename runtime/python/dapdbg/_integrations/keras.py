@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from dapdbg._runtime import Arguments
 
 #: Keras takes its own frames out of a traceback, and TensorFlow all of them.
-_BATCH = InProcess("batch")
+_BATCH = InProcess("batch", _runtime.Meter("task", "PyDataset batch", argument=1))
 _READERS = ("_finite_generator", "_infinite_generator", "get_tf_dataset")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from dapdbg import _runtime
 from dapdbg._pipeline import failures
 from dapdbg._pipeline.stage import Stage
 
@@ -22,12 +23,17 @@ class Boundary(Stage):
     #: Whether a failure with no frame of the user's is left alone.
     needs_user_code = True
 
+    def __init__(self, name: str, meter: _runtime.Meter | None = None) -> None:
+        super().__init__(name)
+        #: How its calls are entered in the journal.
+        self.meter: _runtime.Meter | None = meter or _runtime.Meter("task", name, argument=0)
+
     def hooks(self) -> dict[str, Any]:
         """For `Integration.wrap` or `patch`.
 
         A replay from a breakpoint also needs a reader that sets `Position.boundary` to this.
         """
-        return {"failed": self.on_failure, "retry": self._on_replay}
+        return {"failed": self.on_failure, "retry": self._on_replay, "meter": self.meter}
 
     def on_failure(self, arguments: Arguments, _keywords: Keywords, error: BaseException) -> None:
         self.note_failure(arguments, error)

@@ -7,9 +7,9 @@ one of them, and only otherwise taken to be the thread's latest. Nothing here ke
 from __future__ import annotations
 
 from _collections import deque
-from _weakref import ref
 from itertools import islice
 
+from dapdbg import _runtime
 from dapdbg._base import frames
 from dapdbg._pipeline.stage import Batch
 from dapdbg._state import registry
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from types import FrameType
     from typing import Any
+    from weakref import ref
 
 #: Enough for a trainer that reads a whole step of accumulated gradients ahead.
 _MOST_BATCHES = 64
@@ -31,7 +32,7 @@ class Delivery(Batch):
 
     #: The native id of the thread that got it.
     thread: int
-    #: From `marks_of`.
+    #: From `_runtime.marks_of`.
     marks: list[ref[Any]]
 
     def describe(self, position: Any) -> None:
@@ -46,24 +47,37 @@ class Delivery(Batch):
         raise NotImplementedError
 
 
-#: Oldest first.
-recent: deque[Delivery] = deque(maxlen=_MOST_BATCHES)
-registry.on_fork.add(recent.clear)
+_recent: deque[Delivery] = deque(maxlen=_MOST_BATCHES)
+registry.on_fork.add(_recent.clear)
+#: `() -> list[Delivery]`: those that a loader has noted natively, and not yet given here.
+backlogs = registry.Point()
+
+
+def catch_up() -> None:
+    """A delivery takes note of what is being skipped, so this comes before any change to that."""
+    for backlog in backlogs.call():
+        _recent.extend(backlog)
+
+
+def recent() -> list[Delivery]:
+    """Oldest first."""
+    catch_up()
+    return list(_recent)
 
 
 def follow_copy(original: object, copy: object) -> None:
     """For a batch that a trainer has moved to a device, where it has other tensors."""
-    if recent and (delivery := _holder_of([original], _owners())) is not None:
-        delivery.marks = [mark for mark in delivery.marks if mark() is not None] + marks_of(copy)
+    if (owners := _owners(recent())) and (delivery := _holder_of([original], owners)) is not None:
+        living = [mark for mark in delivery.marks if mark() is not None]
+        delivery.marks = living + _runtime.marks_of(copy)
 
 
 def in_hand(thread: int, stack: Sequence[FrameType]) -> Delivery | None:
     """`stack` is innermost first."""
-    if not recent:
+    if not (batches := recent()):
         return None
-    batches = list(recent)
     own = (each for each in reversed(batches) if each.thread == thread and each.is_current())
-    latest, owners = next(own, None), _owners()
+    latest, owners = next(own, None), _owners(batches)
     for frame in stack if owners else ():
         is_ours = frames.owner_of(frame) == "debugger"
         if not is_ours and (found := _holder_of([*frames.read_locals(frame).values()], owners)):
@@ -77,11 +91,11 @@ def _is_read_ahead(later: Delivery, held: Delivery) -> bool:
     return later.is_from_same_epoch(held) and any(mark() is not None for mark in later.marks)
 
 
-def _owners() -> dict[int, tuple[int, Delivery]]:
+def _owners(batches: list[Delivery]) -> dict[int, tuple[int, Delivery]]:
     """By the id of each tensor that still lives: how recent its batch is, and that batch."""
     return {
         id(value): (order, delivery)
-        for order, delivery in enumerate(list(recent))
+        for order, delivery in enumerate(batches)
         for mark in delivery.marks
         if (value := mark()) is not None
     }
@@ -94,15 +108,6 @@ def _holder_of(values: list[Any], owners: dict[int, tuple[int, Delivery]]) -> De
             return max(found, key=lambda each: each[0])[1]
         values = [member for value in values for member in _members(value)]
     return None
-
-
-def marks_of(batch: object) -> list[ref[Any]]:
-    """Weak references to its first few tensors."""
-    if not (members := _members(batch)):
-        return [ref(batch)] if type(batch).__weakrefoffset__ else []
-    if not type(members[0]).__weakrefoffset__:
-        members = _members(members[0]) + members[1:]
-    return [ref(each) for each in members if type(each).__weakrefoffset__]
 
 
 def _members(value: Any) -> list[Any]:

@@ -13,7 +13,7 @@ import sys
 from dapdbg import _runtime
 from dapdbg._base.errors import summarize
 from dapdbg._base.frames import is_from_signal_handler
-from dapdbg._pipeline import failures, names, positions
+from dapdbg._pipeline import failures, history, names, positions
 from dapdbg._state import alterations, config, registry
 
 TYPE_CHECKING = False
@@ -34,7 +34,9 @@ _is_summing_up = False
 def skip(key: str) -> None:
     """In every process, for the rest of the job."""
     global _skipped
+    history.catch_up()
     _skipped |= {key}
+    _runtime.unsettle_fetchers()
     alterations.note(skipped=key)
 
 
@@ -181,6 +183,7 @@ def _sum_up() -> None:
 def _follow_config() -> None:
     global _skipped, _read_to, _log_followed
     if config.current is not None and not _skipped.issuperset(config.current["skipped"]):
+        history.catch_up()
         _skipped = _skipped.union(config.current["skipped"])
     if _log_followed != failure_log():
         _log_followed, _read_to = failure_log(), 0

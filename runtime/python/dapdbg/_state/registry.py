@@ -90,6 +90,9 @@ inner_levels = Point()
 explanations = Point()
 #: `(position, frames) -> str`: where the sample comes from, if that takes a search.
 sources = Point()
+#: `(fetcher, caller) -> callable`: what to call with `(indices, number)` as each of a DataLoader's
+#: batches begins. It is asked once for a fetcher, which lasts for one epoch of one worker.
+batch_starts = Point()
 #: `(exception) -> bool`: whether it is a library's copy of one that has been stopped for.
 echoes = Point()
 #: `(exception) -> exception`: the one of another process that it stands for.

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import Any
 
+from dapdbg import _runtime
 from dapdbg._pipeline.datasets import Level, as_index
 from dapdbg._state import registry
 from dapdbg._state.integration import Integration
@@ -21,18 +23,14 @@ def adapt(integration: Integration) -> None:
     integration.provide(registry.inner_levels, _inner_level)
 
 
-class Proxy:
-    """Stands in for a dataset or its iterator.
+class BatchedProxy:
+    """Stands in for a dataset that has `__getitems__`. A `Bound` itself does for any other."""
 
-    A slot is a descriptor on the type, so an instance can have its own special method, with no
-    Python frame in between.
-    """
+    __slots__ = ("__getitems__",)
+    real: Any = property(attrgetter("__getitems__.real"))
 
-    __slots__ = ("__getitem__", "__getitems__", "__next__", "real")
-
-    def __init__(self, real: object) -> None:
-        self.real = real
-        self.__getitems__ = None  # `fetch` asks, and an empty slot would raise each time.
+    def __init__(self, bound: _runtime.Bound) -> None:
+        self.__getitems__ = bound
 
 
 def resolve(dataset: Any, index: Any) -> tuple[object, Any]:
@@ -45,9 +43,8 @@ def resolve(dataset: Any, index: Any) -> tuple[object, Any]:
 
 def _level_of(dataset: Any, index: Any) -> Level:
     number = as_index(index)
-    return Level(
-        dataset.real if type(dataset) is Proxy else dataset, index if number is None else number
-    )
+    is_proxy = type(dataset) is _runtime.Bound or type(dataset) is BatchedProxy
+    return Level(dataset.real if is_proxy else dataset, index if number is None else number)
 
 
 def _inner_level(level: Level) -> Level | None:
@@ -70,10 +67,13 @@ def under_subsets(dataset: Any) -> object:
     return dataset
 
 
-def rebuild(dataset: Any, base: Proxy) -> object:
-    """Copies of the `Subset`s that lead to a dataset, which lead to its proxy instead."""
+def rebuild(dataset: Any, proxy: object, copies: list[Any]) -> object:
+    """Copies of the `Subset`s that lead to a dataset, which lead to its proxy instead.
+
+    They are added to `copies`, outermost first.
+    """
     if type(dataset) is not Subset:
-        return base
-    copy = object.__new__(Subset)
-    vars(copy).update(vars(dataset), dataset=rebuild(dataset.dataset, base))
+        return proxy
+    copies.append(copy := object.__new__(Subset))
+    vars(copy).update(vars(dataset), dataset=rebuild(dataset.dataset, proxy, copies))
     return copy

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import sys
 import weakref
-from _thread import get_ident, get_native_id
 from types import FunctionType
 from typing import Any
 
@@ -21,20 +20,18 @@ from dapdbg._state.integration import Integration
 _BAD_LABEL = re.compile(r"Target (-?\d+) is out of bounds")
 
 
-class _Epoch:
+class _Epoch(_runtime.EpochRecord):
     """One pass of one iterator. It keeps neither that nor its dataset alive."""
+
+    def __new__(cls, iterator: Any) -> _Epoch:
+        has_workers = iterator._num_workers > 0 and hasattr(iterator, "_send_idx")
+        meter = loaders.meter(loaders.record_of_iterator(iterator), "wait")
+        return super().__new__(cls, has_workers, iterator._dataset_kind != 0, meter)
 
     def __init__(self, iterator: Any) -> None:
         self.record = loaders.record_of_iterator(iterator)
-        #: What the sampler gave for each batch that is under way, by its number.
-        self.pending: dict[int, Any] = {}
-        self.is_over = False
         self.keeps_order = _keeps_order(iterator._collate_fn)
-        #: The thread that took its latest batch.
-        self.identifier = self.thread = 0
-        self.has_workers = iterator._num_workers > 0 and hasattr(iterator, "_send_idx")
         self.is_batched = bool(iterator._auto_collation)
-        self.is_stream = iterator._dataset_kind != 0
         self._iterator = weakref.ref(iterator)
         can_refer = type(iterator._dataset).__weakrefoffset__
         self._dataset = weakref.ref(iterator._dataset) if can_refer else lambda: None
@@ -45,10 +42,10 @@ class _Epoch:
 
 
 class _Delivery(history.Delivery):
-    def __init__(self, batch: object, epoch: _Epoch, number: int, indices: Any) -> None:
-        if epoch.identifier != get_ident():  # The native id takes a system call.
-            epoch.identifier, epoch.thread = get_ident(), get_native_id()
-        self.thread, self.marks = epoch.thread, history.marks_of(batch)
+    def __init__(
+        self, epoch: _Epoch, number: int, indices: Any, thread: int, marks: list[Any]
+    ) -> None:
+        self.thread, self.marks = thread, marks
         self._epoch, self._number, self._indices = epoch, number, indices
         self._skipped = skipping.skipped()
         is_countable = epoch.is_batched and epoch.keeps_order and skipping.failure_log()
@@ -123,53 +120,35 @@ def adapt(integration: Integration) -> None:
         fields=("_dataset", "_dataset_kind", "_auto_collation", "_num_workers", "_collate_fn"),
     )
     integration.need("_MultiProcessingDataLoaderIter", fields=("_send_idx", "_task_info"))
-    when = _runtime.is_observed
-    integration.patch("_BaseDataLoaderIter._next_index", "self", when=when, after=_on_drawn)
-    integration.patch(
-        "_BaseDataLoaderIter.__next__", "self", when=when, after=_on_delivered, failed=_on_ended
-    )
+    for method, hook in (("_next_index", _runtime.drawing), ("__next__", _runtime.delivering)):
+        around = hook(_epochs.entries, _add_epoch)
+        integration.patch(
+            f"_BaseDataLoaderIter.{method}", "self", when=_runtime.is_observed, around=around
+        )
     integration.patch("_BaseDataLoaderIter._reset", "self", after=_on_reset)
+    integration.provide(history.backlogs, _take_backlog)
+    integration.follow_config(_follow_failure_log)
     integration.provide(registry.explanations, _explain_label)
 
 
-def _epoch_of(iterator: Any) -> _Epoch:
-    epoch: _Epoch | None = _epochs.get(iterator)
-    if epoch is None:
-        _epochs.set(iterator, epoch := _Epoch(iterator))
+def _add_epoch(iterator: Any) -> _Epoch:
+    _epochs.set(iterator, epoch := _Epoch(iterator))
     return epoch
+
+
+def _take_backlog() -> list[_Delivery]:
+    return [_Delivery(*row) for row in _runtime.take_deliveries()]
+
+
+def _follow_failure_log() -> None:
+    """A batch that may have lost samples must be counted while it is alive."""
+    _runtime.follow_deliveries(history.catch_up if skipping.failure_log() else None)
 
 
 def _on_reset(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
     """Persistent workers begin a later epoch with the same iterator."""
     if _epochs.get(arguments[0]) is not None:
         _epochs.set(arguments[0], None)
-
-
-# The next two run for each batch.
-
-
-def _on_drawn(arguments: _runtime.Arguments, _keywords: object, indices: object) -> None:
-    iterator = arguments[0]
-    epoch = _epochs.get(iterator) or _epoch_of(iterator)
-    epoch.pending[iterator._send_idx if epoch.has_workers else 0] = indices
-
-
-def _on_delivered(arguments: _runtime.Arguments, _keywords: object, batch: object) -> None:
-    iterator = arguments[0]
-    epoch = _epochs.get(iterator) or _epoch_of(iterator)
-    number, indices = iterator._num_yielded - 1, None
-    if epoch.has_workers:
-        # It is the one that no worker owes any more. Any before it have failed.
-        for done in [each for each in epoch.pending if each not in iterator._task_info]:
-            number, indices = number if epoch.is_stream else done, epoch.pending.pop(done)
-    else:
-        indices = epoch.pending.pop(0, None)
-    history.recent.append(_Delivery(batch, epoch, number, indices))
-
-
-def _on_ended(arguments: _runtime.Arguments, _keywords: object, error: BaseException) -> None:
-    if isinstance(error, StopIteration):
-        _epoch_of(arguments[0]).is_over = True
 
 
 def _explain_label(exception: BaseException, position: Position) -> str:

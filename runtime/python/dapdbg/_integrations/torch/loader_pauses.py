@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from types import FrameType
+from typing import Any
 
 from dapdbg import _runtime
 from dapdbg._base import frames
@@ -26,7 +27,10 @@ def adapt(integration: Integration, kind: str = "_MultiProcessingDataLoaderIter"
         frame = next((each for each in stack if frames.site_of(each.f_code) == site), None)
         return frame and _awaited_batch(frame)
 
-    integration.patch(f"{kind}._try_get_data", "self", before=_on_read, repeat=_make_up_time)
+    hooks: dict[str, Any] = {"before": _on_read, "repeat": _make_up_time}
+    integration.patch(
+        f"{kind}._try_get_data", "self", around=_runtime.unless_zero("_timeout"), **hooks
+    )
     integration.provide(registry.waits, describe_wait)
 
 

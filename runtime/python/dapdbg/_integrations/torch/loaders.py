@@ -7,7 +7,7 @@ import sys
 import weakref
 from collections.abc import Callable
 from functools import partial
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import TYPE_CHECKING, Any
 
 from dapdbg import _runtime
@@ -17,7 +17,7 @@ from dapdbg._integrations.stdlib import children, handover
 from dapdbg._integrations.torch import datasets
 from dapdbg._pipeline import failures, journal, names, positions, reported, skipping
 from dapdbg._pipeline.datasets import as_index
-from dapdbg._state import registry
+from dapdbg._state import config, registry
 from dapdbg._state.integration import Integration
 
 if TYPE_CHECKING:
@@ -33,8 +33,9 @@ _dataset_counts: dict[str, int] = {}
 
 #: In a worker: its record, with `worker` and `journal` added.
 _own: dict[str, Any] = {}
-#: In a worker: where to write what it is on.
-own_journal: memoryview | None = None
+#: In a worker: pickling a batch, which its queue does on a thread of its own.
+_sending = _runtime.Meter("send", "DataLoader", argument=1)
+_on_sending: list[_runtime.Intercept] = []
 #: The modules whose iterators start workers that we know.
 _starters: set[str] = set()
 #: The workers that are being started, by the id of their `Process`.
@@ -47,6 +48,8 @@ def adapt(integration: Integration) -> None:
     integration.need("_BaseDataLoaderIter", fields=("_num_yielded", "_dataset"))
     integration.read("_BaseDataLoaderIter.__next__", _read_iterator, "self")
     integration.read(f"{_UTILS}.pin_memory:pin_memory", _read_pinning)
+    pinning = _runtime.Meter("pin", "DataLoader")
+    integration.patch(f"{_UTILS}.pin_memory:pin_memory", when=config.is_profiling, meter=pinning)
     pin_loop = f"{_UTILS}.pin_memory:_pin_memory_loop"
     integration.need(f"{pin_loop}.<locals>.do_one_step", variables=("idx",))
     integration.provide(registry.process_names, _process_name)
@@ -55,6 +58,11 @@ def adapt(integration: Integration) -> None:
     integration.patch("_BaseDataLoaderIter.__init__", "self", "loader", after=_on_iterator)
     integration.patch("_BaseDataLoaderIter._reset", "self", "loader", before=_on_reset)
     integration.patch("_DatasetKind.create_fetcher", before=_on_epoch)
+    dumps = integration.need("multiprocessing.reduction:ForkingPickler.dumps")
+    _on_sending[:] = (
+        [integration.wrap(dumps, meter=_sending)] if isinstance(dumps, FunctionType) else []
+    )
+    integration.on_undo(lambda: _on_sending and _runtime.uninstall(_on_sending.pop()))
     integration.patch("ExceptionWrapper.__init__", "self", after=_on_wrapped)
     integration.patch("ExceptionWrapper.reraise", "self", failed=_on_reraised)
     integration.patch(
@@ -73,6 +81,7 @@ def adapt(integration: Integration) -> None:
 def adapt_workers(integration: Integration, loader: str, iterator: str, worker_loop: str) -> None:
     """The parts that a copy of the loader has its own version of."""
     integration.patch(f"{loader}.__init__", "self", after=_on_built)
+    integration.patch(f"{loader}.__iter__", "self", when=_runtime.is_observed, meter=_meter_start)
     integration.need(f"{iterator}.__init__", variables=("self", "i"))
     integration.patch(worker_loop, before=_on_worker)
     integration.read(worker_loop, _read_worker, "watchdog", "worker_id", "seed", "idx")
@@ -91,12 +100,24 @@ def record_of_iterator(iterator: object) -> dict[str, Any] | None:
     return record
 
 
+def record_of_fetching(fetching: FrameType | None) -> dict[str, Any] | None:
+    """The same, given the frame that calls `fetch`."""
+    if fetching is not None and fetching.f_code.co_name != "_worker_loop":
+        return record_of_iterator(local(fetching, "self"))
+    return {**_own, "epoch": _own_epoch()} if "key" in _own else None
+
+
 def key_of_loader(fetching: FrameType | None) -> str | None:
     """Given the frame that calls `fetch`. It is the same in each epoch, worker and rank."""
-    if fetching is None or fetching.f_code.co_name == "_worker_loop":
-        return _own.get("key")
-    record: dict[str, str] = _records.get(local(fetching, "self"), {})
-    return record.get("key")
+    return (record_of_fetching(fetching) or {}).get("key")
+
+
+def meter(record: dict[str, Any] | None, kind: _runtime.Kind) -> _runtime.Meter:
+    """For one stage of the epoch that a record is of."""
+    argument = 1 if kind in ("sample", "send") else -1
+    if record is None:
+        return _runtime.Meter(kind, "DataLoader", argument=argument)
+    return _runtime.Meter(kind, record["name"], record["id"], record["epoch"], argument)
 
 
 def skip_key(loader: str | None, index: object) -> str:
@@ -118,8 +139,12 @@ def _record_of(loader: Any, sites: tuple[Site, ...] = ()) -> dict[str, Any]:
         name = f"{type(loader).__name__} of {type(dataset).__name__}"
         if sites:
             name += f" ({os.path.basename(sites[0][1])}:{sites[0][2]})"
-        key = f"{name} {_number_of(loader.dataset, name)}"
-        record = {"name": name, "key": key, "sites": sites, "epoch": -1}
+        number = _number_of(loader.dataset, name)
+        record = {"name": name, "key": f"{name} {number}", "sites": sites, "epoch": -1}
+        # The key as the journal has room for it.
+        record["id"] = (
+            (list(_dataset_counts).index(name) % 0x7FFF << 16) + (number - 1) % 0xFFFF + 1
+        )
         _records.set(loader, record)
     return record
 
@@ -135,11 +160,22 @@ def _number_of(dataset: object, name: str) -> int:
     return numbers[name]
 
 
+def _meter_start(arguments: _runtime.Arguments, _keywords: object) -> _runtime.Meter:
+    record = _record_of(arguments[0])
+    return meter({**record, "epoch": record["epoch"] + 1}, "start")
+
+
 def _on_iterator(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
     record = _record_of(arguments[1])
     record["epoch"] += 1
     skipping.sum_up_at_exit()
     _records.set(arguments[0], dict(record))
+    _identify(names.rank())
+
+
+def _identify(rank: int | None) -> None:
+    name = _process_name()
+    _runtime.identify_journal(name, _own["worker"] if name else -1, -1 if rank is None else rank)
 
 
 def _on_reset(arguments: _runtime.Arguments, _keywords: object) -> None:
@@ -156,19 +192,18 @@ def _on_starting(arguments: _runtime.Arguments, _keywords: object) -> None:
     if (known := _records.get(local(caller, "self"))) is None:
         return  # The iterator is older than the debugger.
     record = {**known, "rank": names.rank(), "worker": local(caller, "i")}
-    shared = journal.create() if _runtime.is_observed() else None
+    shared = journal.create_for_child() if _runtime.is_observed() else None
     handover.leave({**record, "journal": shared and shared.address})
     last_work = partial(_last_work, shared, weakref.ref(local(caller, "self")))
     _starting[id(arguments[0])] = children.Child(_worker_name(record), last_work)
 
 
-def _last_work(shared: journal.Journal | None, iterator: Callable[[], Any]) -> str:
-    if shared is None or (entry := shared.last()) is None:
+def _last_work(shared: journal.ChildJournal | None, iterator: Callable[[], Any]) -> str:
+    if shared is None or (work := shared.last_work()) is None:
         return ""
-    stage, batch, number = entry
-    if stage == journal.BATCH or number < 0:
-        return f"batch {batch}"
-    if stage == journal.ITEM:
+    if work["kind"] not in ("sample", "item") or (number := work["number"]) is None:
+        return f"batch {work['batch']}"
+    if work["kind"] == "item":
         return f"item {number}"
     position = positions.Position()
     position.dataset = datasets.under_subsets(getattr(iterator(), "_dataset", None))
@@ -192,15 +227,23 @@ def _on_reraised(_arguments: object, _keywords: object, error: BaseException) ->
 
 
 def _on_worker(_arguments: object, _keywords: object) -> None:
-    global own_journal
     _own.update(handover.take() or {}, pid=os.getpid(), epochs_begun=0)
     names.parent_rank = _own.get("rank")
-    own_journal = journal.open_for_writing(*address) if (address := _own.get("journal")) else None
+    _identify(names.parent_rank)
+    if address := _own.get("journal"):
+        _runtime.adopt_journal(*address)
+    for intercept in _on_sending:
+        _runtime.install(intercept)
 
 
 def _on_epoch(_arguments: object, _keywords: object) -> None:
     if _own and sys._getframe(1).f_code.co_name == "_worker_loop":
         _own["epochs_begun"] += 1
+        _sending.become(meter(record_of_fetching(None), "send"))
+
+
+def _own_epoch() -> int:
+    return int(_own["epoch"] + max(_own["epochs_begun"] - 1, 0))
 
 
 def _on_wrapped(_arguments: object, _keywords: object, _result: object) -> None:
@@ -224,7 +267,7 @@ def _read_worker(frame: FrameType, position: positions.Position) -> None:
     position.worker, position.seed = local(frame, "worker_id"), local(frame, "seed")
     position.batch = local(frame, "idx")
     _describe_loader(_own, position)
-    position.epoch = _own["epoch"] + max(_own["epochs_begun"] - 1, 0)
+    position.epoch = _own_epoch()
 
 
 def _read_iterator(frame: FrameType, position: positions.Position) -> None:

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any
 
 from dapdbg import _runtime
-from dapdbg._base.frames import local
 from dapdbg._base.members import Trail
 from dapdbg._integrations.stdlib import queues
 from dapdbg._integrations.torch import datasets
@@ -17,11 +16,6 @@ from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
 _UTILS = "torch.utils.data._utils"
-#: More than a worker is ever ahead of its queue's feeder.
-_MOST_BATCHES = 64
-
-#: In a worker: the sampler's indices for its latest batches, by their numbers.
-_indices: dict[int, Any] = {}
 
 
 def adapt(integration: Integration) -> None:
@@ -32,7 +26,6 @@ def adapt(integration: Integration) -> None:
         f"{_UTILS}.fetch:_MapDatasetFetcher.fetch",
         *("self", "possibly_batched_index"),
         when=_runtime.is_observed,
-        before=_on_batch,
         failed=_on_batch_failure,
     )
     integration.provide(queues.senders, _locate_item)
@@ -48,16 +41,6 @@ def _on_batch_failure(_arguments: object, _keywords: object, error: BaseExceptio
     """Only an iterable dataset may end the epoch."""
     if isinstance(error, StopIteration):
         exits.report_in_worker(error, sys._getframe().f_back)
-
-
-def _on_batch(arguments: _runtime.Arguments, _keywords: object) -> None:
-    caller = sys._getframe(1)
-    if caller.f_code.co_name == "_worker_loop":
-        number = local(caller, "idx")
-        _indices.pop(number, None)  # From an earlier epoch.
-        _indices[number] = arguments[1] if arguments[0].auto_collation else [arguments[1]]
-        if len(_indices) > _MOST_BATCHES:
-            del _indices[next(iter(_indices))]
 
 
 def _explain(exception: BaseException, position: positions.Position) -> str:
@@ -80,7 +63,7 @@ def _locate_item(item: Any, trail: Trail | None, position: positions.Position) -
     position.stage, position.batch = "send", number
     position.worker, position.seed = worker.id, worker.seed
     position.loader, position.epoch, position.origin = main.loader, main.epoch, main.origin
-    indices = list(_indices.get(number, ()))
+    indices = list(_runtime.indices_of_batch(number))
     if trail is not None and (place := _place_in_batch(trail.links(), len(indices))) is not None:
         position.dataset, position.sample = datasets.resolve(worker.dataset, indices[place])
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
-from types import MethodType
 from typing import Any
 
 from dapdbg import _runtime
@@ -45,7 +44,8 @@ def recover(stage: str, arguments: _runtime.Arguments, error: BaseException, cal
         result: object = _FAILED
         stand_in.failures += 1
     else:
-        result = samples = [_fetch_alone(batch, position, arguments[0], at) for at in arguments[1]]
+        fetch = arguments[0].__getitems__
+        result = samples = [_fetch_alone(batch, position, fetch, at) for at in arguments[1]]
         stand_in.failures += sum(each is _FAILED for each in samples)
     indices = list(batch.indices) if stand_in.auto_collation else [batch.indices]
     is_empty = stand_in.failures >= len(indices)
@@ -79,7 +79,7 @@ def _drop_failed_before_collate(stand_in: StandIn, others: list[Any]) -> None:
         data += [] if data else others
         return arguments
 
-    collate = MethodType(stand_in.wrapping.call_collate, stand_in.fetcher.collate_fn)
+    collate = _runtime.Bound(stand_in.wrapping.call_collate, stand_in.fetcher.collate_fn)
     stand_in.collate_fn = stand_in.wrapping.integration.wrap(collate, prepare=drop)
 
 

@@ -1,16 +1,16 @@
 """How PyTorch's DataLoader makes one batch: the boundaries around each sample and around collate.
 
-While a client is attached, the fetcher's own code runs on a stand-in for `self`, whose dataset and
+While the job is observed, the fetcher's own code runs on a stand-in for `self`, whose dataset and
 `collate_fn` are wrapped. The user's objects and classes are never changed.
 """
 
 from __future__ import annotations
 
 import sys
-import time
+import weakref
 from collections.abc import Callable
 from functools import partial
-from operator import getitem
+from operator import attrgetter, getitem, methodcaller
 from types import FrameType, FunctionType, GeneratorType, MethodType, MethodWrapperType
 from typing import Any
 
@@ -18,8 +18,8 @@ from dapdbg import _runtime
 from dapdbg._base import frames
 from dapdbg._base.errors import summarize
 from dapdbg._base.side_table import SideTable
-from dapdbg._integrations.torch import datasets, loaders, skips
-from dapdbg._pipeline import bad_data, failures, journal, random_state, skipping
+from dapdbg._integrations.torch import datasets, skips
+from dapdbg._pipeline import bad_data, failures, random_state, skipping
 from dapdbg._pipeline.boundary import Boundary
 from dapdbg._state import config
 from dapdbg._state.integration import Integration
@@ -27,12 +27,13 @@ from dapdbg._state.integration import Integration
 # Saving the random state takes up to 60 µs. It is done for an epoch's first samples, and later
 # while samples take so long that it does not show.
 _FIRST_SAMPLES = 32
-_SLOW_ENOUGH_SECONDS = 0.002
 
-#: Unlike an attribute look-up, these pass over an instance's own method, as the fetcher does.
-_OPERATORS: dict[str, tuple[Callable[..., Any], int]] = {
-    "__getitem__": (getitem, journal.SAMPLE),
-    "__next__": (next, journal.ITEM),
+#: For each way to get samples, the function that does so and the journal's name for it. Unlike an
+#: attribute look-up, the operators pass over an instance's own method, as the fetcher does.
+_GETTERS: dict[str, tuple[Callable[..., Any], _runtime.Kind]] = {
+    "__getitem__": (getitem, "sample"),
+    "__next__": (next, "item"),
+    "__getitems__": (_runtime.getitems, "samples"),
 }
 
 NOT_REPEATABLE = "an iterable dataset cannot go back to an item that it has begun"
@@ -49,17 +50,35 @@ class _WholeBatch(Boundary):
 
 
 WHOLE_BATCH = _WholeBatch("batch")
+WHOLE_BATCH.meter = None  # Each fetcher has its own.
+
+
+class _Tally(skipping.Tally):
+    def __init__(self, fetcher: object) -> None:
+        super().__init__()
+        self._fetcher = weakref.ref(fetcher)
+
+    def catch_up(self) -> None:
+        if (record := records.get(self._fetcher())) is not None:
+            self.samples = record.taken
 
 
 class _Stage(Boundary):
     """Its calls have the dataset, or else the function, as their first argument."""
 
     needs_user_code = False
+    #: What the second is called, if they have one.
+    argument = "index"
 
     def __init__(
-        self, name: str, function: Callable[..., Any], is_in_worker: bool, tally: skipping.Tally
+        self,
+        name: str,
+        function: Callable[..., Any],
+        is_in_worker: bool,
+        tally: _Tally,
+        meter: _runtime.Meter,
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, meter)
         self._is_in_worker = is_in_worker
         self._tally = tally
         self.site = _site_of(function)
@@ -86,9 +105,12 @@ class _Stage(Boundary):
         if self.name == "collate":
             self.complaint = summarize(error)
         bad_data.stop_clock()
+        self._tally.catch_up()
+        _runtime.unsettle_fetchers()
 
     def rewind(self) -> None:
         self.failed = ()
+        _runtime.unsettle_fetchers()
         random_state.restore(self.random)
 
     def caveat(self) -> str:
@@ -97,13 +119,7 @@ class _Stage(Boundary):
     def inputs(self, arguments: _runtime.Arguments) -> dict[str, object]:
         if self.name == "collate":
             return {"samples": arguments[1]}
-        owner = (
-            getattr(arguments[0], "__self__", None) if type(arguments[0]) is MethodType else None
-        )
-        names = ("dataset", "index") if owner is None else ("dataset", "indices")
-        return dict(
-            zip(names, (arguments[0] if owner is None else owner, *arguments[1:]), strict=False)
-        )
+        return dict(zip(("dataset", self.argument), arguments, strict=False))
 
 
 class Wrapping:
@@ -120,11 +136,11 @@ class Wrapping:
         source: Any,
         is_in_worker: bool,
         recover: Callable[..., object],
+        meter: Callable[[_runtime.Kind], _runtime.Meter],
     ) -> None:
         self.integration = integration
-        self.tally = skipping.Tally()
+        self.tally = _Tally(fetcher)
         self._recover = recover
-        self._journal = loaders.own_journal if is_in_worker else None
         self.made_for = id(source), id(fetcher.collate_fn)
         self.is_iterable = hasattr(fetcher, "dataset_iter")
         if self.is_iterable:
@@ -132,31 +148,34 @@ class Wrapping:
         else:
             is_batched = fetcher.auto_collation and getattr(source, "__getitems__", None)
             self.method = "__getitems__" if is_batched else "__getitem__"
-        self.sample = _Stage("sample", getattr(source, self.method), is_in_worker, self.tally)
+        self._getter, kind = _GETTERS[self.method]
+        self.sample = _Stage(
+            "sample", getattr(source, self.method), is_in_worker, self.tally, meter(kind)
+        )
         self.sample.obstacle = NOT_REPEATABLE if self.is_iterable else ""
-        self.collate = _Stage("collate", fetcher.collate_fn, is_in_worker, self.tally)
+        self.sample.argument = "indices" if kind == "samples" else "index"
+        self.collate = _Stage(
+            "collate", fetcher.collate_fn, is_in_worker, self.tally, meter("collate")
+        )
         of_sample = bad_data.Checks(self.sample, yields_samples=self.method != "__getitems__")
         self._checks = of_sample, bad_data.Checks(self.collate, yields_samples=False, of=of_sample)
         self._mode: object = None
-        self._last_start = 0.0
+        #: Whether later batches can do without `begin_batch`, until `unsettle_fetchers` is called.
+        self.is_settled = False
 
-    def begin_batch(self, samples_before: int, size: int, number: int | None) -> None:
-        now = time.monotonic()
-        is_slow = now - self._last_start > size * _SLOW_ENOUGH_SECONDS
-        self._last_start = now
-        mode = (samples_before < _FIRST_SAMPLES or is_slow, config.checks, skipping.has_skips())
+    def begin_batch(self, samples_before: int, is_slow: bool) -> None:
+        saves_random_state = samples_before < _FIRST_SAMPLES or is_slow
+        mode = (saves_random_state, config.checks, skipping.has_skips())
         if mode != self._mode:
             self._mode = mode
             self._wrap(*mode)
         self.sample.failed = self.collate.failed = ()
-        self.tally.samples = samples_before + size
-        if self._journal is not None:
-            journal.begin_batch(self._journal, number or 0, samples_before)
+        self.is_settled = not saves_random_state and not skipping.has_skips()
 
     def _wrap(self, saves_random_state: bool, filters: dict[str, str], has_skips: bool) -> None:
         tally, recover_stage = self.tally, self._recover
 
-        def wrap(stage: _Stage, call: Any, checks: bad_data.Checks, kind: int, **more: Any) -> Any:
+        def wrap(stage: _Stage, call: Any, checks: bad_data.Checks, **more: Any) -> Any:
             def before(*_call: object) -> None:
                 if saves_random_state and not stage.obstacle:
                     stage.random = random_state.capture()
@@ -173,15 +192,13 @@ class Wrapping:
                 before=before if saves_random_state or filters else None,
                 after=checks.after if filters else None,
                 recover=recover,
-                journal=None if self._journal is None else (self._journal, kind),
                 **stage.hooks(),
                 **more,
             )
 
-        getter, kind = _OPERATORS.get(self.method, (_runtime.call, journal.BATCH))
         repeat = _pass_over_skipped if has_skips and self.is_iterable else None
-        self.get_sample = wrap(self.sample, getter, self._checks[0], kind, repeat=repeat)
-        self.call_collate = wrap(self.collate, _runtime.call, self._checks[1], journal.BATCH)
+        self.get_sample = wrap(self.sample, self._getter, self._checks[0], repeat=repeat)
+        self.call_collate = wrap(self.collate, _runtime.call, self._checks[1])
 
 
 def _pass_over_skipped(
@@ -190,55 +207,55 @@ def _pass_over_skipped(
     return arguments if skipping.is_skipped(skips.item_key(item)) else None
 
 
-class Record:
-    """What is known of one fetcher."""
-
-    #: How many samples it was asked for before the batch in hand, and with that batch.
-    before = 0
-    taken = 0
-    wrapping: Wrapping | None = None
-
-
+#: A `FetcherRecord` for each fetcher.
 records = SideTable()
 
 
 def samples_before(fetcher: object) -> int:
-    record: Record = records.get(fetcher, Record)
-    return record.before
+    record: _runtime.FetcherRecord | None = records.get(fetcher)
+    return 0 if record is None else record.before
 
 
 class StandIn:
-    """`self` for one call of `fetch`."""
+    """`self` for `fetch`: for one call, or for a run of them in which nothing happens.
+
+    Its properties are native, so that they add no frame to a batch.
+    """
 
     #: How many of its samples have failed, and been skipped.
     failures = 0
 
     def __init__(self, fetcher: Any, source: Any, wrapping: Wrapping) -> None:
-        self.fetcher = fetcher
-        self.source = source
+        self._fetcher = weakref.ref(fetcher)
         self.wrapping = wrapping
         #: The places in the batch that the user has left out of `collate`, in the order they went.
         self.left_out: list[int] = []
-        self.auto_collation = fetcher.auto_collation
-        self.collate_fn: Callable[..., Any] = MethodType(wrapping.call_collate, fetcher.collate_fn)
-        proxy = datasets.Proxy(source)
-        first = source if wrapping.method in _OPERATORS else source.__getitems__
-        setattr(proxy, wrapping.method, MethodType(wrapping.get_sample, first))
+        self.auto_collation, self.drop_last = fetcher.auto_collation, fetcher.drop_last
+        self.collate_fn: Any = _runtime.Bound(wrapping.call_collate, fetcher.collate_fn)
+        self._source = _runtime.Bound(wrapping.get_sample, source)
+        self._subsets: list[Any] = []
         if wrapping.is_iterable:
-            self.dataset_iter = proxy
+            self.dataset_iter = self._source
         else:
-            self.dataset = datasets.rebuild(fetcher.dataset, proxy)
+            is_batched = wrapping.method == "__getitems__"
+            proxy = datasets.BatchedProxy(self._source) if is_batched else self._source
+            self.dataset = datasets.rebuild(fetcher.dataset, proxy, self._subsets)
+
+    def reusable_parts(self) -> tuple[_runtime.Bound, _runtime.Bound, tuple[Any, ...]] | None:
+        """For `FetcherRecord.settle`. What else a `Subset` was given might refer to the fetcher."""
+        if any(vars(each).keys() != {"dataset", "indices"} for each in self._subsets):
+            return None
+        return self._source, self.collate_fn, tuple(self._subsets)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.fetcher, name)
 
-    @property
-    def ended(self) -> bool:
-        return bool(self.fetcher.ended)
-
-    @ended.setter
-    def ended(self, value: bool) -> None:
+    def _end(self, value: bool) -> None:
         self.fetcher.ended = value
+
+    fetcher: Any = property(methodcaller("_fetcher"))
+    source: Any = property(attrgetter("_source.real"))
+    ended: Any = property(attrgetter("fetcher.ended"), _end)
 
 
 def _site_of(function: Any) -> frames.Site | None:

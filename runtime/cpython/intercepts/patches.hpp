@@ -10,7 +10,7 @@
 /// hooks too. Only `type(function) is FunctionType` can tell.
 namespace dapdbg::cpython::patches {
 
-/// `install`, `uninstall` and `call`, which runtime/python/dapdbg/_runtime.pyi describes.
+/// `install` and `uninstall`, which runtime/python/dapdbg/_runtime.pyi describes.
 PyMethodDef* functions();
 
 }  // namespace dapdbg::cpython::patches
