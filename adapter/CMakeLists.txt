@@ -43,6 +43,8 @@ add_library(dapdbg_launch STATIC
             launch/target.cpp)
 target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject)
 
+add_subdirectory(postmortem)
+
 add_library(dapdbg_dap STATIC
             dap/attributes.cpp
             dap/channel.cpp
@@ -57,6 +59,7 @@ add_library(dapdbg_dap STATIC
             dap/local_clients.cpp
             dap/profile.cpp
             dap/request.cpp
+            dap/serve_recording.cpp
             dap/session.cpp
             dap/set_breakpoints.cpp
             dap/sources.cpp
@@ -64,7 +67,8 @@ add_library(dapdbg_dap STATIC
             dap/stack_dump.cpp
             dap/variables.cpp
             dap/whole_job.cpp)
-target_link_libraries(dapdbg_dap PUBLIC dapdbg_launch dapdbg_link nlohmann_json::nlohmann_json)
+target_link_libraries(dapdbg_dap PUBLIC dapdbg_launch dapdbg_link nlohmann_json::nlohmann_json
+                                 PRIVATE dapdbg_postmortem)
 
 add_subdirectory(pydevd)
 
@@ -75,10 +79,11 @@ add_executable(dapdbg-adapter
                cli/pycharm.cpp
                cli/run_job.cpp
                cli/serve_clients.cpp
+               cli/show.cpp
                cli/subcommands.cpp
                cli/terminal.cpp)
 set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_DEFINITIONS
                             DAPDBG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(dapdbg-adapter PRIVATE dapdbg_dap dapdbg_pydevd CLI11::CLI11)
+target_link_libraries(dapdbg-adapter PRIVATE dapdbg_dap dapdbg_postmortem dapdbg_pydevd CLI11::CLI11)
 set_target_properties(dapdbg-adapter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${DAPDBG_PACKAGE_DIR}/bin)
 install(TARGETS dapdbg-adapter RUNTIME DESTINATION dapdbg/bin)

@@ -12,6 +12,9 @@ int main(int argc, char** argv) {
     const cli::Options options = cli::parse_options(arguments);
     if (!options.log_file.empty()) log::to_file(options.log_file);
     if (options.log_to_stderr) log::to_stderr();
+    if (options.subcommand != nullptr && options.subcommand->run != nullptr) {
+      return options.subcommand->run(options.subcommand_arguments);
+    }
     if (options.is_for_terminal()) cli::run_terminal(options);
     if (options.program || options.caller || options.pid) {
       cli::run_job(options);

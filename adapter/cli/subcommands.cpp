@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "adapter/cli/show.hpp"
 #include "adapter/launch/target.hpp"
 
 namespace dapdbg::cli {
@@ -12,6 +13,8 @@ namespace {
 
 constexpr std::array kSubcommands{
     Subcommand{"attach", "dapdbg.terminal.attach", "debug a job that listens, in this terminal"},
+    Subcommand{"show", nullptr, "print what a recording says of a failure", show},
+    Subcommand{"open", "dapdbg.terminal.recording", "debug a recording, in this terminal"},
     Subcommand{"stacks", "dapdbg.terminal.stacks", "print every thread's stack"},
     Subcommand{"top", "dapdbg.terminal.top", "show which threads take the GIL"},
     Subcommand{"mcp", "dapdbg.mcp.start", "serve the debugger to a coding agent"},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace dapdbg::cli {
 
@@ -9,6 +10,8 @@ struct Subcommand {
   const char* name;
   const char* module;
   const char* help;
+  /// In place of `module`, for one that the adapter carries out itself.
+  int (*run)(std::vector<std::string> arguments) = nullptr;
 };
 
 /// Null if there is none, or if a script in the current folder has the name and takes precedence.

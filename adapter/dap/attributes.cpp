@@ -18,14 +18,20 @@ namespace fs = std::filesystem;
 constexpr std::array kRuntimeFlags{"eagerTfData", "redirectOutput", "showReturnValue",
                                    "subProcess"};
 
-const std::set<std::string_view> kHonoured{
-    "args",      "code",           "command",      "connect",
-    "console",   "consoleTitle",   "cwd",          "env",
-    "envFile",   "host",           "justMyCode",   "listen",
-    "module",    "noDebug",        "pathMappings", "port",
-    "program",   "python",         "pythonArgs",   "pythonPath",
-    "rules",     "stopAllThreads", "stopOnEntry",  "token",
-    "processId", "joinSearchPaths"};
+const std::set<std::string_view> kHonoured{"args",         "code",
+                                           "command",      "connect",
+                                           "console",      "consoleTitle",
+                                           "cwd",          "env",
+                                           "envFile",      "host",
+                                           "justMyCode",   "listen",
+                                           "module",       "noDebug",
+                                           "pathMappings", "port",
+                                           "program",      "python",
+                                           "pythonArgs",   "pythonPath",
+                                           "rules",        "stopAllThreads",
+                                           "stopOnEntry",  "token",
+                                           "processId",    "joinSearchPaths",
+                                           "recording"};
 
 /// What editors put in a configuration for their own use.
 const std::set<std::string_view> kEditorsOwn{
@@ -137,6 +143,15 @@ launch::Program read_program(const Fields& attributes, Warnings& warnings) {
     program.arguments.push_back(std::move(word));
   }
   return program;
+}
+
+std::string read_recording_path(const Fields& attributes) {
+  for (const char* name : {"program", "module", "code", "command"}) {
+    const std::vector<std::string> words = attributes.texts(name);
+    if (words.empty() || words == std::vector<std::string>{""}) continue;
+    throw core::Error(std::string("give `recording` or `") + name + "`, not both");
+  }
+  return fs::path(attributes.text("cwd", "")) / attributes.text("recording");
 }
 
 Console read_console(const Fields& attributes) {

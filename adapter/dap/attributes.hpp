@@ -15,6 +15,8 @@ using Warnings = std::vector<std::string>;
 
 core::Settings read_settings(const Fields& attributes);
 launch::Program read_program(const Fields& attributes, Warnings& warnings);
+/// `recording`, from `cwd` if it is relative.
+std::string read_recording_path(const Fields& attributes);
 Console read_console(const Fields& attributes);
 /// From an object with `host` and `port`.
 link::HostPort read_address(const Fields& object);

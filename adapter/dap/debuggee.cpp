@@ -4,9 +4,12 @@
 #include <filesystem>
 #include <system_error>
 
+#include "adapter/dap/handlers.hpp"
 #include "adapter/dap/local_clients.hpp"
 #include "adapter/launch/attach.hpp"
 #include "adapter/launch/command.hpp"
+#include "adapter/postmortem/postmortem.hpp"
+#include "adapter/postmortem/report.hpp"
 #include "protocol/framing/text.hpp"
 
 namespace dapdbg::dap {
@@ -40,6 +43,7 @@ Debuggee::Debuggee(Session& session, link::Hub* hub, std::function<void()> on_fi
 Debuggee::~Debuggee() { release_job(); }
 
 core::Job& Debuggee::job() {
+  if (postmortem_) return postmortem_->job();
   if (!is_attached_) throw core::Error("there is no job yet: send `launch` or `attach` first");
   return hub_->job();
 }
@@ -57,6 +61,7 @@ void Debuggee::take_job(core::Settings settings) {
 }
 
 void Debuggee::release_job() {
+  if (postmortem_) postmortem_->job().detach();
   if (std::exchange(is_attached_, false)) hub_->job().detach();
 }
 
@@ -85,10 +90,34 @@ void Debuggee::launch(const Request& request) {
   if (hub_ != nullptr && !own_hub_) {
     throw core::Error("this adapter serves a program that is running already: send `attach`");
   }
+  if (!request.arguments().text("recording", "").empty()) {
+    open_recording(request);
+    return;
+  }
   Launch plan = read_launch(request.arguments());
   take_job(plan.settings);
   launch_ = std::move(plan);
   start(request);
+}
+
+void Debuggee::open_recording(const Request& request) {
+  if (hub_ != nullptr) throw core::Error("this session has a job already");
+  const Fields attributes = request.arguments();
+  postmortem_ = std::make_unique<postmortem::Postmortem>(
+      postmortem::open(read_recording_path(attributes)),
+      [this](auto delay, auto callback) {
+        return session_.loop().after(delay, std::move(callback));
+      },
+      events_, read_settings(attributes));
+  session_.client.reads_recording = true;
+  const postmortem::RecordedJob& recorded = postmortem_->recorded();
+  for (const Warnings& warnings : {unhonoured_attributes(attributes), recorded.warnings}) {
+    for (const std::string& warning : warnings) session_.send_output("console", warning + "\n");
+  }
+  request.reply();
+  session_.send_event("capabilities", {{"capabilities", capabilities_lost_in_recording()}});
+  session_.send_output("console", postmortem::brief_report(recorded));
+  session_.send_event("initialized", nullptr);
 }
 
 void Debuggee::start(const Request& request) {

@@ -5,6 +5,10 @@
 #include "adapter/dap/request.hpp"
 #include "adapter/launch/child.hpp"
 
+namespace dapdbg::postmortem {
+class Postmortem;
+}
+
 namespace dapdbg::dap {
 
 /// A session's tie to its job: how the job is started or reached, and what becomes of it when the
@@ -52,6 +56,7 @@ class Debuggee {
 
   [[nodiscard]] Launch read_launch(const Fields& attributes) const;
   void take_job(core::Settings settings);
+  void open_recording(const Request& request);
   void attach_to_process(const Request& request);
   void start(const Request& request);
   void add_runtime(os::Command& command) const;
@@ -68,6 +73,8 @@ class Debuggee {
   Events events_{session_};
   link::Hub* hub_;
   std::unique_ptr<link::Hub> own_hub_;
+  /// In place of a hub, for a job that was read from a recording.
+  std::unique_ptr<postmortem::Postmortem> postmortem_;
   std::function<void()> on_finished_;
   bool is_attached_ = false;
   bool has_left_ = false;

@@ -33,6 +33,9 @@ bool run_console_command(Session& session, const Request& request);
 
 /// Null if there is none.
 Handler find_handler(std::string_view command);
+/// The same while a recording is open. These two are in serve_recording.cpp.
+Handler find_recording_handler(std::string_view command);
+Json capabilities_lost_in_recording();
 
 // What several families and the events share.
 

@@ -52,7 +52,8 @@ void Session::handle(Json message) {
 
 void Session::dispatch(const Request& request) {
   try {
-    const Handler handler = find_handler(request.command());
+    const Handler handler =
+        (client.reads_recording ? find_recording_handler : find_handler)(request.command());
     if (handler == nullptr) throw core::Error("dapdbg has no request `" + request.command() + "`");
     if (request.command() == "initialize") {
       initialize_ = std::make_unique<Json>(request.message());

@@ -25,6 +25,8 @@ struct Client {
   bool caches_thread_names = false;
   /// An editor shows a stop's text only while its frame is in view. The terminal prints it.
   bool prints_stop_text = false;
+  /// It has opened a recording, which is then where a source that has no file comes from.
+  bool reads_recording = false;
 
   [[nodiscard]] int line_from(int its_line) const { return its_line - first_line + 1; }
   [[nodiscard]] int line_for(int line) const { return line + first_line - 1; }

@@ -58,6 +58,10 @@ Json describe_frame(const Client& client, const core::Frame& frame) {
       frame.source == core::SourceId{}
           ? describe_source(details.path)
           : Json{{"name", details.path}, {"sourceReference", core::number(frame.source)}};
+  if (client.reads_recording && frame.source != core::SourceId{} && details.path.starts_with('/')) {
+    described["source"].update(describe_source(details.path));
+    described["source"]["origin"] = "from the recording";
+  }
   if (!details.user_code) described["presentationHint"] = "subtle";
   return described;
 }

@@ -27,6 +27,8 @@ class Debugger:
         self.view = View(screen, client)
         #: We started the job, so `quit` ends it. One that we attached to goes on.
         self.owns_job = owns_job
+        #: The job was read from a recording, so it can only be looked at.
+        self.is_recording = False
         #: The file that a bare line number means before the first stop.
         self.script = script
         #: For a file and a function: the expressions to display there, with their last values.
@@ -175,6 +177,9 @@ class Debugger:
 
     def _announce(self, stop: Json, hit: list[Breakpoint]) -> None:
         selection = self.session.selected()
+        if self.is_recording:  # The adapter has said what failed, and where.
+            selection.select_users_frame()
+            return
         if stop["reason"] not in ("step", "goto"):
             cause = " ".join([stop["reason"], *(str(point.number) for point in hit)])
             name = one_line(self.session.threads().get(selection.thread, ""))

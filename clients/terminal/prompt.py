@@ -64,6 +64,11 @@ class Prompt:
 
     def _run(self, command: Command | None, argument: str) -> None:
         debugger = self._debugger
+        if command is not None and command.needs_live_job and debugger.is_recording:
+            raise CommandError(
+                f"`{command.names[0]}` needs a running job, and this is a recording. "
+                "`dapdbg replay FILE` runs its failed sample again"
+            )
         if command is not None:
             command.run(debugger, argument)
         elif argument:

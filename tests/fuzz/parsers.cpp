@@ -9,6 +9,7 @@
 #include "protocol/link/codec.hpp"
 #include "protocol/pydevd/fields.hpp"
 #include "protocol/pydevd/requests.hpp"
+#include "tests/fuzz/recordings.hpp"
 
 namespace dapdbg::fuzz {
 namespace {
@@ -168,6 +169,8 @@ const std::vector<Parser>& parsers() {
       {"hit_condition", check_hit_condition, {"5", ">= 10", "%3", "==18446744073709551615"}},
       {"env_file", check_env_file, {"# a\nexport A=${HOME}/b # c\nB=\"d\\n\n${A}\"\nC='e'\n"}},
       {"address", check_address, {"5678", "localhost:0", "[::1]:65535"}},
+      recording_zip(),
+      recording_json(),
   };
   return all;
 }

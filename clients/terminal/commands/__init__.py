@@ -25,6 +25,11 @@ class Command:
     resumes: bool = False
 
     @property
+    def needs_live_job(self) -> bool:
+        leaves = self.run in (running.detach, running.quit_)
+        return inspect.getmodule(self.run) in (breaking, catching, running) and not leaves
+
+    @property
     def usage(self) -> str:
         return f"{', '.join(self.names)} {self.arguments}".rstrip()
 
@@ -40,10 +45,12 @@ def show_help(debugger: Debugger, name: str) -> None:
         return
     if name:
         raise CommandError(f"there is no command {name}")
-    width = max(len(command.usage) for command in COMMANDS) + 2
-    for command in COMMANDS:
+    usable = [each for each in COMMANDS if not (debugger.is_recording and each.needs_live_job)]
+    width = max(len(command.usage) for command in usable) + 2
+    for command in usable:
         debugger.screen.line(Style.BOLD(command.usage.ljust(width)), command.help.split("\n")[0])
-    debugger.screen.line("Any other line runs as Python in the selected frame; `!` forces that.")
+    fate = "is looked up" if debugger.is_recording else "runs as Python"
+    debugger.screen.line(f"Any other line {fate} in the selected frame; `!` forces that.")
 
 
 COMMANDS = (

@@ -25,6 +25,9 @@ def print_value(debugger: Debugger, expression: str) -> None:
 
 def pretty_print(debugger: Debugger, expression: str) -> None:
     """Print a whole value, laid out by pprint."""
+    if debugger.is_recording:
+        _print_tree(debugger, _required(expression))
+        return
     width = shutil.get_terminal_size().columns
     # The newline keeps a comment in the expression from swallowing the rest of the call.
     call = f"__import__('pprint').pformat(({_required(expression)}\n), width={width})"
@@ -79,7 +82,7 @@ def undisplay(debugger: Debugger, expression: str) -> None:
 
 
 def execute(debugger: Debugger, source: str) -> None:
-    if running.FETCH.match(source):
+    if running.FETCH.match(source) and not debugger.is_recording:
         running.debug(debugger, source)
     elif (result := debugger.session.evaluate(source, "repl")) not in (
         "",
@@ -88,11 +91,30 @@ def execute(debugger: Debugger, source: str) -> None:
         debugger.screen.line(result)
 
 
+def _print_tree(debugger: Debugger, expression: str) -> None:
+    """A recording has no objects to lay out, only the rows that were recorded under each."""
+
+    def print_below(parent: Json, margin: str) -> None:
+        if parent["variablesReference"] and not parent.get("indexedVariables"):
+            for row in debugger.session.children(parent):
+                debugger.screen.line(
+                    margin, Style.BOLD(one_line(row["name"])), f" = {row['value']}"
+                )
+                print_below(row, margin + "  ")
+
+    value = debugger.session.ask_frame("evaluate", expression=expression, context="clipboard")
+    debugger.screen.line(value["result"])
+    print_below(value, "  ")
+
+
 def _is_pipeline(debugger: Debugger, expression: str) -> bool:
     """The program may have a `pipeline` of its own."""
     if expression not in ("pipeline", "__pipeline__"):
         return False
     try:
+        if debugger.is_recording:
+            evaluate = debugger.session.evaluate
+            return evaluate(expression, "watch") == evaluate("__pipeline__", "watch")
         return debugger.session.evaluate(f"{expression} is __pipeline__", "watch") == "True"
     except DapError:
         return False

@@ -85,6 +85,7 @@ function chosenEnvFile(folder: vscode.WorkspaceFolder): string | undefined {
 /** The defaults of debugpy's extension, so that a launch.json means the same under both. */
 function addLaunchDefaults(settings: Settings, root: string): void {
   settings.cwd = path.resolve(root, settings.cwd ?? ".");
+  if (settings.recording) return;
   settings.console ??= "integratedTerminal";
   // Otherwise the Debug Console opens over the terminal that holds the program's output.
   if (settings.console === "integratedTerminal") settings.internalConsoleOptions ??= "neverOpen";

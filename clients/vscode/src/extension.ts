@@ -7,6 +7,7 @@ import { viewAsImage, type VariableMenuItem } from "./image/command";
 import { inlineValues } from "./inline_values";
 import { pickArgs, pickProcess } from "./pickers";
 import { showProfile } from "./profile";
+import { openRecording } from "./recording";
 import { DEBUG_TYPE } from "./settings";
 import { StopEvents } from "./stops";
 
@@ -26,6 +27,7 @@ export function activate({ extensionUri, subscriptions }: vscode.ExtensionContex
     new BatchActions(stops).register(),
     languages.registerInlineValuesProvider({ language: "python" }, inlineValues),
     commands.registerCommand("dapdbg.pickProcess", pickProcess),
+    commands.registerCommand("dapdbg.openRecording", openRecording),
     commands.registerCommand("dapdbg.pickArgs", pickArgs),
     commands.registerCommand("dapdbg.showProfile", showProfile),
     commands.registerCommand("dapdbg.viewAsImage", (item?: VariableMenuItem) =>

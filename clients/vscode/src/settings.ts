@@ -10,6 +10,7 @@ export interface Address {
 export interface Settings {
   request?: string;
   python?: string | string[];
+  recording?: string;
   cwd?: string;
   envFile?: string;
   joinSearchPaths?: boolean;
