@@ -49,6 +49,8 @@ if(TARGET fmt::fmt-header-only)
                PROPERTY INTERFACE_LINK_LIBRARIES fmt::fmt-header-only Threads::Threads)
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/backtrace.cmake)
+
 if(DAPDBG_TESTS)
   find_package(doctest QUIET)
   if(NOT doctest_FOUND)

@@ -15,6 +15,20 @@ add_library(dapdbg_runtime_os STATIC
             os/threads.cpp)
 target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads ${CMAKE_DL_LIBS})
 
+add_library(dapdbg_runtime_native STATIC
+            native/emergency_heap.cpp
+            native/fatal_signals.cpp
+            native/libraries.cpp
+            native/process_copy.cpp
+            native/signals.cpp
+            native/symbols.cpp
+            native/thread_hold.cpp
+            native/unwind.cpp)
+target_link_libraries(dapdbg_runtime_native PUBLIC dapdbg_runtime_os PRIVATE backtrace::backtrace)
+# See native/emergency_heap.hpp and native/symbols.cpp.
+target_link_options(dapdbg_runtime_native INTERFACE
+                    LINKER:--wrap=malloc,--wrap=realloc,--wrap=free,--wrap=dl_iterate_phdr)
+
 add_library(dapdbg_runtime_engine STATIC
             engine/breakpoint_table.cpp
             engine/copies.cpp
@@ -45,11 +59,18 @@ set(common_sources
     cpython/state/plan.cpp
     cpython/state/session.cpp
     cpython/state/stepping.cpp
+    cpython/sampler/frame_filter.cpp
     cpython/sampler/layout_check.cpp
+    cpython/sampler/mixed_stack.cpp
     cpython/sampler/peek.c
     cpython/sampler/peek_attribute.c
+    cpython/sampler/peek_entry.c
     cpython/sampler/snapshot.cpp
     cpython/sampler/without_gil.cpp
+    cpython/crash/crash.cpp
+    cpython/crash/position.cpp
+    cpython/crash/scene.cpp
+    cpython/crash/values.cpp
     cpython/stops/answers.cpp
     cpython/stops/events.cpp
     cpython/stops/park.cpp
@@ -104,7 +125,7 @@ sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=
   endif()
   target_include_directories(${target} SYSTEM PRIVATE ${headers} ${headers}/internal/mimalloc)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-plt)
-  target_link_libraries(${target} PRIVATE dapdbg_runtime_link pybind11::headers)
+  target_link_libraries(${target} PRIVATE dapdbg_runtime_link dapdbg_runtime_native pybind11::headers)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME _runtime SUFFIX ${suffix}

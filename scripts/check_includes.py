@@ -27,17 +27,23 @@ LAYERS = {
     "adapter/pydevd": ["adapter/core", "adapter/os", "protocol/pydevd"],
     "adapter/cli": ["adapter/dap", "adapter/pydevd"],
     "runtime/os": ["protocol/link"],
+    "runtime/native": ["runtime/os"],
     "runtime/engine": ["runtime/os"],
     "runtime/link": ["runtime/engine"],
     "runtime/cpython/capi": ["runtime/engine"],
     "runtime/cpython/state": ["runtime/cpython/capi", "runtime/link"],
-    "runtime/cpython/sampler": ["runtime/cpython/state"],
+    "runtime/cpython/sampler": ["runtime/cpython/state", "runtime/native"],
+    "runtime/cpython/crash": ["runtime/cpython/sampler"],
     "runtime/cpython/stops": ["runtime/cpython/sampler"],
     "runtime/cpython/hooks": ["runtime/cpython/stops"],
     "runtime/cpython/hooks/monitoring": ["runtime/cpython/hooks"],
     "runtime/cpython/hooks/tracing": ["runtime/cpython/hooks"],
     "runtime/cpython/intercepts": ["runtime/cpython/stops"],
-    "runtime/cpython/module": ["runtime/cpython/hooks", "runtime/cpython/intercepts"],
+    "runtime/cpython/module": [
+        "runtime/cpython/crash",
+        "runtime/cpython/hooks",
+        "runtime/cpython/intercepts",
+    ],
 }
 #: Here a session dispatches to handlers that take the session, so only headers must have no cycle.
 MUTUAL = {"adapter/dap"}

@@ -14,6 +14,12 @@ add_library(native SHARED programs/native.c)
 set_target_properties(native PROPERTIES C_VISIBILITY_PRESET default)
 target_link_libraries(native PRIVATE Threads::Threads)
 
+add_library(crashing SHARED programs/crashing.cpp)
+set_target_properties(crashing PROPERTIES CXX_VISIBILITY_PRESET default UNITY_BUILD OFF)
+target_compile_options(crashing PRIVATE -g -O1 -fno-omit-frame-pointer -fno-sanitize=all)
+target_link_options(crashing PRIVATE -fno-sanitize=all)
+add_dependencies(native crashing)
+
 add_library(blank_reads SHARED programs/blank_reads.c)
 set_target_properties(blank_reads PROPERTIES C_VISIBILITY_PRESET default)
 add_dependencies(native blank_reads)

@@ -1,5 +1,9 @@
 #include "adapter/core/inspection.hpp"
 
+#include <algorithm>
+
+#include "protocol/link/native_frames.hpp"
+
 namespace dapdbg::core {
 namespace {
 
@@ -11,6 +15,18 @@ const Entry& find_in(const std::map<Id, Entry>& entries, Id id, const char* kind
                 ": ids last only until their thread goes on");
   }
   return found->second;
+}
+
+std::vector<link::Frame> native_top_of(const std::vector<link::ThreadStack>& stacks,
+                                       link::NativeThread thread) {
+  std::vector<link::Frame> top;
+  const auto stack = std::ranges::find(stacks, thread, &link::ThreadStack::thread);
+  if (stack == stacks.end()) return top;
+  for (const link::SampledFrame& frame : stack->frames) {
+    if (frame.kind != link::FrameKind::kNative) break;
+    top.push_back(link::native_frame(frame));
+  }
+  return top;
 }
 
 }  // namespace
@@ -30,6 +46,29 @@ QuestionId Inspection::stack(ThreadId thread, Done<std::vector<Frame>> done) {
   });
 }
 
+QuestionId Inspection::stack_with_native_top(ThreadId thread, Done<std::vector<Frame>> done) {
+  const Place place = threads_.at(thread).place;
+  const auto add_python = [this, thread, place, done = std::move(done)](auto dumped) {
+    if (!threads_.all().contains(thread)) {
+      done(Error("the thread has ended"));
+      return;
+    }
+    std::vector<link::Frame> top;
+    if (const auto* dump = std::get_if<0>(&dumped)) top = native_top_of(dump->items, place.thread);
+    stack(thread, [this, place, top, done](Result<std::vector<Frame>> got) {
+      if (auto* frames = std::get_if<0>(&got)) {
+        std::vector<FrameId>& ids = issued_[place].native_top;
+        for (std::size_t at = 0; at < top.size(); ++at) {
+          if (at == ids.size()) frames_[ids.emplace_back(next_id(last_frame_))] = {place, 0};
+          frames->insert(frames->begin() + static_cast<std::ptrdiff_t>(at), {ids[at], top[at]});
+        }
+      }
+      done(std::move(got));
+    });
+  };
+  return processes_.ask({place.process}, link::StackDumpQuery{true, place.thread}, add_python);
+}
+
 Frame Inspection::adopt_frame(Place place, std::size_t depth, link::Frame details) {
   std::vector<FrameId>& ids = issued_[place].frames;
   if (depth == ids.size()) {
@@ -40,7 +79,7 @@ Frame Inspection::adopt_frame(Place place, std::size_t depth, link::Frame detail
   if (!frame.details.real_path.empty()) {
     frame.details.path = breakpoints_.client_path(processes_.at(place.process), frame.details.path,
                                                   frame.details.real_path);
-  } else if (!frame.details.label) {
+  } else if (!frame.details.label && frame.details.kind == link::FrameKind::kPython) {
     const auto [entry, is_new] = sources_.try_emplace({place.process, frame.details.path});
     if (is_new) entry->second = next_id(last_source_);
     frame.source = entry->second;
@@ -75,6 +114,7 @@ void Inspection::forget(Place place) {
   const auto entry = issued_.extract(place);
   if (!entry) return;
   for (const FrameId id : entry.mapped().frames) frames_.erase(id);
+  for (const FrameId id : entry.mapped().native_top) frames_.erase(id);
   for (const ValueId id : entry.mapped().values) values_.erase(id);
 }
 

@@ -34,6 +34,8 @@ class Inspection {
 
   /// Works on a running thread too, as a snapshot.
   QuestionId stack(ThreadId thread, Done<std::vector<Frame>> done);
+  /// The same, under the native frames that the thread is in. Each stands for its Python caller.
+  QuestionId stack_with_native_top(ThreadId thread, Done<std::vector<Frame>> done);
 
   template <typename Query>
   QuestionId ask(Place place, Query query, Done<typename Query::Reply> done) {
@@ -75,6 +77,7 @@ class Inspection {
   };
   struct Issued {
     std::vector<FrameId> frames;  ///< By depth.
+    std::vector<FrameId> native_top;
     std::vector<ValueId> values;
   };
 

@@ -15,6 +15,7 @@ struct Settings {
   bool stop_on_entry = false;
   bool stop_all_threads = false;
   bool just_my_code = true;
+  bool native_frames = false;  ///< A paused thread that is in native code shows where.
   std::vector<link::CodeRule> rules;
   std::vector<PathMapping> path_mappings;
   std::vector<link::Option> options;

@@ -7,6 +7,8 @@ namespace {
 
 /// For an answer that needs no GIL, only a process that is frozen takes this long.
 constexpr std::chrono::seconds kSamplerTimeout{5};
+/// Reading a large library's debug information takes seconds.
+constexpr std::chrono::seconds kSymbolsTimeout{20};
 /// Full names and waits do need the GIL, and a dump goes on without them.
 constexpr std::chrono::seconds kActivityTimeout{2};
 
@@ -81,7 +83,7 @@ void add_activities(StackDump& dump, const Activities& activities) {
 }  // namespace
 
 /// The stacks are read first, since asking for names takes the GIL and so changes them.
-void dump_stacks(Job& job, std::function<void(const StackDump&)> done) {
+void dump_stacks(Job& job, std::function<void(const StackDump&)> done, link::StackDumpQuery query) {
   const auto name_threads = [&job, done = std::move(done)](auto stacks) {
     StackDump dump = mark_parked(job, std::move(stacks));
     ask_activities(job, [done, dump = std::move(dump)](const Activities& activities) mutable {
@@ -89,7 +91,7 @@ void dump_stacks(Job& job, std::function<void(const StackDump&)> done) {
       done(dump);
     });
   };
-  broadcast(job, job.processes().places(), link::StackDumpQuery{}, kSamplerTimeout, name_threads);
+  broadcast(job, job.processes().places(), query, query.native ? kSymbolsTimeout : kSamplerTimeout, name_threads);
 }
 
 void profile_gil(Job& job, std::function<void(Responses<link::GilProfile>)> done) {

@@ -13,7 +13,8 @@ struct DumpedThread {
 };
 using StackDump = Responses<std::vector<DumpedThread>>;
 
-void dump_stacks(Job& job, std::function<void(const StackDump&)> done);
+void dump_stacks(Job& job, std::function<void(const StackDump&)> done,
+                 link::StackDumpQuery query = {});
 
 /// Samples who holds and who awaits each process's GIL.
 void profile_gil(Job& job, std::function<void(Responses<link::GilProfile>)> done);

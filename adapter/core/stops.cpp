@@ -141,7 +141,7 @@ void Stops::report(ThreadId thread, Phase phase) {
 
 void Stops::order_failure(Stop& stop) {
   const Filter* filter = find_filter(stop.filter);
-  if (filter == nullptr || !filter->is_failure) return;
+  if (stop.reason != StopReason::kCrash && (filter == nullptr || !filter->is_failure)) return;
   stop.failure = first_failure_ ? FailureOrder::kLater : FailureOrder::kFirst;
   if (first_failure_) {
     parts_.context.observer().output(

@@ -45,6 +45,7 @@ class Stops {
   /// A job has one stop on entry, however many of its processes get to their first line.
   [[nodiscard]] bool is_past_entry() const { return is_past_entry_; }
   [[nodiscard]] bool is_waiting(ThreadId thread) const { return has(thread, Phase::kWaiting); }
+  [[nodiscard]] bool is_parked(ThreadId thread) const;
   /// The stop that a parked thread is at. Throws if it is not parked.
   [[nodiscard]] const Stop& stop_of(ThreadId thread) const;
   /// Every parked thread, reported or not.
@@ -77,7 +78,6 @@ class Stops {
   };
 
   [[nodiscard]] bool has(ThreadId thread, Phase phase) const;
-  [[nodiscard]] bool is_parked(ThreadId thread) const;
   void report(ThreadId thread, Phase phase);
   /// Whether a stop is for the copy of an exception that a worker has stopped for.
   bool is_echo(const link::Stopped& stopped);

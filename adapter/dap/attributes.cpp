@@ -14,9 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Flags that only the runtime's Python side reads.
+/// Flags that only the runtime reads.
 constexpr std::array kRuntimeFlags{"eagerTfData", "redirectOutput", "showReturnValue",
-                                   "subProcess"};
+                                   "stopOnCrash", "subProcess"};
 
 const std::set<std::string_view> kHonoured{"args",         "code",
                                            "command",      "connect",
@@ -31,7 +31,7 @@ const std::set<std::string_view> kHonoured{"args",         "code",
                                            "rules",        "stopAllThreads",
                                            "stopOnEntry",  "token",
                                            "processId",    "joinSearchPaths",
-                                           "recording"};
+                                           "recording", "nativeFrames"};
 
 /// What editors put in a configuration for their own use.
 const std::set<std::string_view> kEditorsOwn{
@@ -103,6 +103,7 @@ core::Settings read_settings(const Fields& attributes) {
   core::Settings settings{.stop_on_entry = attributes.flag("stopOnEntry"),
                           .stop_all_threads = attributes.flag("stopAllThreads"),
                           .just_my_code = attributes.flag("justMyCode", true),
+                          .native_frames = attributes.flag("nativeFrames"),
                           .rules = read_rules(attributes)};
   for (const Fields& mapping : attributes.objects("pathMappings")) {
     settings.path_mappings.push_back(

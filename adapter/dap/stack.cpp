@@ -2,6 +2,7 @@
 
 #include "adapter/core/stack_dump.hpp"
 #include "adapter/dap/handlers.hpp"
+#include "protocol/link/native_frames.hpp"
 
 namespace dapdbg::dap {
 namespace {
@@ -41,6 +42,22 @@ void threads(Session& session, const Request& request) {
   }
 }
 
+/// An editor is to open the Python line, so it is told to pass this over. Nor is it sent to a file
+/// that is not there.
+void describe_native_frame(const Client& client, const link::Frame& frame, Json& described) {
+  std::string name = link::title_of(frame);
+  if (!frame.real_path.empty()) {
+    described["line"] = client.line_for(std::max(frame.line, 1));
+    described["column"] = client.first_column;
+    described["source"] = describe_source(frame.path);
+    described["source"]["presentationHint"] = "deemphasize";
+  } else if (!frame.path.empty()) {
+    name += " at " + std::string(link::file_name(frame.path)) + ":" + std::to_string(frame.line);
+  }
+  described["name"] = std::move(name);
+  described["presentationHint"] = "subtle";
+}
+
 Json describe_frame(const Client& client, const core::Frame& frame) {
   const link::Frame& details = frame.details;
   Json described = {{"id", core::number(frame.id)},
@@ -48,6 +65,10 @@ Json describe_frame(const Client& client, const core::Frame& frame) {
                     {"line", 0},
                     {"column", 0},
                     {"canRestart", details.can_restart}};
+  if (details.kind == link::FrameKind::kNative) {
+    describe_native_frame(client, details, described);
+    return described;
+  }
   if (details.label) {
     described["presentationHint"] = "label";
     return described;
@@ -77,7 +98,11 @@ void stack_trace(Session& session, const Request& request) {
     const auto describe_one = [&](const core::Frame& each) { return describe_frame(client, each); };
     return Json{{"stackFrames", list_of(page, describe_one)}, {"totalFrames", all.size()}};
   });
-  request.cancels(session.job().inspection().stack(arguments.id<core::ThreadId>("threadId"), done));
+  core::Job& job = session.job();
+  const auto thread = arguments.id<core::ThreadId>("threadId");
+  request.cancels(job.settings().native_frames && !job.stops().is_parked(thread)
+                      ? job.inspection().stack_with_native_top(thread, done)
+                      : job.inspection().stack(thread, done));
 }
 
 Json describe_exception(const link::ExceptionDetails& details) {
@@ -90,9 +115,10 @@ Json describe_exception(const link::ExceptionDetails& details) {
   return described;
 }
 
-const char* break_mode(const std::string& filter) {
-  if (filter == "raised") return "always";
-  return filter == "uncaught" ? "unhandled" : "userUnhandled";
+const char* break_mode(const core::Stop& stop) {
+  if (stop.filter == "raised") return "always";
+  const bool is_fatal = stop.filter == "uncaught" || stop.reason == link::StopReason::kCrash;
+  return is_fatal ? "unhandled" : "userUnhandled";
 }
 
 void exception_info(Session& session, const Request& request) {
@@ -101,7 +127,7 @@ void exception_info(Session& session, const Request& request) {
   const auto done = request.on_answer([stop](const link::ExceptionDetails& details) {
     return Json{{"exceptionId", details.qualified_type},
                 {"description", details.message},
-                {"breakMode", break_mode(stop.filter)},
+                {"breakMode", break_mode(stop)},
                 {"details", describe_exception(details)}};
   });
   job.processes().ask(job.threads().at(stop.thread).place, link::ExceptionQuery{}, done);

@@ -24,10 +24,14 @@ const char* state_name(link::ThreadState state) {
 }
 
 Json describe_sampled_frame(const link::SampledFrame& frame) {
-  return {{"function", frame.function},
+  Json described = {{"function", frame.function},
           {"path", frame.path},
           {"line", frame.line},
           {"callee", frame.callee}};
+  if (frame.kind == link::FrameKind::kNative) {
+    described.update({{"native", true}, {"library", frame.library}, {"address", frame.address}});
+  }
+  return described;
 }
 
 Json describe_dumped_thread(const core::DumpedThread& thread) {
@@ -67,11 +71,13 @@ Json describe_processes(const core::Responses<Reply>& responses, Describe descri
 }
 
 void stacks(Session& session, const Request& request) {
-  core::dump_stacks(job_to_look_at(session, request), [request](const core::StackDump& dump) {
+  core::Job& job = job_to_look_at(session, request);
+  const auto reply = [request](const core::StackDump& dump) {
     request.reply(describe_processes(dump, [](const auto& threads) {
       return Json{{"threads", list_of(threads, describe_dumped_thread)}};
     }));
-  });
+  };
+  core::dump_stacks(job, reply, {.native = request.arguments().flag("native")});
 }
 
 void gil(Session& session, const Request& request) {

@@ -1,6 +1,7 @@
 add_library(dapdbg_pydevd STATIC
             breakpoints.cpp
             channel.cpp
+            crash.cpp
             inspection.cpp
             session.cpp
             suspensions.cpp

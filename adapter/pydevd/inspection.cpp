@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "adapter/pydevd/breakpoints.hpp"
+#include "adapter/pydevd/crash.hpp"
 #include "protocol/framing/text.hpp"
 #include "protocol/pydevd/replies.hpp"
 
@@ -72,6 +73,10 @@ std::string text_of(const link::Text& reply) { return Json::parse(reply.text).at
 }  // namespace
 
 void Inspection::answer(Sequence sequence, const GetFrame& request) {
+  if (CrashedFrame frame(job_, channel_, sequence, frame_of(request.at)); frame) {
+    frame.answer(request);
+    return;
+  }
   job_.inspection().ask_frame(
       frame_of(request.at),
       query("frame", {{"group", request.group}, {"with_returned", shows_return_values_}}),
@@ -79,12 +84,20 @@ void Inspection::answer(Sequence sequence, const GetFrame& request) {
 }
 
 void Inspection::answer(Sequence sequence, const GetChildren& request) {
+  if (CrashedFrame frame(job_, channel_, sequence, frame_of(request.at)); frame) {
+    frame.answer(request);
+    return;
+  }
   job_.inspection().ask_frame(
       frame_of(request.at), query("children", {{"path", request.path}, {"offset", request.offset}}),
       replying(channel_, sequence, as_variables(Command::kGetChildren)));
 }
 
 void Inspection::answer(Sequence sequence, const Evaluate& request) {
+  if (CrashedFrame frame(job_, channel_, sequence, frame_of(request.at)); frame) {
+    frame.answer(request);
+    return;
+  }
   job_.inspection().ask_frame(
       frame_of(request.at),
       request.statements

@@ -1,5 +1,7 @@
 #include "adapter/pydevd/suspensions.hpp"
 
+#include "adapter/pydevd/crash.hpp"
+
 #include <utility>
 
 namespace dapdbg::pydevd {
@@ -42,6 +44,11 @@ void Suspensions::on_stopped(const core::Stop& stop) {
     const Command reason =
         stop.filter == "raised" ? Command::kRaisedException : Command::kSetExceptionBreakpoint;
     prepare(stop.thread, true, reason, [this, stop](auto& it) { explain_exception(it, stop); });
+  } else if (stop.reason == StopReason::kCrash) {
+    prepare(stop.thread, true, Command::kSuspend, [this, stop](Suspension& suspension) {
+      print_crash(parts_.job, parts_.channel, stop);
+      finish(suspension);
+    });
   } else if (const auto hit = parts_.breakpoints.line_behind(stop)) {
     if (hit->suspend_all) {
       parts_.job.stops().pause(stop.thread);
@@ -66,7 +73,7 @@ void Suspensions::prepare(ThreadId thread, bool has_focus, Command reason, Stage
                                Suspension& suspension, core::Result<std::vector<core::Frame>> got) {
     if (auto* frames = std::get_if<0>(&got)) {
       for (auto& [id, details, source] : *frames) {
-        if (details.label) continue;
+        if (details.label || details.kind == link::FrameKind::kNative) continue;
         if (suspension.frames.empty()) suspension.top = id;
         suspension.frames.push_back({std::to_string(core::number(id)), std::move(details.name),
                                      std::move(details.path), details.line});
@@ -116,7 +123,9 @@ void Suspensions::explain_exception(Suspension& suspension, const core::Stop& st
 
 void Suspensions::finish(Suspension& suspension) {
   // The IDE shows no stop without frames, and would so offer no way to go on.
-  if (suspension.has_focus && suspension.frames.empty() && suspension.reason != Command::kSuspend) {
+  const bool is_pause =
+      suspension.reason == Command::kSuspend && !has_crashed(parts_.job, suspension.thread);
+  if (suspension.has_focus && suspension.frames.empty() && !is_pause) {
     pass_over(suspension.thread);
     return;
   }

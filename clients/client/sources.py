@@ -19,6 +19,8 @@ def short_path(path: str) -> str:
 
 def source_of(client: Client, frame: Frame) -> list[str]:
     """Empty if neither this host nor the job has the text."""
+    if not frame.source:  # A native frame.
+        return []
     reference = frame.source.get("sourceReference", 0)
     if not reference and os.path.isfile(frame.path):
         linecache.checkcache(frame.path)

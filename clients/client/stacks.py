@@ -24,7 +24,17 @@ def name_of(process: Json, thread: Json) -> str:
     return one_line(thread.get("name") or f"{program} (pid {process['pid']}) · {role}")
 
 
+def _describe_native(frame: Json) -> str:
+    if not frame["address"]:
+        return f"… {frame['function']}"
+    library = f" ({os.path.basename(frame['library'])})" if frame["library"] else ""
+    place = f"  {frame['path']}:{frame['line']}" if frame["path"] else ""
+    return f"{frame['function'] or hex(frame['address'])}{library}{place}"
+
+
 def describe(frame: Json) -> str:
+    if frame.get("native"):
+        return one_line(_describe_native(frame))
     callee = f" → {frame['callee']}()" if frame["callee"] else ""
     return one_line(f"{frame['function']}  {frame['path']}:{frame['line']}{callee}")
 

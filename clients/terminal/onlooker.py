@@ -13,7 +13,7 @@ from dapdbg.client.screen import Screen
 
 Processes = list[Json]
 #: Sends the request `dapdbg/NAME`, which every process of the job answers.
-AskAll = Callable[[str], Processes]
+AskAll = Callable[..., Processes]
 
 
 def parser(name: str, purpose: str) -> argparse.ArgumentParser:
@@ -33,9 +33,9 @@ def look(options: argparse.Namespace, show: Callable[[Screen, AskAll], None]) ->
         client = connect_to_pid(options.pid) if options.pid else Client.connect(options.address)
         client.initialize()
 
-        def ask_all(name: str) -> Processes:
+        def ask_all(name: str, **arguments: object) -> Processes:
             token = os.environ.get("DAPDBG_TOKEN", "")
-            return list(client.request(f"dapdbg/{name}", token=token)["processes"])
+            return list(client.request(f"dapdbg/{name}", token=token, **arguments)["processes"])
 
         show(Screen(sys.stdout), ask_all)
     except DapError as error:

@@ -12,12 +12,15 @@ from . import onlooker
 
 def main(arguments: list[str]) -> int:
     purpose = "Prints the stack of every thread of every process of a job."
-    options = onlooker.parser("stacks", purpose).parse_args(arguments)
+    parser = onlooker.parser("stacks", purpose)
+    parser.add_argument("--native", action="store_true", help="with C and C++ frames")
+    options = parser.parse_args(arguments)
 
     def show(screen: Screen, ask_all: onlooker.AskAll) -> None:
+        processes = ask_all("stacks", native=options.native)
         if options.json:
-            screen.line(json.dumps({"processes": ask_all("stacks")}))
+            screen.line(json.dumps({"processes": processes}))
         else:
-            stacks.show(screen, ask_all("stacks"))
+            stacks.show(screen, processes)
 
     return onlooker.look(options, show)

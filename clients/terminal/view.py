@@ -25,7 +25,7 @@ class View:
         return source_of(self._client, frame)
 
     def frame_heading(self, frame: Frame, margin: str = "  ") -> None:
-        if frame.is_label:
+        if frame.is_label or not frame.source:
             self._screen.line(margin, Style.DIM(one_line(frame.function)))
         elif frame.is_library:
             text = f"{short_path(frame.path)}:{frame.line} in {one_line(frame.function)}"

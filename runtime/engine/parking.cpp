@@ -28,6 +28,14 @@ bool Parking::enter(Spot& spot) {
   return open_ && spots_.try_emplace(spot.thread_, &spot).second;
 }
 
+std::optional<std::int32_t> Parking::enter_at_crash(Spot& spot) {
+  const std::scoped_lock lock(mutex_);
+  has_ended_ = false;
+  open_ = true;
+  const Spot* earlier = std::exchange(spots_[spot.thread_], &spot);
+  return earlier != nullptr ? earlier->answering_ : std::nullopt;
+}
+
 Inquiries Parking::leave(Spot& spot) {
   const std::scoped_lock lock(mutex_);
   spots_.erase(spot.thread_);

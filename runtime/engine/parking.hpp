@@ -49,6 +49,9 @@ class Parking {
 
   /// False if parking is closed, or this thread is parked already.
   bool enter(Spot& spot);
+  /// For a thread that has crashed. It takes the place of any spot that the thread has, and works
+  /// after `end`. Returns the question that the thread was answering, if any.
+  std::optional<std::int32_t> enter_at_crash(Spot& spot);
   /// Returns the questions that came too late for this thread.
   Inquiries leave(Spot& spot);
   /// What the parked thread should do next, if anything. Questions come before leave to go on.

@@ -32,6 +32,10 @@ struct OwnThread {
 /// A list with no lock, which a fork could leave held.
 std::atomic<OwnThread*> own_threads{nullptr};
 
+std::atomic<pid_t> threadless_process{0};
+
+bool is_threadless() { return threadless_process != 0 && threadless_process == getpid(); }
+
 void remember(OwnThread* thread) {
   thread->next = own_threads;
   while (!own_threads.compare_exchange_weak(thread->next, thread)) {
@@ -83,6 +87,7 @@ std::int32_t thread_id(pthread_t thread) {
 bool on_main_thread() { return this_thread() == getpid(); }
 
 bool start_thread(const char* name, Stack stack, std::function<void()> work) {
+  if (is_threadless()) return false;
   free_ended_threads();
   auto thread = std::make_unique<OwnThread>(
       OwnThread{name, std::move(work), static_cast<std::size_t>(stack)});
@@ -97,7 +102,10 @@ bool start_thread(const char* name, Stack stack, std::function<void()> work) {
   return true;
 }
 
+void stop_starting_threads() { threadless_process = getpid(); }
+
 void free_ended_threads() {
+  if (is_threadless()) return;
   for (OwnThread* next = own_threads.exchange(nullptr); next != nullptr;) {
     OwnThread* thread = std::exchange(next, next->next);
     // A forked child leaves its parent's alone: it may be running on one, or point into one.

@@ -326,3 +326,18 @@ def test_a_watch_expands_in_a_method(debug, ide):
     source = "class Box:\n    def put(self, x):\n        pass  # @here\nBox().put(2)\n"
     _, stop = stop_in(debug, ide, source)
     assert named(stop.children(stop.keep("[x, 3]")), "0").value == "2"
+
+
+def test_a_crash_stops_on_the_python_line_with_its_stack_in_the_console(debug, ide):
+    program = PROGRAMS / "crashes.py"
+    process = start(debug, ide, program, "crash")
+    ide.run()
+    stop = ide.next_stop()
+    assert (stop.frame.name, stop.frame.line) == ("load", line_of(program, "load"))
+    assert named(stop.variables())["index"].value == "7321"
+    assert named(stop.children("photo"))["size"].value == "(640, 480)"
+    assert stop.evaluate("scale").value == "0.5"
+    ide.wait_until(lambda: "SIGSEGV" in ide.output["stderr"])
+    assert "in codec::decode(int const volatile*) (libcrashing.so)\n" in ide.output["stderr"]
+    ide.resume()
+    assert process.finish() == -11

@@ -5,6 +5,7 @@
 
 #include "runtime/cpython/capi/recursion.hpp"
 #include "runtime/cpython/capi/threads.hpp"
+#include "runtime/cpython/crash/crash.hpp"
 #include "runtime/cpython/hooks/backend.hpp"
 #include "runtime/cpython/intercepts/deliveries.hpp"
 #include "runtime/cpython/intercepts/fetchers.hpp"
@@ -19,6 +20,7 @@
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/cpython/stops/mute.hpp"
 #include "runtime/link/connection.hpp"
+#include "runtime/native/fatal_signals.hpp"
 #include "runtime/os/keeper.hpp"
 
 namespace py = pybind11;
@@ -148,6 +150,8 @@ void bind_threads(py::module_& module) {
         rearm();
       },
       Guarded());
+  module.def("add_signal_stack", crash::prepare_thread);
+  module.def("reinstall_crash_handlers", native::fatal_signals::watch_again);
   module.def("mute_thread", mute_thread);
   module.def("trace_this_thread", trace_this_thread);
   module.def("interrupt_thread", [](unsigned long identifier, const py::type& exception) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "protocol/link/address.hpp"
+#include "runtime/cpython/crash/crash.hpp"
 #include "runtime/cpython/sampler/layout_check.hpp"
 #include "runtime/cpython/sampler/without_gil.hpp"
 #include "runtime/cpython/state/config.hpp"
@@ -73,6 +74,8 @@ class Member final : public Connection::Listener {
   }
 
   void config_changed() override {
+    if (crash::has_happened()) return;
+    crash::follow_config();
     // A main thread that has kept the GIL in native code would run on for a while before a GIL task
     // got its turn. A pending call reaches it as soon as it is back.
     if (Connection* link = session::connection();
@@ -92,9 +95,11 @@ class Member final : public Connection::Listener {
 
   void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) override {
     const link::Question& question = inquiry->question;
-    if (start_answering(inquiry) || !inquiry->claim()) return;
-    session::send(
-        link::Answer{question.id, cpython::answer_without_gil(question, os::kNoThreadReason)});
+    const bool has_crashed = crash::has_happened();
+    if ((!has_crashed && start_answering(inquiry)) || !inquiry->claim()) return;
+    session::send(link::Answer{
+        question.id, has_crashed ? crash::answer_for_process(question)
+                                 : cpython::answer_without_gil(question, os::kNoThreadReason)});
   }
 
   link::Reply answer_without_gil(const link::Question& question) override {
@@ -102,10 +107,15 @@ class Member final : public Connection::Listener {
   }
 
   void interrupt(std::optional<std::int32_t> question) override {
-    gil_tasks::run([question] { interrupt_answer(question); });
+    if (!crash::has_happened()) gil_tasks::run([question] { interrupt_answer(question); });
   }
 
   void one_second_passed() override {
+    if (crash::has_happened()) {
+      crash::note_link_is_alive();
+      return;
+    }
+    crash::follow_config();  // The program may have replaced the handlers.
     // The C library does this when a process's last thread ends, which ours would prevent.
     if (os::only_our_tasks_remain()) std::exit(0);
     pass_on_mail();
@@ -198,6 +208,8 @@ bool wait_until(Connection& link, Ready is_ready) {
     }
     interrupted = PyErr_CheckSignals() != 0;
   }
+  crash::follow_config();
+  crash::prepare_thread();
   config::apply_newest();
   return !interrupted;
 }
@@ -268,6 +280,7 @@ void after_fork_in_child(bool follow_parent) {
   }
   if (!has_joined) {
     member.address.clear();
+    crash::follow_config();
     config::clear();
   }
 }

@@ -53,6 +53,9 @@ typedef struct {
 void dapdbg_peek_interpreter(PeekedInterpreter* peeked);
 bool dapdbg_peek_thread(const void* address, PeekedThread* peeked);
 bool dapdbg_peek_frame(const void* address, PeekedFrame* peeked);
+/* If this frame is the last that one call of the interpreter's loop runs, an address in that call's
+ * part of the C stack. `inner_entry` is what was last found for this thread, further in. */
+const void* dapdbg_peek_entry(const void* address, const void* thread, const void* inner_entry);
 bool dapdbg_peek_string(const void* address, PeekedText* peeked);
 bool dapdbg_peek_bytes(const void* address, PeekedText* peeked);
 /* What an instance of a Python class has under this name in its `__dict__`, or NULL. */

@@ -107,7 +107,7 @@ std::vector<Thread> take(std::size_t most_frames) {
     if (id <= 0 || os::is_our_task(id)) continue;
     const bool holds = address == interpreter.gil_holder;
     threads.push_back(
-        {id, holds ? State::kHoldsGil : state_without_gil(id, interpreter), std::move(frames)});
+        {id, holds ? State::kHoldsGil : state_without_gil(id, interpreter), std::move(frames), address});
   }
   std::ranges::reverse(threads);  // CPython lists the newest first.
   return threads;

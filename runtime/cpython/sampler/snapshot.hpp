@@ -26,6 +26,7 @@ struct Thread {
   link::NativeThread id = link::kNoThread;
   State state = State::kBlocked;
   std::vector<Frame> frames;  ///< Innermost first, with the debugger's own among them.
+  const void* address = nullptr;  ///< Of its `PyThreadState`, and only fit for a peek.
 };
 
 inline constexpr std::size_t kWholeStack = 4096;

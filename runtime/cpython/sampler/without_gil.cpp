@@ -1,14 +1,12 @@
 #include "runtime/cpython/sampler/without_gil.hpp"
 
-#include "runtime/cpython/state/hook_state.hpp"
-#include "runtime/cpython/state/session.hpp"
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
 #include <thread>
 
-#include "runtime/cpython/sampler/snapshot.hpp"
-#include "runtime/link/connection.hpp"
+#include "runtime/cpython/sampler/frame_filter.hpp"
 #include "runtime/os/tasks.hpp"
 
 namespace dapdbg::cpython {
@@ -22,48 +20,6 @@ constexpr auto kSamplingTime = 500ms;
 constexpr auto kSamplingInterval = 3700us;
 /// Enough to get past the debugger's own frames, mostly.
 constexpr std::size_t kSampledFrames = 3;
-
-/// Tells whose code a frame is, with no use of the caches that belong to the GIL.
-class FrameFilter {
- public:
-  /// Drops the debugger's own frames from `frames`, and describes the rest.
-  std::vector<link::Frame> apply(std::vector<snapshot::Frame>& frames) {
-    std::erase_if(frames, [&](const snapshot::Frame& frame) {
-      return file_of(frame).owner == engine::Owner::kDebugger;
-    });
-    std::vector<link::Frame> described;
-    for (const snapshot::Frame& frame : frames) {
-      const File& file = file_of(frame);
-      described.push_back({.name = frame.name,
-                           .path = frame.path.starts_with('/') ? frame.path : file.real_path,
-                           .real_path = frame.path.starts_with('<') ? "" : file.real_path,
-                           .line = frame.span.line,
-                           .user_code = file.owner == engine::Owner::kUser});
-    }
-    return described;
-  }
-
- private:
-  struct File {
-    std::string real_path;
-    engine::Owner owner{};
-  };
-
-  const File& file_of(const snapshot::Frame& frame) {
-    const auto [entry, is_new] = files_.try_emplace(frame.path);
-    if (is_new) {
-      const engine::SourceFile file{frame.path, paths_.resolve(frame.path), {}};
-      entry->second = {file.real_path, hook_state().files.owner(file, *config_)};
-    }
-    return entry->second;
-  }
-
-  std::shared_ptr<const link::Config> config_ = session::connection() != nullptr
-                                                    ? session::connection()->config()
-                                                    : std::make_shared<const link::Config>();
-  os::PathResolver paths_;
-  std::map<std::string, File> files_;
-};
 
 std::string callee_of(const snapshot::Frame& frame) {
   return engine::callee_at(frame.path, frame.span);
@@ -126,10 +82,14 @@ std::vector<snapshot::Thread> take_settled_snapshot() {
   return threads;
 }
 
-link::Reply dump_stacks() {
+link::Reply dump_stacks(const link::StackDumpQuery& query) {
+  std::vector<snapshot::Thread> threads = take_settled_snapshot();
+  if (query.only != link::kNoThread) {
+    std::erase_if(threads, [&](const snapshot::Thread& each) { return each.id != query.only; });
+  }
+  if (query.native) return with_native_frames(threads, mixed_stack::of_live_threads(threads));
   FrameFilter filter;
   link::ListOf<link::ThreadStack> stacks;
-  std::vector<snapshot::Thread> threads = take_settled_snapshot();
   auto names = snapshot::names_of(threads);
   for (snapshot::Thread& thread : threads) {
     filter.apply(thread.frames);
@@ -205,7 +165,24 @@ bool is_for_sampler(const link::Question& question) {
 }
 
 link::Reply answer_by_sampling(const link::Question& question) {
-  return std::holds_alternative<link::GilQuery>(question.query) ? profile_gil() : dump_stacks();
+  const auto* dump = std::get_if<link::StackDumpQuery>(&question.query);
+  return dump != nullptr ? dump_stacks(*dump) : profile_gil();
+}
+
+link::ListOf<link::ThreadStack> with_native_frames(const std::vector<snapshot::Thread>& threads,
+                                                   const mixed_stack::Stacks& stacks) {
+  FrameFilter filter;
+  auto names = snapshot::names_of(threads);
+  link::ListOf<link::ThreadStack> described;
+  for (const snapshot::Thread& thread : threads) {
+    link::ThreadStack stack{thread.id, thread.state, {}, names[thread.id]};
+    for (link::SampledFrame frame : stacks.at(thread.id)) {
+      if (frame.kind == link::FrameKind::kPython) frame.address = 0;
+      if (filter.describe(frame)) stack.frames.push_back(std::move(frame));
+    }
+    described.items.push_back(std::move(stack));
+  }
+  return described;
 }
 
 }  // namespace dapdbg::cpython

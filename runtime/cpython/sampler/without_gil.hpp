@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/link/messages.hpp"
+#include "runtime/cpython/sampler/mixed_stack.hpp"
 
 /// The answers that need no GIL. Any thread may call these.
 namespace dapdbg::cpython {
@@ -13,5 +14,9 @@ link::Reply answer_without_gil(const link::Question& question, const std::string
 bool is_for_sampler(const link::Question& question);
 /// Takes half a second for a `GilQuery`, so it is not for the link's thread.
 link::Reply answer_by_sampling(const link::Question& question);
+
+/// The reply to a `StackDumpQuery` for native frames.
+link::ListOf<link::ThreadStack> with_native_frames(const std::vector<snapshot::Thread>& threads,
+                                                   const mixed_stack::Stacks& stacks);
 
 }  // namespace dapdbg::cpython

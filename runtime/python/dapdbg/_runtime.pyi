@@ -330,6 +330,12 @@ def limit_recursion(calls: int, /) -> None:
 def expect_greenlets() -> None:
     """Before 3.12, makes the hooks ready for threads that switch between stacks."""
 
+def add_signal_stack() -> None:
+    """While crashes are watched for, readies the calling thread for an overflow of its C stack."""
+
+def reinstall_crash_handlers() -> None:
+    """After a library has replaced them with its own, which must be ones that end the process."""
+
 def mute_thread(change: int, /) -> None:
     """While the calling thread's count is above zero, nothing stops it."""
 

@@ -32,6 +32,14 @@ def adapt_greenlet(_integration: Integration) -> None:
     _runtime.expect_greenlets()
 
 
+def adapt_signal_stacks(integration: Integration) -> None:
+    integration.patch(
+        "Thread._bootstrap_inner",
+        when=_runtime.is_observed,
+        before=lambda *_call: _runtime.add_signal_stack(),
+    )
+
+
 def adapt_streams(integration: Integration) -> None:
     """`redirectOutput` copies `sys.stdout` and `sys.stderr` to the client.
 
