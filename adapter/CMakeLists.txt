@@ -28,8 +28,10 @@ add_library(dapdbg_os STATIC
 target_link_libraries(dapdbg_os PUBLIC dapdbg_protocol_link
                                 PRIVATE asio::asio spdlog::spdlog_header_only Threads::Threads)
 
+add_subdirectory(recorder)
+
 add_library(dapdbg_link STATIC link/hub.cpp link/trust.cpp)
-target_link_libraries(dapdbg_link PUBLIC dapdbg_core dapdbg_os)
+target_link_libraries(dapdbg_link PUBLIC dapdbg_core dapdbg_os dapdbg_recorder)
 
 add_subdirectory(inject)
 
@@ -62,6 +64,7 @@ add_library(dapdbg_dap STATIC
             dap/serve_recording.cpp
             dap/session.cpp
             dap/set_breakpoints.cpp
+            dap/snapshot.cpp
             dap/sources.cpp
             dap/stack.cpp
             dap/stack_dump.cpp
@@ -77,6 +80,7 @@ add_executable(dapdbg-adapter
                cli/main.cpp
                cli/options.cpp
                cli/pycharm.cpp
+               cli/record_flags.cpp
                cli/run_job.cpp
                cli/serve_clients.cpp
                cli/show.cpp

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "adapter/cli/record_flags.hpp"
 #include "adapter/launch/target.hpp"
 
 namespace dapdbg::cli {
@@ -19,6 +20,7 @@ constexpr const char* kTerminalGroup = "In the terminal";
 constexpr const char* kUsage = R"(A debugger for Python data pipelines.
 
   dapdbg [-b FILE:LINE]... PROGRAM                          debug it in this terminal
+  dapdbg record [--to DIR] PROGRAM                          run it, and record what fails
   dapdbg --listen [HOST:]PORT [--wait-for-client] PROGRAM   run it; clients attach to the port
   dapdbg --connect [HOST:]PORT [--wait-for-client] PROGRAM  run it, for a client that listens
   dapdbg --pydevd [HOST:]PORT PROGRAM                       run it, for PyCharm's debug server
@@ -105,6 +107,14 @@ void add_terminal_flags(CLI::App& app, Words& passed) {
       ->group(kTerminalGroup);
 }
 
+/// Takes `record` off the front. Like any new subcommand, it gives way to a script of that name.
+bool take_record(Words& words) {
+  if (words.empty() || words.front() != "record" || launch::is_python_program("record"))
+    return false;
+  words.erase(words.begin());
+  return true;
+}
+
 /// Takes the program for a subcommand, if it names one.
 void take_subcommand(Options& options) {
   if (!options.is_for_terminal() || !options.program) return;
@@ -184,6 +194,10 @@ void skip_failures(Options& options, const std::string& file) {
 void check(const Options& options) {
   const bool has_job = options.program || options.caller || options.pid;
   if (options.stdio && has_job) complain("--stdio takes no program: the client launches one");
+  if (options.record && !has_job) complain("recording needs a program to run, or --pid");
+  if (options.record && options.pydevd) complain("--record does not work with --pydevd");
+  if (options.only_records() && options.wait_for_client)
+    complain("--wait-for-client needs --listen or --connect");
   if (options.connect && !has_job) complain("--connect needs a program to run");
   if (options.wait_for_client && !has_job) complain("--wait-for-client needs a program to run");
   if (options.eager_tf_data && !options.program) complain("--eager-tf-data needs a program to run");
@@ -215,6 +229,7 @@ Options parse_options(Words arguments) {
   app.add_flag("--stdio", options.stdio, "Speak DAP on standard input and output")
       ->excludes(listen, connect);
   PydevdFlags pydevd(app, options);
+  const RecordFlags record(app, take_record(arguments));
   app.add_flag("--wait-for-client", options.wait_for_client,
                "Hold the program until a client has set its breakpoints");
   app.add_option("--pid", options.pid, "Attach to this process and the workers that it has")
@@ -235,11 +250,13 @@ Options parse_options(Words arguments) {
   add_terminal_flags(app, options.terminal_flags);
   add_unhonoured_flags(app);
   app.add_option("--caller", options.caller)->group("");
+  app.add_option("--link", options.link)->group("");
 
   options.program = take_program(app, arguments);
   try {
     std::ranges::reverse(arguments);  // As CLI11 wants them.
     app.parse(arguments);
+    options.record = record.settings();
   } catch (const CLI::Success& done) {
     throw Exit{app.exit(done)};
   } catch (const CLI::ParseError& error) {

@@ -5,6 +5,7 @@
 
 #include "adapter/cli/subcommands.hpp"
 #include "adapter/launch/program.hpp"
+#include "adapter/recorder/settings.hpp"
 #include "protocol/link/address.hpp"
 
 namespace dapdbg::cli {
@@ -25,6 +26,9 @@ struct Options {
   std::optional<launch::Program> program;
   /// For `dapdbg.listen()` and `dapdbg.connect()`: the process that will join by itself.
   std::optional<int> caller;
+  /// For a recorded caller: the link's address, on which the processes of its job agree.
+  std::string link;
+  std::optional<recorder::Settings> record;
   /// A job that was started without us.
   std::optional<int> pid;
   /// `dapdbg NAME ARGUMENTS...`, in place of a program.
@@ -33,7 +37,9 @@ struct Options {
   /// Flags for the terminal debugger, as clients/terminal/flags.py takes them.
   std::vector<std::string> terminal_flags;
 
-  [[nodiscard]] bool is_for_terminal() const { return !stdio && !listen && !connect && !pydevd; }
+  [[nodiscard]] bool serves_client() const { return stdio || listen || connect || pydevd; }
+  [[nodiscard]] bool only_records() const { return record && !serves_client(); }
+  [[nodiscard]] bool is_for_terminal() const { return !record && !serves_client(); }
 };
 
 /// Thrown when the command line has been dealt with, by printing help, a version or a complaint.

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "adapter/launch/attach.hpp"
 #include "adapter/launch/command.hpp"
 #include "adapter/os/log.hpp"
+#include "adapter/recorder/recorder.hpp"
 #include "protocol/link/codec.hpp"
 
 namespace dapdbg::cli {
@@ -20,22 +22,32 @@ namespace {
 /// How long a client may stay after the job has ended, to send its `disconnect`.
 constexpr std::chrono::seconds kDisconnectTimeout{5};
 
-/// Where a job's adapter meets its clients: on a port, or on one connection that we made.
+/// Where a job's adapter meets its clients: on a port, or on one connection that we made. One
+/// that only records has neither.
 struct ClientEndpoint {
   std::optional<os::TcpListener> port;
   os::Descriptor client;
 };
 
+struct RecordOrder {
+  std::optional<recorder::Settings> settings;
+  os::Descriptor standard_error;
+};
+
 /// The life of the detached adapter. An `attacher` is a process that is about to make the job join.
 void host_job(pid_t root, std::optional<pid_t> attacher, os::LocalListener links,
-              ClientEndpoint endpoint) {
+              ClientEndpoint endpoint, RecordOrder record) {
   os::Loop loop;
   std::optional<link::Hub> hub(std::in_place, loop, std::move(links));
   ConnectionAcceptor acceptor(loop, &*hub);
   if (endpoint.port) {
     acceptor.listen(std::move(*endpoint.port), link::token_from_environment());
-  } else {
+  } else if (endpoint.client) {
     acceptor.serve(os::Stream::open(loop, std::move(endpoint.client)));
+  }
+  if (record.settings) {
+    hub->recorder().inherit_standard_error(root, std::move(record.standard_error));
+    hub->recorder().start(*record.settings);
   }
   dap::accept_local_clients(loop, *hub);
   hub->follow_root(root);
@@ -55,17 +67,20 @@ void host_job(pid_t root, std::optional<pid_t> attacher, os::LocalListener links
 
 /// Returns the address of the adapter's link.
 std::string start_adapter(const Options& options, ClientEndpoint endpoint) {
-  os::LocalListener links = os::listen_local();
+  RecordOrder record{options.record};
+  if (options.record && !options.pid)
+    record.standard_error = os::Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  os::LocalListener links = options.link.empty() ? os::listen_local() : os::listen_local(options.link);
   std::string address = links.address;
   const pid_t root = options.pid.value_or(options.caller.value_or(getpid()));
   const auto attacher = options.pid ? std::optional(getpid()) : std::nullopt;
   os::run_detached(
       {links.socket.get(), (endpoint.port ? endpoint.port->socket : endpoint.client).get(),
-       log::descriptor(), options.log_to_stderr ? STDERR_FILENO : -1},
+       record.standard_error.get(), log::descriptor(), options.log_to_stderr ? STDERR_FILENO : -1},
       [&] {
         // Under sudo only the attaching needs root. The port and the link are the job's user's.
         if (options.pid) launch::drop_to_owner_of(root);
-        host_job(root, attacher, std::move(links), std::move(endpoint));
+        host_job(root, attacher, std::move(links), std::move(endpoint), std::move(record));
       });
   return address;
 }
@@ -101,6 +116,7 @@ struct Addresses {
 
 Addresses open_session(const Options& options) {
   if (options.pydevd) return {start_pycharm_adapter(options), *options.pydevd};
+  if (options.only_records()) return {start_adapter(options, {}), {}};
   if (options.listen) {
     os::TcpListener port = link::listen_guarded(*options.listen, link::token_from_environment());
     const link::HostPort address = port.address;
@@ -108,8 +124,10 @@ Addresses open_session(const Options& options) {
   }
   const link::HostPort& address = options.connect.value();
   os::Descriptor peer = connect_to_listener(address);
-  if (is_adapter(peer, address)) return {address.text(), address};
-  return {start_adapter(options, {.client = std::move(peer)}), address};
+  if (!is_adapter(peer, address)) return {start_adapter(options, {.client = std::move(peer)}), address};
+  if (!options.record) return {address.text(), address};
+  throw std::runtime_error("cannot record: the job's adapter is the one at " + address.text() +
+                           ". Give --record to that, or use --listen here.");
 }
 
 /// Prints a JSON object for runtime/python/dapdbg/_startup/adapter.py: `link` and `clients`, or if
@@ -124,13 +142,22 @@ void answer_caller(const Options& options) {
   }
 }
 
+/// For runtime/python/dapdbg/_startup/recording.py, which then joins at the address that it gave.
+void start_shared_recorder(const Options& options) {
+  try {
+    start_adapter(options, {});
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::address_in_use) throw;  // Another of the job's was quicker.
+  }
+}
+
 void attach_by_pid(const Options& options, pid_t pid) {
   const Addresses addresses = open_session(options);
   const bool is_local = link::is_local_address(addresses.link);
   const launch::AttachResult outcome =
       launch::attach_to_process({.root = pid,
                                  .link_address = addresses.link,
-                                 .client_address = addresses.clients.text(),
+                                 .client_address = options.only_records() ? "" : addresses.clients.text(),
                                  .token = is_local ? "" : link::token_from_environment(),
                                  .with_descendants = options.follow_children});
   if (!outcome.error.empty()) throw std::runtime_error(outcome.error);
@@ -146,7 +173,7 @@ void run_job(const Options& options) {
     return;
   }
   if (!options.program) {
-    answer_caller(options);
+    options.link.empty() ? answer_caller(options) : start_shared_recorder(options);
     return;
   }
   os::Command command = launch::plain_command(*options.program);
@@ -160,7 +187,7 @@ void run_job(const Options& options) {
   if (options.listen && (options.listen->port == 0 || options.wait_for_client)) {
     std::cerr << "dapdbg: listening on " + addresses.clients.text() + "\n";
   }
-  command.environment["DAPDBG_ADDRESS"] = addresses.clients.text();
+  if (!options.only_records()) command.environment["DAPDBG_ADDRESS"] = addresses.clients.text();
   if (options.eager_tf_data) command.environment["DAPDBG_EAGER_TF_DATA"] = "true";
   if (!options.follow_children) command.environment["DAPDBG_SUBPROCESS"] = "false";
   os::become(command);

@@ -17,6 +17,7 @@ constexpr std::array kSubcommands{
     Subcommand{"open", "dapdbg.terminal.recording", "debug a recording, in this terminal"},
     Subcommand{"stacks", "dapdbg.terminal.stacks", "print every thread's stack"},
     Subcommand{"top", "dapdbg.terminal.top", "show which threads take the GIL"},
+    Subcommand{"snapshot", "dapdbg.terminal.snapshot", "record a running job as it is now"},
     Subcommand{"mcp", "dapdbg.mcp.start", "serve the debugger to a coding agent"},
     Subcommand{"doctor", "dapdbg._doctor", "check what works in this environment"},
 };

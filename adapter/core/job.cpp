@@ -42,9 +42,15 @@ void Job::detach() {
   filters_.clear();
   said_once_.clear();
   breakpoints_.clear();
+  const std::vector<ThreadId> parked = stops_.parked();
   stops_.reset();
   stopped_.clear();
   configure({});
+  // A recorded process does not let its threads go by itself, since the sink may be holding some.
+  for (const ThreadId thread : is_recording_ ? parked : std::vector<ThreadId>()) {
+    const Place place = threads_.at(thread).place;
+    processes_.at(place.process).send(link::Resume{.thread = place.thread});
+  }
   processes_.cancel_all();
   inspection_.forget_all();
   threads_.client_detached();
@@ -112,6 +118,7 @@ void Job::follow_stops() {
   stops_check_ = context_.after(kStopsInterval, [this] {
     std::set<ProcessId> held;
     for (const ThreadId thread : stops_.parked()) held.insert(threads_.at(thread).place.process);
+    for (const Place place : held_by_sink_) held.insert(place.process);
     std::vector<link::StoppedProcess> stopped;
     for (const ProcessId id : held) {
       const link::Hello& hello = processes_.at(id).hello;
@@ -188,6 +195,7 @@ ProcessId Job::join(link::Hello hello, std::function<void(const link::ToRuntime&
   const ProcessId id = process.id;
   if (!root_) root_ = process.hello;
   has_had_process_ = true;
+  if (sink_ != nullptr) sink_->process_joined(process);
   send_config(process);
   place_pending_breakpoints();
   // It may have been forked with a config older than one that a client is waiting for.
@@ -220,8 +228,7 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
   if (auto* answer = std::get_if<link::Answer>(&message)) {
     processes_.receive(from, std::move(*answer));
   } else if (auto* stopped = std::get_if<link::Stopped>(&message)) {
-    stops_.on_stopped(from, std::move(*stopped));
-    if (!stops_check_) follow_stops();
+    on_stopped(process, std::move(*stopped));
   } else if (const auto* running = std::get_if<link::Running>(&message)) {
     stops_.on_running({from, running->thread});
   } else if (const auto* output = std::get_if<link::Output>(&message)) {
@@ -236,7 +243,7 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
   } else if (const auto* applied = std::get_if<link::Applied>(&message)) {
     acknowledge(from, applied->version);
   } else if (const auto* notice = std::get_if<link::Notice>(&message)) {
-    observer().notice(from, *notice);
+    if (sink_ == nullptr || !sink_->take_notice(process, *notice)) observer().notice(from, *notice);
   } else if (const auto* chunk = std::get_if<link::ProfileChunk>(&message)) {
     profiles_.deliver(process.hello, *chunk);
     if (is_profiling_ && !profiles_.is_wanted()) set_profiling(false);  // Its client has gone.
@@ -247,8 +254,38 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
   } else if (std::holds_alternative<link::Heartbeat>(message)) {
     process.send(link::Heartbeat{});
   } else if (const auto* exiting = std::get_if<link::Exiting>(&message)) {
-    if (is_living_root(process.hello)) status_ = exiting->status;
+    on_exiting(process, exiting->status);
   }
+}
+
+void Job::on_stopped(const Process& process, link::Stopped stopped) {
+  const Place place{process.id, stopped.thread};
+  const auto pass_on = [this, place](link::Stopped stop) {
+    if (stop.for_client) {
+      stops_.on_stopped(place.process, std::move(stop));
+    } else {
+      processes_.at(place.process).send(link::Resume{place.thread, link::Motion::kCarryOn, {}});
+    }
+    if (!stops_check_) follow_stops();
+  };
+  const bool is_failure = !stopped.facts.empty() || stopped.reason == link::StopReason::kCrash;
+  if (!is_recording_ || sink_ == nullptr || !is_failure) {
+    pass_on(std::move(stopped));
+    return;
+  }
+  held_by_sink_.insert(place);
+  if (!stops_check_) follow_stops();
+  sink_->failed(process, stopped, [this, place, pass_on, stopped] {
+    if (held_by_sink_.erase(place) > 0) pass_on(stopped);
+  });
+}
+
+void Job::on_exiting(const Process& process, int status) {
+  if (is_living_root(process.hello)) status_ = status;
+  if (!is_recording_ || sink_ == nullptr) return;
+  sink_->exiting(process, status, [this, id = process.id] {
+    if (processes_.all().contains(id)) processes_.at(id).send(link::MayExit{});
+  });
 }
 
 bool Job::is_living_root(const link::Hello& process) const {
@@ -268,6 +305,8 @@ void Job::keep(link::Warning warning) {
 }
 
 void Job::leave(ProcessId process) {
+  if (sink_ != nullptr) sink_->process_leaving(processes_.at(process));
+  std::erase_if(held_by_sink_, [&](Place place) { return place.process == process; });
   threads_.process_left(process);
   inspection_.forget_process(process);
   processes_.remove(process);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "adapter/core/commands.hpp"
+#include "adapter/core/failure_sink.hpp"
 #include "adapter/core/journals.hpp"
 #include "adapter/core/profiles.hpp"
 #include "adapter/core/stops.hpp"
@@ -67,6 +68,8 @@ class Job {
   [[nodiscard]] const PathMap& paths() const { return paths_; }
   [[nodiscard]] Observer& observer() const { return context_.observer(); }
   [[nodiscard]] bool has_client() const { return context_.client != nullptr; }
+  /// Whether a client or the sink is holding any thread, as the processes have last been told.
+  [[nodiscard]] bool is_stopped() const { return stops_.is_pausing() || !stopped_.empty(); }
   [[nodiscard]] bool is_recording() const { return is_recording_; }
   [[nodiscard]] bool is_profiling() const { return is_profiling_; }
   /// The job's only clock, which a test replaces.
@@ -92,6 +95,8 @@ class Job {
 
   // For whoever started the job.
 
+  /// It must outlive every call into the job.
+  void set_sink(FailureSink& sink) { sink_ = &sink; }
   /// The job now ends only after `root_exited`, however often the root's link closes as it execs.
   /// Otherwise it ends when its last process leaves.
   void expect_root_exit() { awaits_root_ = true; }
@@ -120,6 +125,8 @@ class Job {
   void finish_publications();
   void show(const link::Output& output);
   void keep(link::Warning warning);
+  void on_stopped(const Process& process, link::Stopped stopped);
+  void on_exiting(const Process& process, int status);
   void follow_stops();
   void end_if_done();
 
@@ -150,6 +157,8 @@ class Job {
   bool has_had_process_ = false;
   std::vector<link::StoppedProcess> stopped_;
   Timer stops_check_;
+  FailureSink* sink_ = nullptr;
+  std::set<Place> held_by_sink_;
 
   std::optional<link::Hello> root_;
   std::optional<int> status_;

@@ -28,6 +28,11 @@ class Debuggee {
   core::Job& job();
   /// The same, or the running job that this client has not attached to.
   core::Job& job_to_look_at() { return hub_ != nullptr ? hub_->job() : job(); }
+  /// That job's.
+  recorder::Recorder& recorder() {
+    job_to_look_at();
+    return hub_->recorder();
+  }
 
   void launch(const Request& request);
   void attach(const Request& request);

@@ -21,6 +21,7 @@ Handlers variable_handlers();    // variables.cpp
 Handlers source_handlers();      // sources.cpp
 Handlers stack_dump_handlers();  // stack_dump.cpp
 Handlers profile_handlers();     // profile.cpp
+Handlers snapshot_handlers();    // snapshot.cpp
 Handlers whole_job_handlers();   // whole_job.cpp
 Handlers extension_handlers();   // extensions.cpp
 

@@ -10,6 +10,7 @@
 
 #include "adapter/os/log.hpp"
 #include "adapter/os/process.hpp"
+#include "adapter/recorder/recorder.hpp"
 #include "protocol/link/codec.hpp"
 #include "protocol/link/journal.hpp"
 
@@ -84,6 +85,7 @@ struct Hub::PendingRejoin {
 Hub::Hub(os::Loop& loop, os::LocalListener listener)
     : loop_(loop),
       job_([&loop](auto delay, auto callback) { return loop.after(delay, std::move(callback)); }),
+      recorder_(std::make_unique<recorder::Recorder>(loop, job_)),
       address_(std::move(listener.address)) {
   listeners_.push_back(
       os::accept_from(loop, std::move(listener.socket), [this](os::Descriptor peer) {

@@ -8,6 +8,10 @@
 #include "adapter/link/trust.hpp"
 #include "adapter/os/stream.hpp"
 
+namespace dapdbg::recorder {
+class Recorder;
+}
+
 namespace dapdbg::link {
 
 /// A job together with the sockets by which its processes reach it.
@@ -22,6 +26,7 @@ class Hub {
   ~Hub();
 
   core::Job& job() { return job_; }
+  recorder::Recorder& recorder() { return *recorder_; }
   /// What a process of this host puts in DAPDBG_LINK.
   [[nodiscard]] const std::string& address() const { return address_; }
 
@@ -53,6 +58,7 @@ class Hub {
 
   os::Loop& loop_;
   core::Job job_;
+  std::unique_ptr<recorder::Recorder> recorder_;
   std::string address_;
   Passes passes_;
   std::list<Link> links_;

@@ -115,7 +115,10 @@ TcpListener listen_tcp(const link::HostPort& address) {
 LocalListener listen_local() {
   std::uint64_t random = 0;
   if (getrandom(&random, sizeof random, 0) < 0) throw last_error("cannot name the link's socket");
-  const std::string address = "@dapdbg-" + std::to_string(random);
+  return listen_local("@dapdbg-" + std::to_string(random));
+}
+
+LocalListener listen_local(const std::string& address) {
   auto [name, size] = abstract_name(address);
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (bind(socket.get(), reinterpret_cast<sockaddr*>(&name), size) != 0 ||

@@ -31,6 +31,7 @@ struct PortInUse : std::runtime_error {
 TcpListener listen_tcp(const link::HostPort& address);
 /// On an abstract Unix socket with a random name.
 LocalListener listen_local();
+LocalListener listen_local(const std::string& address);
 Descriptor connect_local(const std::string& address);
 Descriptor connect_tcp(const link::HostPort& address);
 

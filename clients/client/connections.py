@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 
+from dapdbg._base import job_roots
 from dapdbg._base.process import ADAPTER
 
 from .dap import Client, DapError, Handlers
@@ -36,6 +37,7 @@ def connect_to_pid(pid: int) -> Client:
         with open(f"/proc/{pid}/environ", "rb") as file:
             entries = (os.fsdecode(entry).partition("=") for entry in file.read().split(b"\0"))
             link = {name: value for name, _, value in entries}.get("DAPDBG_LINK")
+        link = link or job_roots.link_of(pid)
         owner = os.stat(f"/proc/{pid}").st_uid
         if link is None:
             raise NotStartedByUs(

@@ -1,4 +1,4 @@
-"""What `dapdbg stacks` and `dapdbg top` share. They stop nothing, and work beside an editor."""
+"""What `dapdbg stacks`, `top` and `snapshot` share. They stop nothing, and work beside an editor."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from dapdbg.client.connections import connect_to_pid
 from dapdbg.client.dap import Client, DapError, Json
@@ -28,16 +29,22 @@ def parser(name: str, purpose: str) -> argparse.ArgumentParser:
 
 
 def look(options: argparse.Namespace, show: Callable[[Screen, AskAll], None]) -> int:
-    """Reaches the job that the options name, calls `show`, and returns an exit status."""
+    def ask_all(client: Client, name: str, **arguments: object) -> Processes:
+        return list(ask(client, name, **arguments)["processes"])
+
+    return visit(options, lambda screen, client: show(screen, partial(ask_all, client)))
+
+
+def ask(client: Client, name: str, **arguments: object) -> Json:
+    return client.request(f"dapdbg/{name}", token=os.environ.get("DAPDBG_TOKEN", ""), **arguments)
+
+
+def visit(options: argparse.Namespace, work: Callable[[Screen, Client], None]) -> int:
+    """Reaches the job that the options name, calls `work`, and returns an exit status."""
     try:
         client = connect_to_pid(options.pid) if options.pid else Client.connect(options.address)
         client.initialize()
-
-        def ask_all(name: str, **arguments: object) -> Processes:
-            token = os.environ.get("DAPDBG_TOKEN", "")
-            return list(client.request(f"dapdbg/{name}", token=token, **arguments)["processes"])
-
-        show(Screen(sys.stdout), ask_all)
+        work(Screen(sys.stdout), client)
     except DapError as error:
         Screen(sys.stderr).line(f"dapdbg: {error}")
         return 1

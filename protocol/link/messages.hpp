@@ -91,8 +91,10 @@ struct Stopped {
   std::string identity;     ///< What its exception has in common with a copy in another process.
   std::string original;     ///< If its exception is such a copy, text with the original's identity.
   std::int32_t signal = 0;  ///< Of a crash.
+  bool for_client = true;   ///< Otherwise only the recorder wants it.
+  std::string facts;        ///< For the recorder, if an exception is a failure: a JSON object.
   DAPDBG_FIELDS(thread, reason, breakpoints, ends_step, filter, text, advice, identity, original,
-                signal);
+                signal, for_client, facts);
 };
 
 /// A thread runs on unasked: Ctrl-C ended its stop, or its step has nowhere left to stop.
@@ -187,6 +189,12 @@ struct Exiting {
   DAPDBG_FIELDS(status);
 };
 
+/// Answers `Exiting` in a recorded job. Whatever ends with the job, such as its container, may end
+/// the adapter too, so the process waits until the recording is on disk and has been reported.
+struct MayExit {
+  DAPDBG_FIELDS();
+};
+
 /// Asks the process to send itself a signal, which works across hosts.
 struct Kill {
   std::int32_t signal = 0;
@@ -196,6 +204,6 @@ struct Kill {
 using ToAdapter = std::variant<Hello, Undebugged, Command, Heartbeat, Applied, Stopped, Running,
                                Answer, Output, Notice, Warning, Altered, BreakpointRefused,
                                DisconnectRequest, Exiting, JournalShared, ProfileChunk>;
-using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill>;
+using ToRuntime = std::variant<Refusal, Heartbeat, Config, Resume, Question, Cancel, Kill, MayExit>;
 
 }  // namespace dapdbg::link

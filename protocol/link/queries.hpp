@@ -149,6 +149,25 @@ struct ReloadEditsQuery {
   DAPDBG_FIELDS();
 };
 
+/// What a recording holds of every process: its threads' names, waits and positions, and so on.
+struct OverviewQuery {
+  static constexpr const char* kName = "overview";
+  using Reply = Document;
+  DAPDBG_FIELDS();
+};
+
+/// One thread's stack with its variables, for a recording. It may be running.
+struct CaptureQuery {
+  static constexpr const char* kName = "capture";
+  using Reply = Document;
+  NativeThread target = kNoThread;
+  std::int32_t depth = 0;  ///< Levels below each variable.
+  bool is_brief = false;   ///< Only the innermost frame has variables, and no array has data.
+  std::int32_t most_bytes = 0;
+  std::int32_t most_milliseconds = 0;
+  DAPDBG_FIELDS(target, depth, is_brief, most_bytes, most_milliseconds);
+};
+
 // Taking the GIL would spoil the answers to these two, so runtime/cpython/sampler gives them.
 
 struct StackDumpQuery {
@@ -178,6 +197,6 @@ using Query = std::variant<ThreadsQuery, StackQuery, ScopesQuery, VariablesQuery
                            SetExpressionQuery, EvaluateQuery, CompletionsQuery, ExceptionQuery,
                            LinesQuery, SourceQuery, JumpQuery, CallSitesQuery, ModulesQuery,
                            ActivityQuery, EvaluateHereQuery, PrepareReplayQuery, ReloadEditsQuery,
-                           StackDumpQuery, GilQuery, ExtensionQuery>;
+                           StackDumpQuery, GilQuery, ExtensionQuery, OverviewQuery, CaptureQuery>;
 
 }  // namespace dapdbg::link

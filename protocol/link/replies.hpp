@@ -202,6 +202,19 @@ struct ReplayPlan {
   DAPDBG_FIELDS(stops);
 };
 
+struct Blob {
+  std::string name;
+  std::string bytes;
+  DAPDBG_FIELDS(name, bytes);
+};
+
+/// JSON, with the bytes that it refers to by name.
+struct Document {
+  std::string json;
+  std::vector<Blob> blobs;
+  DAPDBG_FIELDS(json, blobs);
+};
+
 struct Failure {
   std::string message;
   DAPDBG_FIELDS(message);
@@ -210,6 +223,6 @@ struct Failure {
 using Reply = std::variant<Failure, Nothing, Text, ListOf<ThreadInfo>, ListOf<Frame>, ListOf<Scope>,
                            ListOf<Variable>, Variable, ListOf<Completion>, ExceptionDetails,
                            CodeLines, ListOf<CallSite>, ListOf<Module>, Activity, Evaluation,
-                           ReplayPlan, ListOf<ThreadStack>, GilProfile>;
+                           ReplayPlan, ListOf<ThreadStack>, GilProfile, Document>;
 
 }  // namespace dapdbg::link

@@ -131,8 +131,9 @@ struct Cause {
   std::optional<std::uint64_t> fault_address;
   std::optional<std::int32_t> exit_status;
   std::optional<double> stalled_seconds;
+  bool survived = false;  ///< Nothing had ended the job. This is the first of `Recording::survived`.
   DAPDBG_FIELDS(kind, time, summary, pid, thread, exception, signal, fault_address, exit_status,
-                stalled_seconds);
+                stalled_seconds, survived);
 };
 
 /// One kind of failure that the job survived, as it first happened.
@@ -199,6 +200,7 @@ struct Recording {
   Memory memory;
   std::vector<Survived> survived;
   std::int64_t survived_count = 0;  ///< Of all kinds, kept or not.
+  std::vector<Survived> later;      ///< What else failed along with the cause, or because of it.
   std::vector<Source> sources;
   std::int32_t depth = 0;          ///< How many levels of variables were recorded.
   std::vector<std::string> notes;  ///< A sentence for each thing that was left out, and why.
@@ -207,7 +209,7 @@ struct Recording {
   std::map<std::string, std::string> blobs;
   /// The manifest and each blob are members of their own in the file.
   DAPDBG_FIELDS(cause, command, folder, python, versions, processes, memory, survived,
-                survived_count, sources, depth, notes, replay);
+                survived_count, later, sources, depth, notes, replay);
 };
 
 }  // namespace dapdbg::recording

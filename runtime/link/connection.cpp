@@ -24,6 +24,10 @@ std::chrono::milliseconds timeout_for(const link::Query& query) {
   return std::holds_alternative<link::ThreadsQuery>(query) ? 1s : 5s;
 }
 
+thread_local bool is_reading_thread = false;
+
+bool takes_stops(const link::Config& config) { return config.client || config.recording; }
+
 }  // namespace
 
 struct Connection::Shared {
@@ -32,6 +36,7 @@ struct Connection::Shared {
   std::shared_ptr<const link::Config> config;
   std::string reason_for_drop;
   std::set<link::NativeThread> announced;  ///< The stops that the adapter has yet to end.
+  bool may_exit = false;
 };
 
 Connection::Connection(os::Socket socket, std::string address, std::string hello,
@@ -41,7 +46,7 @@ Connection::Connection(os::Socket socket, std::string address, std::string hello
       listener_(listener),
       socket_(socket),
       shared_(std::make_shared<Shared>()) {
-  parking_.set_open(config->client);
+  parking_.set_open(takes_stops(*config));
   shared_->config = std::move(config);
 }
 
@@ -142,14 +147,22 @@ void Connection::wait_for_change(const std::shared_ptr<const link::Config>& know
   shared_->changed.wait_for(lock, 100ms, [&] { return shared_->config != known; });
 }
 
+void Connection::wait_until_free_to_exit() {
+  // The reading thread ends a process whose own threads have all ended, and cannot wait for itself.
+  if (is_reading_thread) return;
+  const HeartbeatGuard heartbeat(*this);
+  std::unique_lock lock(shared_->mutex);
+  shared_->changed.wait(lock, [&] { return shared_->may_exit || !shared_->config->recording; });
+}
+
 void Connection::set_config(std::shared_ptr<const link::Config> config) {
   bool client_left = false;
   {
     const std::scoped_lock lock(shared_->mutex);
     if (!up_ && config->is_observed()) return;  // It crossed with a drop on another thread.
     client_left = shared_->config->client && !config->client;
-    if (client_left) shared_->announced.clear();
-    parking_.set_open(config->client);
+    if (!takes_stops(*config)) shared_->announced.clear();
+    parking_.set_open(takes_stops(*config));
     shared_->config = std::move(config);
     if (up_) greeted_ = true;
   }
@@ -159,6 +172,7 @@ void Connection::set_config(std::shared_ptr<const link::Config> config) {
 }
 
 void Connection::read_until_closed() {
+  is_reading_thread = true;
   const auto newest_socket = [this] {
     const std::scoped_lock lock(shared_->mutex);
     return socket_;
@@ -229,6 +243,10 @@ void Connection::handle(link::ToRuntime message) {
     cancel(cancelled->id);
   } else if (const auto* order = std::get_if<link::Kill>(&message)) {
     kill(getpid(), order->signal);
+  } else if (std::holds_alternative<link::MayExit>(message)) {
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->may_exit = true;
+    shared_->changed.notify_all();
   } else if (const auto* refusal = std::get_if<link::Refusal>(&message)) {
     drop(refusal->reason);
   }

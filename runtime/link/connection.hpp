@@ -58,6 +58,8 @@ class Connection {
   std::string reason_for_drop();
   /// Waits for the config to be another than `known`, for a fraction of a second at most.
   void wait_for_change(const std::shared_ptr<const link::Config>& known);
+  /// After `Exiting`: returns at once unless the job is recorded.
+  void wait_until_free_to_exit();
 
   engine::Parking& parking() { return parking_; }
   /// Finds other threads for questions that a parked thread has handed back.

@@ -66,6 +66,10 @@ bool from_python(PyObject* object, T& value) {
     value = static_cast<T>(number);
     return number <= static_cast<std::int32_t>(T::kLast);
   } else if constexpr (std::is_same_v<T, std::string>) {
+    if (PyBytes_Check(object)) {
+      value.assign(PyBytes_AS_STRING(object), static_cast<std::size_t>(PyBytes_GET_SIZE(object)));
+      return true;
+    }
     if (!PyUnicode_Check(object)) return false;
     value = to_text(object);
     return true;

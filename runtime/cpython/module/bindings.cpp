@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 #include <unistd.h>
 
+#include "protocol/framing/secrets.hpp"
 #include "runtime/cpython/capi/recursion.hpp"
 #include "runtime/cpython/capi/threads.hpp"
 #include "runtime/cpython/crash/crash.hpp"
@@ -87,6 +88,7 @@ void bind_session(py::module_& module) {
   module.def("before_fork", gil_tasks::before_fork);
   module.def("after_fork_in_parent", gil_tasks::after_fork_in_parent);
   module.def("after_fork_in_child", membership::after_fork_in_child, Guarded());
+  module.def("announce_exit", session::announce_exit);
   module.def("finish", membership::finish);
 }
 
@@ -216,9 +218,18 @@ void bind_code(py::module_& module) {
   module.def(
       "filter_matches",
       [](const py::str& filter, const py::object& exception) {
+        return is_recorded(text(filter), exception.ptr()) ||
+               filter_matches(text(filter), exception.ptr());
+      },
+      Locked());
+  module.def(
+      "client_filter_matches",
+      [](const py::str& filter, const py::object& exception) {
         return filter_matches(text(filter), exception.ptr());
       },
       Locked());
+  module.def("is_secret_name",
+             [](const py::str& name) { return framing::is_secret_name(text(name)); });
 #if PY_VERSION_HEX < 0x030D0000
   const auto slot_of = [](const py::object& frame, int index) -> PyObject*& {
     if (!PyFrame_Check(frame.ptr())) throw py::type_error("expected a frame");

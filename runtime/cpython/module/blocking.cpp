@@ -38,8 +38,10 @@ PyObject* stop_on_exception(PyObject* /*module*/, PyObject* arguments) {
   PyObject* advice = nullptr;
   PyObject* identity = nullptr;
   PyObject* original = nullptr;
-  if (PyArg_ParseTuple(arguments, "sO!OUUUU", &filter, PyExc_BaseException, &exception, &frame,
-                       &text, &advice, &identity, &original) == 0) {
+  int for_client = 0;
+  PyObject* facts = nullptr;
+  if (PyArg_ParseTuple(arguments, "sO!OUUUUpU", &filter, PyExc_BaseException, &exception, &frame,
+                       &text, &advice, &identity, &original, &for_client, &facts) == 0) {
     return nullptr;
   }
   link::Stopped stopped;
@@ -49,6 +51,8 @@ PyObject* stop_on_exception(PyObject* /*module*/, PyObject* arguments) {
   stopped.advice = to_text(advice);
   stopped.identity = to_text(identity);
   stopped.original = to_text(original);
+  stopped.for_client = for_client != 0;
+  stopped.facts = to_text(facts);
   return stop(std::move(stopped), frame, exception);
 }
 

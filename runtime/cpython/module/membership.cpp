@@ -176,7 +176,7 @@ void register_process_hooks() {
     if (inheritance.open_link == nullptr) inherited->abandon();
   });
   // The adapter is not the parent of a job that it did not launch, so it cannot wait for it.
-  on_exit([](int status, void*) { session::send(link::Exiting{status & 0xff}); }, nullptr);
+  on_exit([](int status, void*) { session::announce_exit(status, true); }, nullptr);
 }
 
 void close_inherited_link() {

@@ -58,6 +58,11 @@ bool filter_matches(std::string_view filter, PyObject* exception) {
   return lists_types ? is_listed : !is_control_flow(exception);
 }
 
+bool is_recorded(std::string_view filter, PyObject* exception) {
+  return hook_state().config().recording && (filter == "uncaught" || filter == "worker") &&
+         !is_control_flow(exception);
+}
+
 bool has_left_user_code_before(PyObject* exception) {
   const Ref traceback(PyException_GetTraceback(exception));
   const auto* entry = reinterpret_cast<PyTracebackObject*>(traceback.get());

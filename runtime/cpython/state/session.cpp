@@ -23,6 +23,13 @@ void send(const link::ToAdapter& message) {
 
 void warn(const std::string& text) { send(link::Warning{.text = text + "\n", .key = text}); }
 
+void announce_exit(int status, bool waits) {
+  Connection* link = current;
+  if (link == nullptr) return;
+  link->send(link::Exiting{status & 0xff});
+  if (waits) link->wait_until_free_to_exit();
+}
+
 bool has_client() {
   Connection* link = current;
   return link != nullptr && link->config()->client;

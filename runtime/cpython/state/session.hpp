@@ -20,6 +20,8 @@ runtime::Connection* exchange_connection(runtime::Connection* next);
 void send(const link::ToAdapter& message);
 /// Tells the user what dapdbg cannot do. Each client is shown each text once, whenever it comes.
 void warn(const std::string& text);
+/// In a recorded job, a process that `waits` goes on only at `link::MayExit`.
+void announce_exit(int status, bool waits);
 bool has_client();
 /// See `link::Config::is_observed`.
 bool is_observed();

@@ -68,7 +68,7 @@ void drop_pending_interruption(unsigned long thread) {
 bool runs_program_code(const link::Query& query) {
   return link::holds_any<link::EvaluateQuery, link::EvaluateHereQuery, link::SetExpressionQuery,
                          link::SetVariableQuery, link::VariablesQuery, link::PrepareReplayQuery,
-                         link::ReloadEditsQuery, link::ExtensionQuery>(query);
+                         link::ReloadEditsQuery, link::ExtensionQuery, link::CaptureQuery>(query);
 }
 
 Ref answer(engine::Inquiry& inquiry, const std::function<void()>& prepare) {

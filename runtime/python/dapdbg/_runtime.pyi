@@ -275,9 +275,12 @@ def request_disconnect() -> None:
 def before_fork() -> None: ...
 def after_fork_in_parent() -> None: ...
 def after_fork_in_child(follow_parent: bool, /) -> None: ...
+def announce_exit(status: int, waits: bool, /) -> None:
+    """For an end that skips the C library's `exit`. See `link::MayExit`."""
+
 def finish() -> None: ...
 
-# Stopping. With no client, these return at once.
+# Stopping. With no client and no recorder, these return at once.
 
 def stop_here(frame: FrameType | None, /) -> None: ...
 def stop_on_exception(
@@ -288,6 +291,8 @@ def stop_on_exception(
     advice: str,
     identity: str,
     original: str,
+    for_client: bool,
+    facts: str,
     /,
 ) -> None:
     """Shows the exception's traceback on top of `caller`'s stack. See `link::Stopped`."""
@@ -307,7 +312,12 @@ def cancel_stop_soon() -> bool:
 def stop_count() -> int:
     """How many stops this process has begun, or -1 during one."""
 
-def filter_matches(filter_name: str, exception: BaseException, /) -> bool: ...
+def filter_matches(filter_name: str, exception: BaseException, /) -> bool:
+    """Whether the client or the recorder wants a stop for it."""
+
+def client_filter_matches(filter_name: str, exception: BaseException, /) -> bool: ...
+def is_secret_name(name: str, /) -> bool:
+    """Whether a recording masks what has this name. See protocol/framing/secrets.hpp."""
 
 # Threads.
 

@@ -8,7 +8,7 @@ import sys
 from dapdbg import _runtime
 from dapdbg._base.addresses import spell_address
 from dapdbg._integrations.stdlib import explicit_stops
-from dapdbg._startup import adapter, session
+from dapdbg._startup import adapter, ranks, recording, session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,6 +86,28 @@ def join(address: int | str | tuple[str, int], *, token: str | None = None) -> N
             raise ConnectionError(f"cannot join the job at {link}: {error}") from None
 
 
+def record(
+    folder: str | os.PathLike[str] = ".",
+    *,
+    stall: float | None = None,
+    depth: int | None = None,
+    seconds: float | None = None,
+    megabytes: float | None = None,
+) -> None:
+    """Records the failures of this process, and of those that it starts, to a file in `folder`.
+
+    It opens no port, and does nothing in a job that is recorded already. Ranks of one job share a
+    file. `stall` is the number of seconds without progress that count as a failure. The others
+    are the limits on a recording: levels below each variable, time to write it, and size.
+    """
+    given = {"stall": stall, "depth": depth, "seconds": seconds, "megabytes": megabytes}
+    settings = recording.settings_from_environment()
+    settings |= {name: recording.check(name, it, name) for name, it in given.items() if it is not None}
+    with adapter.lock:
+        root = os.getppid() if ranks.job_key() else os.getpid()
+        recording.start(os.fsdecode(folder), settings, root)
+
+
 class _WaitForClient:
     def __call__(self) -> None:
         """Blocks until a client has attached and set its breakpoints."""
@@ -127,7 +149,7 @@ def trigger_exception_handler(
             return
         case _:
             raise TypeError(f"expected an exception, or what sys.exc_info() gives, not {found!r}")
-    if traceback and (not as_uncaught or _runtime.filter_matches("uncaught", error)):
+    if traceback and (not as_uncaught or _runtime.client_filter_matches("uncaught", error)):
         explicit_stops.stop_for(error, traceback, sys._getframe(1))
 
 

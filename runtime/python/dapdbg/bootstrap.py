@@ -15,6 +15,43 @@ def start() -> None:
     if _has_started or process.is_resource_tracker():
         return
     _has_started = True
+    is_invited = "DAPDBG_LINK" in os.environ
+    if is_invited:
+        _join()
+    if os.getenv("DAPDBG_RECORD") and is_invited == ("DAPDBG_LINK" in os.environ):
+        _record()
+
+
+def _record() -> None:
+    """A job that cannot be recorded runs all the same."""
+    words = [os.path.basename(word) for word in sys.orig_argv[1:3]]
+    is_ours = words[:1] == ["dapdbg"] or words == ["-m", "dapdbg"]
+    if is_ours or (os.getenv("DAPDBG_SUBPROCESS") == "false" and "DAPDBG_LINK" not in os.environ):
+        return
+    try:
+        from dapdbg._base import job_roots
+        from dapdbg._startup import recording
+        from dapdbg._state import config
+
+        if not config.is_recording():
+            settings = recording.settings_from_environment()
+            root = job_roots.root_for("DAPDBG_RECORD")
+            recording.start(os.environ["DAPDBG_RECORD"], settings, root)
+    except (ImportError, OSError, RuntimeError, ValueError) as error:
+        if "main interpreter" not in str(error) and "subinterpreters" not in str(error):
+            why = _explain(error) if isinstance(error, ImportError) else f"{error}."
+            _say(f"{why} Process {os.getpid()} is not recorded.")
+            del os.environ["DAPDBG_RECORD"]  # So that its own children do not try again.
+
+
+def _say(text: str) -> None:
+    try:
+        os.write(2, os.fsencode(f"dapdbg: {text}\n"))
+    except OSError:
+        pass
+
+
+def _join() -> None:
     root = os.environ.pop("DAPDBG_ROOT", None)
     is_child = root is None and _was_started_by_the_job()
     try:
@@ -64,10 +101,7 @@ def _give_up(error: Exception, *, is_root: bool, is_child: bool) -> None:
         report(f"{why} It runs without the debugger.")
     else:
         outcome = "" if is_root else f" Process {os.getpid()} runs without the debugger."
-        try:
-            os.write(2, os.fsencode(f"dapdbg: {why}{outcome}\n"))
-        except OSError:
-            pass
+        _say(why + outcome)
     if is_root:
         os._exit(1)
     if isinstance(error, ConnectionError):

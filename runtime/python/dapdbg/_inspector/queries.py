@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "activity": "activity",
     "call_sites": "call_sites",
+    "capture": "capture",
     "completions": "completions",
     "evaluate": "variables",
     "evaluate_here": "evaluate_all",
@@ -24,6 +25,7 @@ _MODULES = {
     "jump": "stack",
     "lines": "sources",
     "modules": "sources",
+    "overview": "overview",
     "prepare_replay": "replay",
     "reload_edits": "replay",
     "scopes": "variables",

@@ -35,7 +35,7 @@ def locate(filename: str, module_globals: dict[str, Any]) -> tuple[str, str]:
 
 
 def source(_thread: int, path: str) -> Reply:
-    text = _text_of(path)
+    text = text_of(path)
     if isinstance(text, bytes):
         from importlib.util import decode_source
 
@@ -45,7 +45,7 @@ def source(_thread: int, path: str) -> Reply:
 
 def lines(_thread: int, path: str) -> Reply:
     try:
-        module = syntax.build(_text_of(path), "exec", path)
+        module = syntax.build(text_of(path), "exec", path)
     except (SyntaxError, ValueError) as error:
         raise QueryError(f"This Python cannot compile the file: {error}.") from None
     found = {line for code in syntax.with_nested(module) for _, _, line in code.co_lines() if line}
@@ -68,7 +68,7 @@ def modules(_thread: int) -> Reply:
     return {"items": items}
 
 
-def _text_of(path: str) -> str | bytes:
+def text_of(path: str) -> str | bytes:
     """A file comes as bytes, so that the compiler reads its BOM and coding line."""
     if path == "<string>" and (command := process.command_text()) is not None:
         return command

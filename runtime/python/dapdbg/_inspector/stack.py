@@ -24,13 +24,13 @@ def stack(thread: int) -> Reply:
     stages = stop.stages_around(entries) if stop else [None] * len(entries)
     return {
         "items": [
-            {**_describe(entry), "can_restart": stage is not None}
+            {**describe(entry), "can_restart": stage is not None}
             for entry, stage in zip(entries, stages, strict=True)
         ]
     }
 
 
-def _describe(entry: Entry) -> Reply:
+def describe(entry: Entry) -> Reply:
     if entry.site is not None:
         name, filename, line = entry.site
         module_globals: dict[str, object] = {}

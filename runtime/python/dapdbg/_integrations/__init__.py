@@ -28,6 +28,7 @@ CATALOGUE = [Integration(*row) for row in (
     ("pdb", "pdb", "stdlib.explicit_stops:adapt_pdb", "stops at `set_trace` and `post_mortem`"),
     ("sys.excepthook", "sys", "stdlib.uncaught:adapt_sys", "stops for uncaught exceptions"),
     ("sys.exit", "sys", "stdlib.uncaught:adapt_exit", "stops for an error that becomes an exit"),
+    ("os._exit", "os", "stdlib.interpreter:adapt_ends", "telling it from a kill in a recording"),
     ("sys.stdout", "sys", "stdlib.interpreter:adapt_streams", "`redirectOutput`"),
     ("threading", "threading", "stdlib.uncaught:adapt_threading", "stops for a thread's failure"),
     ("threading.Thread", "threading", "stdlib.interpreter:adapt_signal_stacks",

@@ -26,25 +26,32 @@ def is_failing(status: object) -> bool:
 
 
 def report_conversion(handled: BaseException, caller: FrameType) -> None:
-    """For a library that has caught an exception, and exits with a failing status for it."""
+    """For code that has caught an exception, and exits with a failing status for it.
+
+    Where the user's own code does that, it is no stop for the client. It does end a recorded job.
+    """
     exception = _users_failure(handled, caller)
-    if exception is None or reported.has(exception):
+    for_client = exception is not None
+    if exception is None and config.is_recording() and _is_caught_by_user(handled, caller):
+        exception = handled
+    if exception is None or not _runtime.filter_matches("uncaught", exception):
         return
-    if _runtime.filter_matches("uncaught", exception) and not _is_exit_caught(caller):
-        failures.stop("uncaught", exception, caller)
+    if not _is_exit_caught(caller):
+        failures.report_uncaught(exception, caller, for_client=for_client)
 
 
 def report_in_worker(
     exception: BaseException, caller: FrameType | None, boundary: Stage | None = None
 ) -> None:
     """For a `SystemExit` or a `StopIteration` that will cost the job some of its work."""
-    if not _is_wanted(exception) or reported.has(exception):
+    for_client = _is_wanted(exception)
+    if not (for_client or config.is_recording()) or reported.has(exception):
         return
     # A forked worker inherits the handler that makes an exit of SIGTERM, which is how pools end.
     if isinstance(exception, SystemExit) and frames.is_from_signal_handler(exception):
         return
     if _has_users_frame(exception):
-        failures.stop(failures.FILTER, exception, caller, boundary)
+        failures.stop(failures.FILTER, exception, caller, boundary, for_client=for_client)
 
 
 def _is_wanted(exception: BaseException) -> bool:
@@ -55,11 +62,16 @@ def _is_wanted(exception: BaseException) -> bool:
     if any(f"!{kind.__name__}" in terms for kind in type(exception).__mro__):
         return False
     lists_types = any(term and not term.startswith("!") for term in terms)
-    return not lists_types or _runtime.filter_matches(failures.FILTER, exception)
+    return not lists_types or _runtime.client_filter_matches(failures.FILTER, exception)
 
 
 def _has_users_frame(exception: BaseException) -> bool:
     return "user" in map(frames.owner_of, failures.frames_of(exception))
+
+
+def _is_caught_by_user(handled: BaseException, caller: FrameType) -> bool:
+    catcher = handled.__traceback__.tb_frame if handled.__traceback__ else None
+    return catcher is not None and frames.owner_of(catcher) == "user" and catcher in _own_stack(caller)
 
 
 def _users_failure(handled: BaseException, caller: FrameType) -> BaseException | None:

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import _thread
 import builtins
+import os
 
 from dapdbg import _runtime
 from dapdbg._base import frames
 from dapdbg._base.errors import summarize
 from dapdbg._pipeline import history, positions, reported
-from dapdbg._state import registry
+from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,8 +66,20 @@ def report(
     owners = map(frames.owner_of, frames_of(exception))
     if reported.has(exception) or (needs_user_code and "user" not in owners):
         return False
-    stop(FILTER, exception, caller, boundary)
+    for_client = _runtime.client_filter_matches(FILTER, exception)
+    stop(FILTER, exception, caller, boundary, for_client=for_client)
     return True
+
+
+def report_uncaught(
+    exception: BaseException, caller: FrameType | None, *, for_client: bool = True
+) -> None:
+    """For an exception that ends its thread. The client sees each exception once. The recorder
+    hears of it here too, and so learns which of the failures that it has seen was fatal."""
+    is_new = not reported.has(exception) or reported.is_unshown(exception)
+    for_client = for_client and is_new and _runtime.client_filter_matches("uncaught", exception)
+    if for_client or (config.is_recording() and not reported.was_uncaught(exception)):
+        stop("uncaught", exception, caller, for_client=for_client, is_uncaught=True)
 
 
 def stop(
@@ -75,9 +88,11 @@ def stop(
     caller: FrameType | None,
     boundary: Stage | None = None,
     calls: Sequence[PastCall] = (),
+    *,
+    for_client: bool = True,
+    is_uncaught: bool = False,
 ) -> None:
     """Stops with all that is known of where the exception was raised, and why."""
-    reported.add(exception)
     thread = _thread.get_native_id()
     position = positions.locate_with_batch(thread, frames_of(exception) + frames.callers(caller))
     notes = [_explain_group(exception), *registry.explanations.call(exception, position)]
@@ -85,6 +100,13 @@ def stop(
     where = ", ".join(filter(None, [stage, position.summary()]))
     note = " ".join(filter(None, [where and f"({where})", *notes]))
     note = "\n".join(filter(None, [note, position.provenance() or _describe_batch(position)]))
+    for_recorder = ""
+    if config.is_recording() and (is_uncaught or filter_name == FILTER):
+        from dapdbg._pipeline import facts
+
+        ends_process = is_uncaught and thread == os.getpid()
+        for_recorder = facts.describe(exception, position, ends_process=ends_process)
+    reported.add(exception, is_shown=for_client, is_uncaught=is_uncaught)
     incidents[thread] = Incident(exception, note, boundary, calls)
     try:
         _runtime.stop_on_exception(
@@ -95,6 +117,8 @@ def stop(
             _advice(position, boundary, has_failed=not calls),
             reported.identity(exception),
             reported.identity_of_original(exception),
+            for_client,
+            for_recorder,
         )
     finally:
         incidents.pop(thread, None)

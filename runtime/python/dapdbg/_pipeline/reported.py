@@ -7,6 +7,7 @@ exception is known by its `__dict__`, which is kept until nothing else refers to
 from __future__ import annotations
 
 import sys
+import time
 
 from dapdbg import _runtime
 from dapdbg._base.errors import summarize
@@ -19,25 +20,51 @@ if TYPE_CHECKING:
 _MOST_COPIES = 256
 
 _stopped_for: dict[int, dict[str, Any]] = {}
-#: The latest exceptions that came from other processes.
+#: Of those, the ones that only the recorder was told of, and the ones that were uncaught.
+_unshown: set[int] = set()
+_uncaught: set[int] = set()
+#: The latest exceptions that came from other processes, and when and with which batch each came.
 _copies: dict[int, dict[str, Any]] = {}
+_arrivals: dict[int, tuple[float, int | None]] = {}
 
 
-def add(exception: BaseException) -> None:
+def key_of(exception: BaseException) -> int:
+    return id(vars(exception))
+
+
+def add(exception: BaseException, *, is_shown: bool = True, is_uncaught: bool = False) -> None:
     _forget_the_dead()
-    _stopped_for[id(vars(exception))] = vars(exception)
+    key = key_of(exception)
+    if is_shown:
+        _unshown.discard(key)
+    elif key not in _stopped_for:
+        _unshown.add(key)
+    if is_uncaught:
+        _uncaught.add(key)
+    _stopped_for[key] = vars(exception)
 
 
 def has(exception: BaseException) -> bool:
-    return id(vars(exception)) in _stopped_for or bool(registry.echoes.first(exception))
+    return key_of(exception) in _stopped_for or bool(registry.echoes.first(exception))
 
 
-def add_copy(exception: object) -> None:
+def is_unshown(exception: BaseException) -> bool:
+    """Whether it has been stopped for, but only for the recorder."""
+    return key_of(exception) in _unshown
+
+
+def was_uncaught(exception: BaseException) -> bool:
+    return key_of(exception) in _uncaught
+
+
+def add_copy(exception: object, batch: int | None = None) -> None:
     """For one that a worker has sent. Only the adapter knows whether that worker stopped for it."""
     if isinstance(exception, BaseException) and _runtime.is_observed():
-        _copies[id(vars(exception))] = vars(exception)
+        _copies[key_of(exception)] = vars(exception)
+        _arrivals[key_of(exception)] = time.time(), batch
         for key in list(_copies)[:-_MOST_COPIES]:
             _copies.pop(key, None)
+            _arrivals.pop(key, None)
 
 
 def identity(exception: BaseException) -> str:
@@ -47,10 +74,19 @@ def identity(exception: BaseException) -> str:
 
 def identity_of_original(exception: BaseException) -> str:
     """Text that has that identity in it. Empty for one that is no copy."""
-    if id(vars(exception)) in _copies:
+    if key_of(exception) in _copies:
         return summarize(exception)
     original = registry.originals.first(exception)
     return "" if original is None else identity(original)
+
+
+def trace_original(exception: BaseException) -> dict[str, Any] | None:
+    """For the recorder: how to know the earlier failure that this exception repeats, if any."""
+    if (key := key_of(exception)) in _stopped_for:
+        return {"text": identity(exception), "key": key}
+    text = identity_of_original(exception) or (has(exception) and summarize(exception))
+    arrived, batch = _arrivals.get(key, (None, None))
+    return {"text": text, "arrived": arrived, "batch": batch} if text else None
 
 
 def _forget_the_dead() -> None:
@@ -61,6 +97,9 @@ def _forget_the_dead() -> None:
         for key, count in counts.items():
             if count == unshared:
                 known.pop(key, None)
+                _unshown.discard(key)
+                _uncaught.discard(key)
+                _arrivals.pop(key, None)
 
 
 registry.on_config.add(_forget_the_dead)

@@ -97,6 +97,8 @@ batch_starts = Point()
 echoes = Point()
 #: `(exception) -> exception`: the one of another process that it stands for.
 originals = Point()
+#: `(native_id, position) -> (dict for JSON, blobs by name)`: what a recording keeps for a replay.
+replay_data = Point()
 
 #: Each fills in a position from a frame of the function at that site. See `positions.locate`.
 readers: dict[Site, Callable[[Any, Any], None]] = {}

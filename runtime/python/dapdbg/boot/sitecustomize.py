@@ -8,10 +8,11 @@ import os
 import sys
 
 _folder = os.path.dirname(os.path.abspath(__file__))
+_is_supported = sys.version_info >= (3, 10) and sys.implementation.name == "cpython"
 
-if "DAPDBG_LINK" not in os.environ:
+if "DAPDBG_LINK" not in os.environ and not (_is_supported and os.getenv("DAPDBG_RECORD")):
     pass
-elif sys.version_info < (3, 10) or sys.implementation.name != "cpython":
+elif not _is_supported:
     _why = sys.executable + " is not supported: it is Python " + sys.version.split()[0]
     _why += ", and dapdbg needs CPython 3.10 to 3.15."
     if os.environ.pop("DAPDBG_ROOT", None):

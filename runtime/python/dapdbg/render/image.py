@@ -81,6 +81,25 @@ def to_image(value: object, layout: str | None = None, first: int = 0) -> dict[s
     }
 
 
+def export(value: object, most_bytes: int) -> tuple[dict[str, Any], bytes] | None:
+    """An array's description and data, as a recording holds them. None if it is too large.
+
+    Raises ImageError.
+    """
+    source = _source_of(value)
+    # NumPy lacks bfloat16 and the like, whose values all fit a float32.
+    is_plain = source.dtype.rstrip("0123456789") in ("bool", "int", "uint", "float")
+    dtype = _numpy().dtype(source.dtype if is_plain else "float32").newbyteorder("<")
+    if not source.shape or not 0 < math.prod(source.shape) * dtype.itemsize <= most_bytes:
+        return None
+    values = source.read((slice(0, source.shape[0]),))
+    if dtype.kind in "iu" and abs(values).max() >= 2**53:
+        return None  # They were read as doubles, which have rounded them.
+    layout = "CHW" if source.channels_first else "HWC"
+    described = {"dtype": dtype.name, "shape": list(source.shape), "layout": layout}
+    return described, values.astype(dtype).tobytes()
+
+
 def _scan(source: _Source, tiles: _Tiles) -> dict[str, object]:
     """The statistics of the whole value, or of an even sample if that takes too long."""
     np = _numpy()

@@ -76,10 +76,9 @@ def _patch_hook(integration: Integration, name: str, hook: object) -> None:
 def _report(exception: object, caller: FrameType | None) -> None:
     """Stops for an exception, unless it has been stopped for."""
     if isinstance(exception, BaseException) and _runtime.filter_matches("uncaught", exception):
-        from dapdbg._pipeline import failures, reported
+        from dapdbg._pipeline import failures
 
-        if not reported.has(exception):
-            failures.stop("uncaught", exception, caller)
+        failures.report_uncaught(exception, caller)
 
 
 def _on_main_failure(arguments: Arguments, _keywords: object) -> None:

@@ -220,7 +220,9 @@ def _on_started(arguments: _runtime.Arguments, _keywords: object, outcome: objec
 
 
 def _on_reraised(_arguments: object, _keywords: object, error: BaseException) -> None:
-    reported.add_copy(error)  # Its message has the worker's traceback.
+    # Its message has the worker's traceback. The iterator has counted its batch by now.
+    received = getattr(local(sys._getframe(1), "self"), "_rcvd_idx", None)
+    reported.add_copy(error, received and received - 1)
 
 
 # In a worker.

@@ -1,0 +1,16 @@
+add_library(dapdbg_recorder STATIC
+            assemble.cpp
+            capture.cpp
+            collector.cpp
+            host.cpp
+            ledger.cpp
+            mask.cpp
+            members.cpp
+            output.cpp
+            recorder.cpp
+            report.cpp
+            snapshot.cpp
+            stalls.cpp
+            survey.cpp)
+target_link_libraries(dapdbg_recorder PUBLIC dapdbg_core dapdbg_os dapdbg_protocol_recording
+                                      PRIVATE Threads::Threads)

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "adapter/core/types.hpp"
+#include "protocol/framing/text.hpp"
+#include "protocol/recording/recording.hpp"
+
+namespace dapdbg::recorder {
+
+/// How to know the earlier failure that an exception repeats, such as a worker's in its parent.
+struct Original {
+  std::string text;                   ///< Has its `Failure::identity` in it.
+  std::optional<std::int64_t> key;    ///< If it is the same object, its `Facts::key`.
+  std::optional<std::int64_t> batch;  ///< The batch that it took the place of.
+  std::optional<double> arrived;      ///< When the copy came.
+  DAPDBG_FIELDS(text, key, batch, arrived);
+};
+
+/// What is known of a failure with no question asked. See `_pipeline/facts.py`.
+struct Facts {
+  std::string type;
+  std::int64_t key = 0;
+  recording::Frame frame;
+  std::vector<recording::Variable> pipeline;
+  bool ends_process = false;
+  /// It may only be the news that another process has died, or does not answer.
+  bool blames_others = false;
+  std::vector<Original> originals;
+  DAPDBG_FIELDS(type, key, frame, pipeline, ends_process, blames_others, originals);
+};
+
+/// One thread in depth. See `_inspector/capture.py`.
+struct Capture {
+  recording::Thread thread;
+  std::optional<recording::Exception> exception;
+  std::vector<recording::Source> sources;
+  std::vector<std::string> notes;
+  recording::RawJson replay;
+  std::vector<std::string> environment;  ///< Only to be masked.
+  DAPDBG_FIELDS(thread, exception, sources, notes, replay, environment);
+
+  std::int32_t pid = 0;
+  std::map<std::string, std::string> blobs;
+  std::size_t bytes = 0;
+};
+
+/// The whole job at one moment, with no variables.
+struct Survey {
+  std::vector<recording::Process> processes;
+  recording::Memory memory;
+  std::string python;
+  std::vector<recording::Version> versions;
+  std::vector<std::string> user_files;
+  std::vector<std::string> notes;
+};
+
+/// Anything that a recording can be made for, with all that was learned of it in time.
+struct Failure {
+  recording::Cause cause;
+  Facts facts;
+  std::string identity;
+
+  core::ProcessId process{};
+  std::vector<core::ProcessId> ancestors;
+  double joined = 0;  ///< When its process did.
+  /// Its process as it was last seen, for when the survey came too late.
+  recording::Process last_seen;
+  /// The top-level process's, and where that was started.
+  std::vector<std::string> command;
+  std::string folder;
+
+  /// False for a process that has died, where its parent may well have meant it to.
+  bool is_certain = true;
+  /// When its thread went on, or its stall ended. Zero until then.
+  double released = 0;
+  std::vector<Capture> captures;
+  std::shared_ptr<const Survey> survey;
+
+  [[nodiscard]] bool is(std::string_view kind) const { return cause.kind == kind; }
+};
+
+/// The value in a row of a pipeline's position, or nothing.
+inline std::string value_of(const std::vector<recording::Variable>& rows, std::string_view name) {
+  const auto row = std::ranges::find(rows, name, &recording::Variable::name);
+  return row != rows.end() ? row->value : "";
+}
+
+inline std::optional<std::int64_t> batch_of(const Failure& failure) {
+  return framing::parse_number<std::int64_t>(value_of(failure.facts.pipeline, "batch"));
+}
+
+}  // namespace dapdbg::recorder

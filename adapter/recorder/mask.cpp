@@ -1,0 +1,315 @@
+#include "adapter/recorder/mask.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "protocol/framing/secrets.hpp"
+#include "protocol/framing/text.hpp"
+#include "protocol/recording/zip.hpp"
+
+namespace dapdbg::recorder {
+namespace {
+
+using framing::is_secret_name;
+constexpr std::size_t kEnd = std::string_view::npos;
+
+/// A shorter value is masked where it has its name. Elsewhere it is likelier to be a mere word.
+constexpr std::size_t kShortestKnown = 8;
+constexpr std::size_t kMostSecrets = 1000;
+/// What ends a value that was too long to show.
+constexpr std::string_view kEllipsis = "…";
+
+bool is_quote(char each) { return each == '\'' || each == '"'; }
+
+bool is_in_name(char each) {
+  return std::isalnum(static_cast<unsigned char>(each)) != 0 || each == '_' || each == '-';
+}
+
+bool is_secret_flag(std::string_view word) {
+  return word.starts_with('-') && word.find('=') == kEnd && is_secret_name(word);
+}
+
+/// The text of a string or bytes as Python shows it, as far as it is shown. Empty for all else.
+std::string_view unquote(std::string_view shown) {
+  if (shown.starts_with('b')) shown.remove_prefix(1);
+  if (shown.empty() || !is_quote(shown.front())) return {};
+  shown = shown.substr(0, std::min(shown.find(kEllipsis), shown.find(shown.front(), 1)));
+  return shown.substr(1);
+}
+
+std::size_t skip_spaces(std::string_view text, std::size_t at) {
+  return std::min(text.find_first_not_of(" \t", at), text.size());
+}
+
+/// `at` is a quote. A literal that was cut short ends at its ellipsis.
+std::size_t end_of_literal(std::string_view text, std::size_t at) {
+  const std::string triple(3, text[at]);
+  if (text.substr(at).starts_with(triple))
+    return std::min(text.find(triple, at + 3), text.size() - 3) + 3;
+  for (std::size_t next = at + 1; next < text.size(); next += text[next] == '\\' ? 2 : 1) {
+    if (text[next] == text[at]) return next + 1;
+    if (text[next] == '\n') return next;
+    if (text.substr(next).starts_with(kEllipsis)) return next + kEllipsis.size();
+  }
+  return text.size();
+}
+
+/// Where the literal at `at` has its quote, which a letter such as `b` may come before.
+std::size_t quote_of(std::string_view text, std::size_t at) {
+  if (at < text.size() && std::string_view("bru").find(text[at]) != kEnd) ++at;
+  return at < text.size() && is_quote(text[at]) ? at : kEnd;
+}
+
+/// A literal, or a word with any brackets that it opens.
+std::size_t end_of_value(std::string_view text, std::size_t at) {
+  if (const std::size_t quote = quote_of(text, at); quote != kEnd) return end_of_literal(text, quote);
+  for (const std::string_view scheme : {"Bearer ", "Basic "}) {
+    if (text.substr(at).starts_with(scheme)) at += scheme.size();
+  }
+  for (int depth = 0; at < text.size() && text[at] != '\n';) {
+    const auto is_one_of = [&](std::string_view set) { return set.find(text[at]) != kEnd; };
+    if (depth == 0 && is_one_of(" \t,;&)]}>'\"")) break;
+    depth += is_one_of("([{<") ? 1 : 0;
+    depth -= is_one_of(")]}>") ? 1 : 0;
+    at = is_quote(text[at]) ? end_of_literal(text, at) : at + 1;
+  }
+  return at;
+}
+
+/// Where the value of the name from `begin` to `end` starts, if it has one: after `=` or `:`, or as
+/// the next word of a flag or the second of a pair.
+std::size_t start_of_value(std::string_view text, std::size_t begin, std::size_t end) {
+  const bool is_quoted = end < text.size() && is_quote(text[end]);
+  const bool is_flag = text.substr(begin).starts_with("--");
+  std::size_t at = end + (is_quoted ? 1 : 0);
+  if (is_quoted && text.substr(at).starts_with(']')) ++at;
+  at = skip_spaces(text, at);
+  const std::string_view rest = text.substr(at);
+  if (rest.starts_with("==") || rest.starts_with("::")) return kEnd;
+  if (rest.starts_with(": str = ")) return at + rest.find('=') + 2;
+  const std::string_view before = text.substr(0, begin > 0 ? begin - 1 : 0);
+  const bool is_pair = is_quoted && (is_flag || before.ends_with('(') || before.ends_with("(b"));
+  if (rest.starts_with('=') || rest.starts_with(':') || (is_pair && rest.starts_with(',')))
+    return skip_spaces(text, at + 1);
+  return is_flag && !is_quoted && at > end && !rest.starts_with('-') ? at : kEnd;
+}
+
+template <typename Visit>
+void for_each_text(recording::Exception& exception, const Visit& visit) {
+  visit(exception.message, false);
+  visit(exception.traceback, true);
+  for (recording::Exception& inner : exception.inner) for_each_text(inner, visit);
+}
+
+/// Calls `visit(text, is_code)` for the free text, and `visit_rows` for each list of variables.
+template <typename Visit, typename VisitRows>
+void for_each_part(recording::Recording& whole, const Visit& visit, const VisitRows& visit_rows) {
+  visit(whole.cause.summary, false);
+  if (whole.cause.exception) for_each_text(*whole.cause.exception, visit);
+  for (auto* list : {&whole.survived, &whole.later}) {
+    for (recording::Survived& each : *list) {
+      visit(each.summary, false);
+      visit(each.sample, false);
+    }
+  }
+  for (std::string& note : whole.notes) visit(note, false);
+  for (const recording::Source& source : whole.sources) visit(whole.blobs[source.blob], true);
+  for (recording::Process& process : whole.processes) {
+    for (recording::Batch& batch : process.recent_batches) {
+      for (std::string& sample : batch.samples) visit(sample, false);
+    }
+    for (recording::Thread& thread : process.threads) {
+      visit(thread.awaits, false);
+      visit_rows(thread.pipeline);
+      for (recording::Frame& frame : thread.frames) {
+        visit(frame.code, true);
+        for (recording::Scope& scope : frame.scopes) visit_rows(scope.variables);
+      }
+    }
+  }
+}
+
+template <typename Visit>
+void for_each_row(std::vector<recording::Variable>& rows, const Visit& visit) {
+  for (recording::Variable& row : rows) {
+    visit(row);
+    for_each_row(row.children, visit);
+  }
+}
+
+/// Also where only its start is shown. With `only_alone`, only where it is all of a literal.
+void replace_all(std::string& text, std::string_view value, std::string_view with, bool only_alone) {
+  const std::string_view start = value.substr(0, kShortestKnown);
+  for (std::size_t at = text.find(start); at != kEnd; at = text.find(start, at + 1)) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    const auto size = static_cast<std::size_t>(std::ranges::mismatch(value, rest).in2 - rest.begin());
+    const bool is_cut = rest.substr(size).starts_with(kEllipsis);
+    const bool is_alone =
+        at > 0 && is_quote(text[at - 1]) && (is_cut || rest.substr(size).starts_with(text[at - 1]));
+    if ((size < value.size() && !is_cut) || (only_alone && !is_alone)) continue;
+    text.replace(at, size, with);
+    at += with.size() - 1;
+  }
+}
+
+}  // namespace
+
+void Mask::add_environment(const std::vector<std::string>& variables) {
+  for (const std::string& each : variables) {
+    const std::size_t equals = each.find('=');
+    if (equals == kEnd) continue;
+    std::pair<const std::string, std::string> entry(each.substr(0, equals), each.substr(equals + 1));
+    const auto [first, last] = environment_.equal_range(entry.first);
+    if (std::find(first, last, entry) != last) continue;
+    if (is_secret_name(entry.first)) learn(entry.second);
+    std::string scratch = entry.second;
+    mask_url_passwords(scratch);  // To learn them.
+    environment_.insert(std::move(entry));
+  }
+}
+
+void Mask::apply(recording::Recording& recording) {
+  for (recording::Source& source : recording.sources)
+    source.checksum = recording::checksum_of(recording.blobs[source.blob]);
+  mask_by_names(recording);
+  const auto from_row = [&](recording::Variable& row) {
+    remove_known(row.value, true);
+    remove_known(row.name, false);
+    remove_known(row.expression, false);
+  };
+  for_each_part(
+      recording, [&](std::string& text, bool) { remove_known(text, false); },
+      [&](auto& rows) { for_each_row(rows, from_row); });
+  for (std::string& word : recording.command) remove_known(word, false);
+  remove_known(recording.replay.text, false);
+}
+
+void Mask::mask_by_names(recording::Recording& recording) {
+  mask_command(recording.command);
+  std::set<std::string> arrays;
+  const auto list_array = [&](const recording::Variable& row) {
+    if (row.array) arrays.insert(row.array->blob);
+  };
+  for_each_part(
+      recording,
+      [&](std::string& text, bool is_code) {
+        mask_named_values(text, is_code ? Language::kCode : Language::kText);
+      },
+      [&](auto& rows) {
+        mask_rows(rows);
+        for_each_row(rows, list_array);
+      });
+  std::erase_if(recording.blobs, [&](const auto& blob) {
+    return blob.first.find("arrays/") != kEnd && !arrays.contains(blob.first);
+  });
+}
+
+/// `is_secret` is for the children of a secret, which are only learned from.
+void Mask::mask_rows(std::vector<recording::Variable>& rows, bool is_secret) {
+  bool is_next_secret = false;
+  for (recording::Variable& row : rows) {
+    const std::string_view key = unquote(row.name);
+    const std::string_view name = key.empty() ? row.name : key;
+    const std::string text(unquote(row.value));
+    // It helps to know that a token is missing, and it tells nothing.
+    const bool is_blank = row.value == "None" || row.value == "''" || row.type == "bool";
+    const bool is_hidden = !is_blank && (is_secret || is_next_secret || is_secret_name(name));
+    const bool is_listed = !is_blank && is_from_environment(name, text);
+    is_next_secret = is_secret_flag(text) ||
+                     (rows.size() == 2 && row.name == "0" && (is_secret_name(text) || environment_.contains(text)));
+    mask_rows(row.children, is_hidden);
+    if (is_hidden) learn(text);
+    if (is_hidden || is_listed) {
+      row = {.name = std::move(row.name), .value = std::string(kPlaceholder), .type = std::move(row.type),
+             .masked = true};
+    } else {
+      mask_named_values(row.value, Language::kText);
+    }
+  }
+}
+
+void Mask::mask_command(std::vector<std::string>& words) {
+  bool is_next_secret = false;
+  for (std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    const std::string_view name = std::string_view(word).substr(0, equals);
+    const bool is_assignment = equals != kEnd && name.find(' ') == kEnd && is_secret_name(name);
+    const bool is_value = std::exchange(is_next_secret, is_secret_flag(word)) && !word.starts_with("--");
+    if (is_value || is_assignment) {
+      const std::size_t start = is_value ? 0 : equals + 1;
+      learn(std::string_view(word).substr(start));
+      word.replace(start, kEnd, kPlaceholder);
+    } else {
+      mask_named_values(word, Language::kText);
+    }
+  }
+}
+
+void Mask::mask_named_values(std::string& text, Language language) {
+  for (std::size_t end = 0; end < text.size();) {
+    const std::size_t begin = end;
+    while (end < text.size() && is_in_name(text[end])) ++end;
+    const std::size_t start = end > begin ? start_of_value(text, begin, end) : kEnd;
+    end = std::max(end, begin + 1);
+    if (start >= text.size()) continue;
+    const std::string_view name = std::string_view(text).substr(begin, end - begin);
+    const bool is_secret = is_secret_name(name);
+    const bool is_literal = quote_of(text, start) != kEnd;
+    const bool is_code = language == Language::kCode;
+    if (is_code ? !is_secret || !is_literal : !is_secret && !environment_.contains(name)) continue;
+
+    const std::string value = text.substr(start, end_of_value(text, start) - start);
+    const std::string_view inner = is_literal ? unquote(value) : value;
+    if (value.empty() || value == "None" || value == "''" || value == "\"\"") continue;
+    if (!is_secret && !is_from_environment(name, inner)) continue;
+    if (is_secret && is_literal) learn(inner);
+    // The lines of a source keep their numbers.
+    const std::string breaks(static_cast<std::size_t>(std::ranges::count(value, '\n')), '\n');
+    const std::string quote = is_literal ? text.substr(quote_of(text, start), 1) : "";
+    const std::string hidden = quote + std::string(kPlaceholder) + quote + breaks;
+    text.replace(start, value.size(), hidden);
+    end = start + hidden.size();
+  }
+  mask_url_passwords(text);
+}
+
+/// As in `postgres://user:password@host`.
+void Mask::mask_url_passwords(std::string& text) {
+  constexpr std::string_view kAfterScheme = "://";
+  for (std::size_t at = text.find(kAfterScheme); at != kEnd; at = text.find(kAfterScheme, at)) {
+    at += kAfterScheme.size();
+    const std::string_view authority =
+        std::string_view(text).substr(at, text.find_first_of("/ \t\n'\"", at) - at);
+    const std::size_t colon = authority.find(':');
+    const std::size_t end = std::min(authority.rfind('@'), authority.find(kEllipsis));
+    if (end == kEnd || colon >= end || authority[colon + 1] == '{') continue;
+    learn(authority.substr(colon + 1, end - colon - 1));
+    text.replace(at + colon + 1, end - colon - 1, kPlaceholder);
+  }
+}
+
+void Mask::learn(std::string_view secret) {
+  if (secret.size() >= kShortestKnown && secret != kPlaceholder && secrets_.size() < kMostSecrets)
+    secrets_.emplace(secret);
+}
+
+void Mask::remove_known(std::string& text, bool with_environment) const {
+  if (text.size() < kShortestKnown) return;
+  // Backwards, so that a secret comes before any that is only its start.
+  for (auto each = secrets_.rbegin(); each != secrets_.rend(); ++each)
+    replace_all(text, *each, kPlaceholder, false);
+  if (!with_environment || text.find_first_of("'\"") == kEnd) return;
+  for (const auto& [name, value] : environment_) {
+    if (value.size() >= kShortestKnown) replace_all(text, value, "<$" + name + ">", true);
+  }
+}
+
+/// `value` may be only the start of it.
+bool Mask::is_from_environment(std::string_view name, std::string_view value) const {
+  const auto [first, last] = environment_.equal_range(name);
+  value = value.substr(0, std::min(value.find(kEllipsis), value.find('\\')));
+  return !value.empty() &&
+         std::any_of(first, last, [&](const auto& each) { return each.second.starts_with(value); });
+}
+
+}  // namespace dapdbg::recorder

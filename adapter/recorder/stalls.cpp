@@ -1,0 +1,95 @@
+#include "adapter/recorder/stalls.hpp"
+
+#include "adapter/core/broadcast.hpp"
+#include "protocol/link/journal.hpp"
+
+namespace dapdbg::recorder {
+namespace {
+
+using namespace std::chrono_literals;
+namespace journal = link::journal;
+
+constexpr double kNanoseconds = 1e9;
+constexpr int kChecksPerLimit = 8;
+constexpr std::chrono::milliseconds kLongestInterval = 5s;
+
+/// These two last for as long as whoever takes their result is busy.
+bool may_last(journal::Kind kind) { return kind == journal::Kind::kSend || kind == journal::Kind::kPin; }
+
+std::size_t digest_of(const std::vector<link::ThreadStack>& threads) {
+  std::string text;
+  for (const link::ThreadStack& thread : threads) {
+    for (const link::SampledFrame& frame : thread.frames) text += frame.function + std::to_string(frame.line);
+  }
+  return std::hash<std::string>()(text);
+}
+
+}  // namespace
+
+StallWatch::StallWatch(core::Job& job, double seconds, Callbacks callbacks)
+    : job_(job),
+      limit_(static_cast<std::int64_t>(seconds * kNanoseconds)),
+      callbacks_(std::move(callbacks)),
+      last_stop_(journal::now()),
+      last_movement_(last_stop_) {
+  check();
+}
+
+void StallWatch::check() {
+  const std::chrono::nanoseconds share(limit_ / kChecksPerLimit);
+  const auto interval = std::min(std::chrono::ceil<std::chrono::milliseconds>(share), kLongestInterval);
+  timer_ = job_.after(interval, [this] { check(); });
+
+  const std::int64_t now = journal::now();
+  if (job_.is_stopped() || job_.processes().all().empty()) {
+    last_stop_ = now;
+    return;
+  }
+  // A stall that a stop has interrupted is the same stall afterwards.
+  if (is_stalled_) last_stop_ = 0;
+  const std::optional<Stall> stall = find_stall(now);
+  if (now - last_movement_ > std::chrono::nanoseconds(interval).count()) sample_stacks();
+  if (std::exchange(is_stalled_, stall.has_value()) == stall.has_value()) return;
+  stall ? callbacks_.stalled(*stall) : callbacks_.moved();
+}
+
+std::optional<StallWatch::Stall> StallWatch::find_stall(std::int64_t now) {
+  std::optional<ThreadRef> suspect;
+  std::pair<bool, std::int64_t> best;  // One that works comes before one that waits.
+  for (const auto& [id, process] : job_.processes().all()) {
+    const core::Journals::Shared shared = job_.journals().find(id);
+    if (!shared) continue;
+    const journal::Summary summary = journal::summarize(*shared, 0);
+    last_movement_ = std::max(last_movement_, summary.progress);
+    for (const journal::ThreadSummary& thread : summary.threads) {
+      const std::int64_t idle = now - std::max(thread.progress, last_stop_);
+      if (thread.open.empty() || may_last(thread.open.back().kind) || idle < limit_) continue;
+      const std::pair rank(thread.open.back().kind != journal::Kind::kWait, idle);
+      if (rank < best) continue;
+      best = rank;
+      suspect = {process.hello.pid, thread.thread};
+    }
+  }
+  const std::int64_t idle = suspect ? best.second : now - std::max(last_movement_, last_stop_);
+  if (idle < limit_) return std::nullopt;
+  return Stall{static_cast<double>(idle) / kNanoseconds, suspect};
+}
+
+/// A launcher polls, and is now and then seen at it. So one unusual sample is no movement.
+void StallWatch::sample_stacks() {
+  if (std::exchange(is_sampling_, true)) return;
+  core::broadcast(job_, job_.processes().places(), link::StackDumpQuery{}, 5s, [this](auto responses) {
+    is_sampling_ = false;
+    std::map<core::ProcessId, Stacks> earlier = std::exchange(stacks_, {});
+    for (const auto& each : responses) {
+      const std::size_t digest = each.reply() != nullptr ? digest_of(each.reply()->items) : 0;
+      Stacks& stacks = stacks_[each.place.process] = earlier[each.place.process];
+      stacks.unusual_samples = digest == stacks.usual ? 0 : stacks.unusual_samples + 1;
+      if (stacks.unusual_samples < 2) continue;
+      stacks = {.usual = digest};
+      last_movement_ = journal::now();
+    }
+  });
+}
+
+}  // namespace dapdbg::recorder

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "adapter/core/job.hpp"
+#include "adapter/recorder/survey.hpp"
+
+namespace dapdbg::recorder {
+
+/// Notices a job that is stuck. That is so when one sample, batch, task or wait for a batch has
+/// lasted for the limit, or when for that long none has begun or ended and no stack has changed.
+/// Time that the job spends at a stop does not count.
+class StallWatch {
+ public:
+  struct Stall {
+    double seconds = 0;
+    std::optional<ThreadRef> suspect;
+  };
+  struct Callbacks {
+    std::function<void(const Stall&)> stalled;
+    std::function<void()> moved;  ///< After a stall.
+  };
+
+  StallWatch(core::Job& job, double seconds, Callbacks callbacks);
+
+ private:
+  struct Stacks {
+    std::size_t usual = 0;  ///< A digest.
+    int unusual_samples = 0;
+  };
+
+  void check();
+  [[nodiscard]] std::optional<Stall> find_stall(std::int64_t now);
+  void sample_stacks();
+
+  core::Job& job_;
+  std::int64_t limit_;  ///< This and the times are as in the journal.
+  Callbacks callbacks_;
+  std::int64_t last_stop_;
+  std::int64_t last_movement_;
+  std::map<core::ProcessId, Stacks> stacks_;
+  bool is_sampling_ = false;
+  bool is_stalled_ = false;
+  core::Timer timer_;
+};
+
+}  // namespace dapdbg::recorder
