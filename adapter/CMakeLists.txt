@@ -41,6 +41,7 @@ add_library(dapdbg_launch STATIC
             launch/command.cpp
             launch/env_file.cpp
             launch/program.cpp
+            launch/running_job.cpp
             launch/shell_words.cpp
             launch/target.cpp)
 target_link_libraries(dapdbg_launch PUBLIC dapdbg_os PRIVATE dapdbg_inject)

@@ -83,6 +83,7 @@ set(common_sources
     cpython/intercepts/patches.cpp
     cpython/module/bindings.cpp
     cpython/module/blocking.cpp
+    cpython/module/bookmarks.cpp
     cpython/module/membership.cpp)
 set(monitoring_sources cpython/hooks/monitoring/monitoring.cpp)
 set(tracing_sources

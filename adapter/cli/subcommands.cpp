@@ -15,6 +15,7 @@ constexpr std::array kSubcommands{
     Subcommand{"attach", "dapdbg.terminal.attach", "debug a job that listens, in this terminal"},
     Subcommand{"show", nullptr, "print what a recording says of a failure", show},
     Subcommand{"open", "dapdbg.terminal.recording", "debug a recording, in this terminal"},
+    Subcommand{"replay", "dapdbg.terminal.replay", "run a recorded failure again, and stop there"},
     Subcommand{"stacks", "dapdbg.terminal.stacks", "print every thread's stack"},
     Subcommand{"top", "dapdbg.terminal.top", "show which threads take the GIL"},
     Subcommand{"snapshot", "dapdbg.terminal.snapshot", "record a running job as it is now"},

@@ -10,6 +10,7 @@
 #include "adapter/launch/command.hpp"
 #include "adapter/postmortem/postmortem.hpp"
 #include "adapter/postmortem/report.hpp"
+#include "adapter/launch/running_job.hpp"
 #include "protocol/framing/text.hpp"
 
 namespace dapdbg::dap {
@@ -252,6 +253,10 @@ void Debuggee::attach_to_process(const Request& request) {
     throw core::Error("pid " + number +
                       " belongs to another user. Run `sudo dapdbg --listen 5678 --pid " + number +
                       "`, and attach to that port");
+  }
+  if (auto adapter = is_attached_ ? std::nullopt : launch::connect_to_adapter_of(pid)) {
+    session_.relay_to(std::move(*adapter), request);
+    return;
   }
   take_job(read_settings(attributes));
   for (const std::string& warning : unhonoured_attributes(attributes)) {

@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 
+from dapdbg.client.connections import connect_to_pid
 from dapdbg.client.dap import Client, Json
 from dapdbg.client.exits import reporting_errors
 from dapdbg.client.screen import Screen, Style
@@ -18,12 +19,16 @@ from .prompt import Prompt
 @reporting_errors
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
-        "dapdbg attach", description="Debug a job that was started with --listen."
+        "dapdbg attach", description="Debug a job that listens, or that is being recorded."
     )
-    parser.add_argument("address", metavar="[HOST:]PORT")
+    job = parser.add_mutually_exclusive_group(required=True)
+    job.add_argument("address", nargs="?", metavar="[HOST:]PORT")
+    job.add_argument("--pid", type=int, help="a process of a job that has no port")
     flags.add_to(parser)
     options = parser.parse_args(arguments)
-    return run(Client.connect(options.address), {"token": os.environ.get("DAPDBG_TOKEN")}, options)
+    is_by_port = options.pid is None
+    client = Client.connect(options.address) if is_by_port else connect_to_pid(options.pid)
+    return run(client, {"token": os.environ.get("DAPDBG_TOKEN")}, options)
 
 
 def run(client: Client, configuration: Json, options: argparse.Namespace) -> int:

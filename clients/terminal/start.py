@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 
+from dapdbg._base.process import ADAPTER
 from dapdbg.client.connections import start_adapter
 from dapdbg.client.dap import Client, Json
 from dapdbg.client.exits import reporting_errors
@@ -32,6 +33,13 @@ def main(arguments: list[str]) -> int:
     return attach.run(_start_adapter(options, None), configuration, options)
 
 
+def run_command(command: list[str], chosen: argparse.Namespace, configuration: Json) -> int:
+    """For a subcommand that starts a job. `chosen` has the flags of flags.py."""
+    options = _parse([f"--adapter={ADAPTER}", f"--command={command[0]}"])
+    vars(options).update(vars(chosen), argument=command[1:])
+    return _launch(options, configuration)
+
+
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("dapdbg")
     for name in ("adapter", "log-to", "pid", "command", *_TARGETS):
@@ -53,13 +61,14 @@ def _launch(options: argparse.Namespace, configuration: Json) -> int:
     client = _start_adapter(options, program)
     script = os.path.abspath(options.program) if options.program else _script_in(options.argument)
     debugger = Debugger(client, Screen(sys.stdout), owns_job=True, script=script)
-    configuration |= {name: getattr(options, name) for name in _TARGETS}
-    configuration |= {
+    configuration = {
+        **{name: getattr(options, name) for name in _TARGETS},
         "command": options.command and [options.command],
         "cwd": ".",
         "console": "integratedTerminal",
         "justMyCode": options.just_my_code,
         "stopOnEntry": not flags.ask_for_a_stop(options),
+        **configuration,
     }
     try:
         if debugger.open("launch", configuration, give_up=program.has_ended):

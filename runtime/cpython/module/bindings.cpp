@@ -14,6 +14,7 @@
 #include "runtime/cpython/intercepts/journal_module.hpp"
 #include "runtime/cpython/intercepts/patches.hpp"
 #include "runtime/cpython/module/blocking.hpp"
+#include "runtime/cpython/module/bookmarks.hpp"
 #include "runtime/cpython/module/membership.hpp"
 #include "runtime/cpython/state/code_info.hpp"
 #include "runtime/cpython/state/exception_filters.hpp"
@@ -266,6 +267,7 @@ void bind(py::module_& module) {
       PyModule_AddFunctions(module.ptr(), patches::functions()) != 0) {
     throw py::error_already_set();
   }
+  if (!bookmarks::add_to(module.ptr())) throw py::error_already_set();
   bind_session(module);
   bind_threads(module);
   bind_code(module);

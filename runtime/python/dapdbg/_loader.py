@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
 _RUNTIME = "dapdbg._runtime"
 #: Programs of their own, which are loaded in the ordinary way.
-_CLIENTS = ("client", "mcp", "notebook", "profiler", "terminal")
+_CLIENTS = ("client", "mcp", "notebook", "profiler", "replay", "terminal")
 _ORDINARY = {_RUNTIME, "dapdbg.__main__", "dapdbg._doctor", *(f"dapdbg.{it}" for it in _CLIENTS)}
 
 _modules: dict[str, ModuleType] = {"dapdbg": sys.modules["dapdbg"]}

@@ -377,3 +377,25 @@ def read_slot(frame: FrameType, index: int, unbound: object, /) -> Any:
 
 def write_slot(frame: FrameType, index: int, value: object, /) -> None:
     """Before 3.13 only."""
+
+def read_memory(address: int, size: int, /) -> bytes:
+    """Raises OSError where a load would fault."""
+
+@final
+class Bookmarker:
+    """Writes a bookmark at each call, to each of its slots in turn. It is for one thread at a time.
+
+    `survey` is called before the first, and ever more rarely after that. It returns None, or the
+    description and the pieces of the state. A piece is an owner, which is kept alive, an address
+    and a size. In place of an address it may have the name of an attribute that is a float or None.
+    """
+
+    def __new__(
+        cls,
+        slots: memoryview,
+        survey: Callable[[], tuple[bytes, list[tuple[object, int | str, int]]] | None],
+        most_input_bytes: int,
+        /,
+    ) -> Bookmarker: ...
+    def __call__(self, given: object, number: int | Keywords, /) -> None:
+        """Takes a batch's indices and number, or else what a `before` hook takes."""

@@ -1,0 +1,1 @@
+"""What a recording keeps so that a failure can be made again, and the making of it."""
