@@ -19,6 +19,7 @@ constexpr std::array kSubcommands{
     Subcommand{"stacks", "dapdbg.terminal.stacks", "print every thread's stack"},
     Subcommand{"top", "dapdbg.terminal.top", "show which threads take the GIL"},
     Subcommand{"snapshot", "dapdbg.terminal.snapshot", "record a running job as it is now"},
+    Subcommand{"profile", "dapdbg.profiler.command", "say why a loader is slow"},
     Subcommand{"mcp", "dapdbg.mcp.start", "serve the debugger to a coding agent"},
     Subcommand{"doctor", "dapdbg._doctor", "check what works in this environment"},
 };

@@ -27,9 +27,11 @@ class Program:
     terminal's other signals are passed on.
     """
 
-    def __init__(self, arguments: list[str]) -> None:
+    def __init__(self, arguments: list[str], *, shares_input: bool = False) -> None:
         #: These go round the adapter, because JSON cannot carry bytes that are not UTF-8.
         self._arguments = arguments
+        # Input that is not a terminal otherwise holds the debugger's commands.
+        self._shares_input = shares_input or sys.stdin.isatty()
         self._process: subprocess.Popen[bytes] | None = None
         # What is ignored, as under nohup, stays ignored.
         self._passed_on = [each for each in _PASSED_ON if signal.getsignal(each) != signal.SIG_IGN]
@@ -44,8 +46,7 @@ class Program:
             self._process = subprocess.Popen(
                 request["args"] + self._arguments,
                 env={name: value for name, value in environment.items() if value is not None},
-                # Input that is not a terminal holds the debugger's commands.
-                stdin=None if sys.stdin.isatty() else subprocess.DEVNULL,
+                stdin=None if self._shares_input else subprocess.DEVNULL,
                 start_new_session=True,
             )
         except OSError as error:
@@ -56,18 +57,22 @@ class Program:
         return self._process is not None and self._process.poll() is not None
 
     def kill(self) -> None:
-        self._send(signal.SIGKILL)
+        self.send(signal.SIGKILL)
 
     def wait(self) -> int:
         """Its exit status, as a shell gives it. From now on Ctrl-C is the program's too."""
         if self._process is None:
             return 1
-        for number in (signal.SIGINT, *self._passed_on):
-            signal.signal(number, lambda received, _: self._send(received))
+        self.pass_on_signals()
         status = self._process.wait()
         return status if status >= 0 else 128 - status
 
-    def _send(self, number: int) -> None:
+    def pass_on_signals(self) -> None:
+        """From now on none of them interrupts us, Ctrl-C included."""
+        for number in (signal.SIGINT, *self._passed_on):
+            signal.signal(number, lambda received, _: self.send(received))
+
+    def send(self, number: int) -> None:
         try:
             if self._process is not None and self._process.returncode is None:
                 os.killpg(self._process.pid, number)
@@ -75,12 +80,12 @@ class Program:
             pass
 
     def _pass_on(self, number: int, _: FrameType | None) -> None:
-        self._send(number)
+        self.send(number)
         if number != signal.SIGWINCH:
             raise ToldToEnd
 
     def _suspend(self, _number: int, _frame: FrameType | None) -> None:
         # Not SIGTSTP: the kernel drops that for a process group with no terminal.
-        self._send(signal.SIGSTOP)
+        self.send(signal.SIGSTOP)
         os.kill(os.getpid(), signal.SIGSTOP)
-        self._send(signal.SIGCONT)
+        self.send(signal.SIGCONT)

@@ -21,6 +21,7 @@ Cause = Literal[
     "startup",
     "gil",
     "workers",
+    "prefetch",
     "threads",
     "straggler",
     "leak",

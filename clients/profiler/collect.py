@@ -1,0 +1,172 @@
+"""Takes a profile over a connection to an adapter.
+
+Each of these reads the client's events, so the connection must be its own.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent import futures
+
+from dapdbg.client import connections
+from dapdbg.client.dap import CLOSED, Client, Disconnected, Event, Json
+
+from . import chunks, model, report
+from .tally import Tally
+
+_MOST_NOTES = 8
+_POLL_SECONDS = 0.05
+#: Put among a client's events to end the thread that reads them.
+_STOP = Event("stop reading", {})
+
+#: Takes a category, such as `stdout`, and the text.
+OnOutput = Callable[[str, str], object]
+
+
+class Profile:
+    """Of the job that an initialized client can reach. It needs no `attach`, and stops nothing."""
+
+    def __init__(
+        self, client: Client, token: str | None = None, on_output: OnOutput | None = None
+    ) -> None:
+        #: Known only to a client that has launched the job.
+        self.exit_status: int | None = None
+        self.has_ended = False
+        self._client = client
+        self._token = token or os.environ.get("DAPDBG_TOKEN", "")
+        self._on_output = on_output
+        self._tally = Tally()
+        self._notes: list[str] = []
+        self._lock = threading.Lock()
+        self._reader = threading.Thread(target=self._read, name="profile", daemon=True)
+
+    def start(self) -> None:
+        """Returns once the job's processes are being sampled. Raises DapError."""
+        self._client.request("dapdbg/startProfile", token=self._token)
+        self._reader.start()
+
+    def wait(
+        self,
+        seconds: float | None = None,
+        batches: int | None = None,
+        give_up: Callable[[], bool] = lambda: False,
+    ) -> bool:
+        """Until the job ends, or a limit is reached. True for a limit."""
+        deadline = time.monotonic() + (seconds or float("inf"))
+        while not self.has_ended and not give_up():
+            with self._lock:
+                if time.monotonic() >= deadline or (batches and self._tally.batches >= batches):
+                    return True
+            time.sleep(_POLL_SECONDS)
+        return False
+
+    def take_live(self) -> model.Live:
+        """What has happened since the last call. A report then covers only what follows."""
+        with self._lock:
+            live = report.live_of(self._tally)
+            self._tally = self._tally.continued()
+        return live
+
+    def stop(self) -> model.Report:
+        """The job runs on."""
+        try:
+            # Each process sends its last chunk first.
+            futures.wait([self._client.send("dapdbg/stopProfile")], timeout=10)
+        finally:
+            self._client.events.put(_STOP)
+        self._reader.join()
+        made = report.report_of(self._tally)
+        made.notes += self._notes
+        made.exit_status = self.exit_status
+        return made
+
+    def _read(self) -> None:
+        try:
+            while (event := self._client.events.get()) is not _STOP and event is not CLOSED:
+                self._handle(event.name, event.body)
+        finally:
+            self.has_ended = True
+
+    def _handle(self, name: str, body: Json) -> None:
+        if name == "dapdbg/profileChunk":
+            chunk = chunks.parse(body)
+            with self._lock:
+                self._tally.add(chunk)
+        elif name == "dapdbg/profileEnded":
+            self.has_ended = True
+        elif name == "exited":
+            self.exit_status = body["exitCode"]
+        elif name == "stopped":  # Only a client that has launched or attached hears of one.
+            self._client.send("continue", threadId=body["threadId"])
+        elif name == "output" and body.get("category") in ("console", "important"):
+            if len(self._notes) < _MOST_NOTES:
+                self._notes.append(body["output"].strip().removeprefix("dapdbg: "))
+        elif name == "output" and self._on_output is not None:
+            self._on_output(body.get("category", "stdout"), body["output"])
+
+
+def open_job(
+    client: Client, request: str, configuration: Json, give_up: Callable[[], bool] = lambda: False
+) -> bool:
+    """Sends `launch` or `attach`, as a client that never holds the job. False if it gave up."""
+    client.initialize()
+    response = client.send(request, **{"stopOnCrash": False, **configuration})
+    while not futures.wait([response], timeout=_POLL_SECONDS).done:
+        if give_up() and not futures.wait([response], timeout=0).done:
+            return False
+    response.result()
+    return True
+
+
+def profile_job(
+    client: Client,
+    *,
+    seconds: float | None = None,
+    batches: int | None = None,
+    token: str | None = None,
+) -> model.Report:
+    """Of a running job: until a limit, the job's end or Ctrl-C."""
+    profile = Profile(client, token)
+    profile.start()
+    try:
+        profile.wait(seconds, batches)
+    except KeyboardInterrupt:
+        pass
+    return profile.stop()
+
+
+def profile_program(
+    configuration: Json,
+    *,
+    seconds: float | None = None,
+    batches: int | None = None,
+    on_output: OnOutput | None = None,
+) -> model.Report:
+    """Launches a program by its launch attributes, and ends it at a limit."""
+    client = connections.start_adapter()
+    try:
+        open_job(client, "launch", configuration)
+        profile = Profile(client, on_output=on_output)
+        profile.start()
+        client.request("configurationDone")
+        profile.wait(seconds, batches)
+        return profile.stop()
+    finally:
+        client.close()
+
+
+def watch(client: Client, interval: float = 1.0, token: str | None = None) -> Iterator[model.Live]:
+    """A view of each `interval`, until the job ends."""
+    profile = Profile(client, token)
+    try:
+        profile.start()
+    except Disconnected:
+        return
+    try:
+        while profile.wait(interval):
+            yield profile.take_live()
+    finally:
+        profile.stop()

@@ -1,0 +1,255 @@
+#include "runtime/cpython/profiler/profiler.hpp"
+
+#include "runtime/cpython/capi/python.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <random>
+#include <thread>
+
+#include "runtime/cpython/profiler/descriptions.hpp"
+#include "runtime/cpython/profiler/thread_tally.hpp"
+#include "runtime/cpython/state/gil_tasks.hpp"
+#include "runtime/cpython/state/journal.hpp"
+#include "runtime/cpython/state/session.hpp"
+#include "runtime/engine/stage_tally.hpp"
+#include "runtime/link/connection.hpp"
+#include "runtime/os/usage.hpp"
+
+namespace dapdbg::cpython::profiler {
+namespace {
+
+using descriptions::SlowSample;
+using engine::StageTally;
+using link::journal::Entry;
+
+constexpr std::int64_t kMillisecond = 1'000'000;
+constexpr std::int64_t kShortestInterval = 8 * kMillisecond;
+constexpr std::int64_t kLongestInterval = 100 * kMillisecond;
+/// The interval is stretched so that sampling takes at most one part in this many of a core.
+constexpr std::int64_t kSamplingBudget = 125;
+constexpr std::int64_t kMemoryBudget = 1000;
+constexpr std::int64_t kShortestChunk = 50 * kMillisecond;
+constexpr std::int64_t kLongestChunk = 500 * kMillisecond;
+/// A quicker sample is not worth the GIL. One that is under way must also last until we have it.
+constexpr std::int64_t kWorthDescribing = kMillisecond;
+constexpr std::int64_t kWorthInterrupting = 15 * kMillisecond;
+constexpr std::int64_t kBetweenDescriptions = 250 * kMillisecond;
+constexpr std::size_t kMostToDescribe = 8;
+
+/// What is to be asked with the GIL.
+struct Questions {
+  std::vector<SlowSample> samples;
+  bool loaders = false;
+};
+
+/// One profile of this process, from its start to its stop. Each method takes the mutex, and none
+/// takes the GIL or sends while it has it.
+class Profile {
+ public:
+  /// The body of the thread.
+  static void run(const std::shared_ptr<Profile>& self) {
+    os::prefer_short_slices();
+    // At random, or a loop with the same period would always be seen at the same line.
+    std::minstd_rand random(static_cast<unsigned>(getpid()));
+    std::int64_t cost = 0;
+    for (std::int64_t cpu = os::cpu_time_of(os::this_thread()); self->sample();) {
+      if (std::optional<Questions> questions = self->take_questions(false)) {
+        const auto ask = [self, asked = std::move(*questions)] { self->ask(asked); };
+        if (gil_tasks::run(ask) != gil_tasks::Outcome::kStarted) self->is_asking_ = false;
+      }
+      self->send_chunk(false);
+      const std::int64_t before = std::exchange(cpu, os::cpu_time_of(os::this_thread()));
+      self->own_cpu_ += cpu - before;
+      cost += (cpu - before - cost) / 32;
+      const std::int64_t mean =
+          std::clamp(cost * kSamplingBudget, kShortestInterval, kLongestInterval);
+      std::uniform_int_distribution interval(mean / 2, mean + (mean / 2));
+      std::this_thread::sleep_for(std::chrono::nanoseconds(interval(random)));
+    }
+  }
+
+  void stop(bool has_gil) {
+    if (!sample()) return;
+    if (const std::optional<Questions> last = has_gil ? take_questions(true) : std::nullopt) {
+      ask(*last);
+    }
+    send_chunk(true);
+  }
+
+ private:
+  /// False once the profile has stopped.
+  bool sample() {
+    const std::scoped_lock lock(mutex_);
+    if (has_stopped_) return false;
+    const std::int64_t now = link::journal::now();
+    const link::journal::Journal* shared = journal::own();
+    if (shared != nullptr) summary_ = link::journal::summarize(*shared, 0);
+    threads_.sample(summary_.threads, now - std::exchange(last_look_, now));
+    if (shared == nullptr) return true;
+
+    const std::size_t known_stages = stages_.stages().size();
+    for (const Entry& entry : stages_.read(*shared)) {
+      if (entry.duration() >= kWorthDescribing) ask_about(entry);
+    }
+    questions_.loaders = questions_.loaders || stages_.stages().size() != known_stages;
+    for (const link::journal::ThreadSummary& thread : summary_.threads) notice_slow(thread, now);
+    return true;
+  }
+
+  /// Most libraries can name a sample only from its frames, so it is asked about while it runs.
+  void notice_slow(const link::journal::ThreadSummary& thread, std::int64_t now) {
+    for (const link::journal::Work& work : thread.open) {
+      const Entry& entry = work.entry;
+      if (!StageTally::is_sample(work.kind) || entry.stage >= stages_.stages().size()) continue;
+      if (now - entry.begin < kWorthInterrupting || !stages_.is_slow(entry, now)) continue;
+      if (entry.begin <= asked_about_[entry.stage]) continue;
+      asked_about_[entry.stage] = entry.begin;
+      ask_about(entry);
+      next_questions_ = now;
+    }
+  }
+
+  void ask_about(const Entry& entry) {
+    std::vector<SlowSample>& samples = questions_.samples;
+    const link::journal::Stage& stage = stages_.stages()[entry.stage];
+    if (entry.outcome != link::journal::Outcome::kOpen && stage.kind != StageTally::Kind::kSample)
+      return;
+    if (samples.size() == kMostToDescribe) samples.erase(samples.begin());
+    samples.push_back({entry, stage.kind, stage.loader});
+  }
+
+  std::optional<Questions> take_questions(bool is_last) {
+    const std::scoped_lock lock(mutex_);
+    if (questions_.samples.empty() && !questions_.loaders) return std::nullopt;
+    if (!is_last && (last_look_ < next_questions_ || is_asking_.exchange(true)))
+      return std::nullopt;
+    next_questions_ = last_look_ + kBetweenDescriptions;
+    return std::exchange(questions_, {});
+  }
+
+  /// Needs the GIL.
+  void ask(const Questions& questions) {
+    const Exclusive exclusive;
+    const auto sources = descriptions::of_samples(questions.samples);
+    auto settings = questions.loaders ? descriptions::of_loaders() : decltype(settings_){};
+    const std::scoped_lock lock(mutex_);
+    sources_.insert(sources_.end(), sources.begin(), sources.end());
+    if (questions.loaders) settings_ = std::move(settings);
+    is_asking_ = false;
+  }
+
+  void send_chunk(bool is_last) {
+    std::unique_lock lock(mutex_);
+    const std::int64_t length =
+        std::clamp((chunk_start_ - start_) / 2, kShortestChunk, kLongestChunk);
+    if (has_stopped_ || (!is_last && last_look_ - chunk_start_ < length)) return;
+    has_stopped_ = is_last;
+    const link::ToAdapter message = make_chunk();
+    lock.unlock();
+    session::send(message);
+  }
+
+  link::ProfileChunk make_chunk() {
+    const std::int64_t cpu = os::cpu_time_of_process() - own_cpu_;
+    link::ProfileChunk chunk{.begin = std::exchange(chunk_start_, last_look_),
+                             .end = last_look_,
+                             .clock_offset = os::clock_offset(),
+                             .name = summary_.name,
+                             .rank = summary_.rank,
+                             .millicores = millicores_,
+                             .cpu = cpu - std::exchange(reported_cpu_, cpu),
+                             .anonymous_bytes = os::anonymous_bytes(),
+                             .private_bytes = private_bytes_if_due(),
+                             .sources = std::exchange(sources_, {}),
+                             .settings = settings_};
+    threads_.fill(chunk);
+    stages_.fill(chunk);
+    for (const link::journal::ThreadSummary& thread : summary_.threads) {
+      for (const link::journal::Work& work : thread.open) {
+        chunk.open.push_back(stages_.span_of(work.entry));
+        chunk.open.back().end = last_look_;
+      }
+    }
+    return chunk;
+  }
+
+  std::int64_t private_bytes_if_due() {
+    if (last_look_ < next_memory_walk_) return 0;
+    const std::int64_t before = os::cpu_time_of(os::this_thread());
+    const std::int64_t bytes = os::private_bytes();
+    next_memory_walk_ =
+        last_look_ + ((os::cpu_time_of(os::this_thread()) - before) * kMemoryBudget);
+    return bytes;
+  }
+
+  std::mutex mutex_;
+  bool has_stopped_ = false;
+  const std::int64_t start_ = link::journal::now();
+  std::int64_t last_look_ = start_;
+  std::int64_t chunk_start_ = start_;
+  std::int64_t next_memory_walk_ = start_ + kLongestChunk;
+  const std::int32_t millicores_ = os::usable_millicores();
+  std::int64_t reported_cpu_ = os::cpu_time_of_process();
+  std::atomic<std::int64_t> own_cpu_{0};
+
+  link::journal::Summary summary_;
+  ThreadTally threads_;
+  StageTally stages_{start_};
+
+  Questions questions_;
+  std::int64_t next_questions_ = 0;
+  std::atomic<bool> is_asking_{false};
+  std::map<int, std::int64_t> asked_about_;  ///< By stage: when the latest such call began.
+  std::vector<link::ProfileSource> sources_;
+  std::vector<link::ProfileSetting> settings_;
+};
+
+/// Never freed: a forked child cannot tell who holds its parent's mutexes.
+struct Slot {
+  const pid_t process = getpid();
+  std::mutex mutex;
+  std::shared_ptr<Profile> profile;
+  bool is_finished = false;
+};
+std::atomic<Slot*> latest_slot{nullptr};
+
+Slot& own_slot() {
+  Slot* slot = latest_slot;
+  if (slot != nullptr && slot->process == getpid()) return *slot;
+  auto fresh = std::make_unique<Slot>();
+  return latest_slot.compare_exchange_strong(slot, fresh.get()) ? *fresh.release() : *slot;
+}
+
+}  // namespace
+
+void follow_config() {
+  Slot& slot = own_slot();
+  std::unique_lock lock(slot.mutex);
+  runtime::Connection* link = session::connection();
+  const bool is_wanted = link != nullptr && link->config()->profiling && !slot.is_finished;
+  if (is_wanted == (slot.profile != nullptr)) return;
+  const std::shared_ptr<Profile> next = is_wanted ? std::make_shared<Profile>() : nullptr;
+  const std::shared_ptr<Profile> ended = std::exchange(slot.profile, next);
+  lock.unlock();  // A send that fails changes the config, which comes back here.
+  if (ended) {
+    ended->stop(false);
+  } else if (!os::start_thread("dapdbg profiler", os::Stack::kNoPython,
+                               [next] { Profile::run(next); })) {
+    session::warn(std::string("A process is not profiled: ") + os::kNoThreadReason + ".");
+  }
+}
+
+void finish() {
+  Slot& slot = own_slot();
+  std::unique_lock lock(slot.mutex);
+  slot.is_finished = true;
+  const std::shared_ptr<Profile> ended = std::exchange(slot.profile, nullptr);
+  lock.unlock();
+  if (ended) ended->stop(true);
+}
+
+}  // namespace dapdbg::cpython::profiler

@@ -1,0 +1,117 @@
+#include "runtime/cpython/profiler/thread_tally.hpp"
+
+#include "runtime/cpython/capi/internals.h"
+
+#include <algorithm>
+
+#include "runtime/cpython/sampler/snapshot.hpp"
+#include "runtime/os/tasks.hpp"
+#include "runtime/os/usage.hpp"
+
+namespace dapdbg::cpython {
+namespace {
+
+using link::ProfileState;
+
+/// Freed memory can hold a list with no end.
+constexpr int kMostThreadStates = 16384;
+
+ProfileState state_of(std::int32_t thread, const PeekedInterpreter& interpreter) {
+  const os::Sleep sleep = os::sleep_of(thread);
+  if (!sleep.is_asleep) return ProfileState::kRunnable;
+  const auto gil = reinterpret_cast<std::uintptr_t>(interpreter.gil);
+  return sleep.futex - gil < interpreter.gil_size ? ProfileState::kAwaitsGil
+                                                  : ProfileState::kAsleep;
+}
+
+std::vector<std::int32_t> stages_of(std::int32_t thread,
+                                    const std::vector<link::journal::ThreadSummary>& at_work) {
+  std::vector<std::int32_t> stages;
+  const auto found = std::ranges::find(at_work, thread, &link::journal::ThreadSummary::thread);
+  if (found == at_work.end()) return stages;
+  for (const link::journal::Work& work : found->open) stages.push_back(work.entry.stage);
+  return stages;
+}
+
+}  // namespace
+
+void ThreadTally::sample(const std::vector<link::journal::ThreadSummary>& at_work,
+                         std::int64_t elapsed) {
+  if (!dapdbg_layouts.frames) return;
+  PeekedInterpreter interpreter{};
+  dapdbg_peek_interpreter(&interpreter);
+  PeekedThread peeked{};
+  const void* address = interpreter.first_thread;
+  for (int seen = 0; seen < kMostThreadStates && dapdbg_peek_thread(address, &peeked);
+       ++seen, address = peeked.next) {
+    const std::int32_t id = peeked.frame != nullptr ? os::task_of(peeked.pthread) : 0;
+    if (id <= 0) continue;
+    Thread& thread = thread_with(id);
+    thread.was_seen = true;
+    if (thread.is_ours) continue;
+    Numbers stages = stages_of(id, at_work);
+    update(id, thread, peeked, interpreter, !stages.empty());
+    if (thread.frames.empty() || elapsed == 0) continue;
+    const bool holds_gil = address == interpreter.gil_holder;
+    counts_[{id, std::move(stages), thread.frames, thread.state, holds_gil}] += elapsed;
+  }
+}
+
+ThreadTally::Thread& ThreadTally::thread_with(std::int32_t id) {
+  const auto [entry, is_new] = threads_.try_emplace(id);
+  if (is_new) {
+    entry->second = {.is_ours = os::is_our_task(id),
+                     .reported_cpu = os::cpu_time_of(id),
+                     .reported_delay = os::run_delay_of(id)};
+  }
+  return entry->second;
+}
+
+/// A thread that has not run since the last look has the same stack, and most threads have not.
+/// It may have been woken, though, which matters while it is at work.
+void ThreadTally::update(std::int32_t id, Thread& thread, const PeekedThread& peeked,
+                         const PeekedInterpreter& interpreter, bool is_at_work) {
+  const std::int64_t cpu = os::cpu_time_of(id);
+  const bool has_run = std::exchange(thread.cpu, cpu) != cpu || thread.frames.empty();
+  if (has_run) {
+    StackReader::Stack stack = stacks_.read(peeked.frame);
+    thread.frames = std::move(stack.frames);
+    if (thread.name.empty()) {
+      thread.name = snapshot::read_string(dapdbg_peek_attribute(stack.starter, "_name"));
+    }
+  }
+  if (has_run || is_at_work) thread.state = state_of(id, interpreter);
+}
+
+void ThreadTally::fill(link::ProfileChunk& chunk) {
+  std::map<std::int32_t, std::int32_t> places;  // In the chunk, of the reader's frames.
+  for (const auto& [key, time] : std::exchange(counts_, {})) {
+    auto [thread, stages, frames, state, holds_gil] = key;
+    for (std::int32_t& frame : frames) {
+      const auto [place, is_new] =
+          places.try_emplace(frame, static_cast<std::int32_t>(places.size()));
+      if (is_new) chunk.frames.push_back(stacks_.frame(frame));
+      frame = place->second;
+    }
+    chunk.counts.push_back({thread, std::move(stages), std::move(frames), state, holds_gil, time});
+  }
+
+  // A native thread has no frames between two callbacks.
+  std::erase_if(threads_, [](const auto& each) {
+    return !each.second.was_seen && !os::task_exists(each.first);
+  });
+  const bool has_renumbered = stacks_.tidy();
+  for (auto& [id, thread] : threads_) {
+    thread.was_seen = false;
+    if (has_renumbered) thread.frames.clear();
+    if (thread.is_ours) continue;
+    const std::int64_t cpu = std::max(thread.cpu - thread.reported_cpu, std::int64_t{0});
+    const std::int64_t delay =
+        cpu > 0 ? std::max(os::run_delay_of(id) - thread.reported_delay, std::int64_t{0}) : 0;
+    thread.reported_cpu += cpu;
+    thread.reported_delay += delay;
+    chunk.threads.push_back({id, thread.name, cpu, delay});
+  }
+}
+
+}  // namespace dapdbg::cpython

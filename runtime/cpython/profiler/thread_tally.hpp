@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "protocol/link/journal.hpp"
+#include "runtime/cpython/profiler/stack_reader.hpp"
+
+namespace dapdbg::cpython {
+
+/// Looks at every thread again and again, with no GIL, and adds up where each was and in what
+/// state.
+class ThreadTally {
+ public:
+  /// Counts what each thread is doing now for `elapsed` nanoseconds.
+  void sample(const std::vector<link::journal::ThreadSummary>& at_work, std::int64_t elapsed);
+  /// Moves into `chunk` what has been counted since the last one.
+  void fill(link::ProfileChunk& chunk);
+
+ private:
+  using Numbers = std::vector<std::int32_t>;
+
+  struct Thread {
+    bool is_ours = false;
+    std::string name;
+    bool was_seen = false;  ///< Since the last chunk.
+    // At the last look.
+    Numbers frames;
+    link::ProfileState state = link::ProfileState::kRunnable;
+    std::int64_t cpu = 0;
+    // At the last chunk.
+    std::int64_t reported_cpu = 0;
+    std::int64_t reported_delay = 0;
+  };
+
+  Thread& thread_with(std::int32_t id);
+  void update(std::int32_t id, Thread& thread, const PeekedThread& peeked,
+              const PeekedInterpreter& interpreter, bool is_at_work);
+
+  StackReader stacks_;
+  std::map<std::int32_t, Thread> threads_;
+  /// By thread, stages, frames, state, and whether it held the GIL.
+  std::map<std::tuple<std::int32_t, Numbers, Numbers, link::ProfileState, bool>, std::int64_t>
+      counts_;
+};
+
+}  // namespace dapdbg::cpython
