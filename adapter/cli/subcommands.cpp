@@ -21,6 +21,7 @@ constexpr std::array kSubcommands{
     Subcommand{"snapshot", "dapdbg.terminal.snapshot", "record a running job as it is now"},
     Subcommand{"profile", "dapdbg.profiler.command", "say why a loader is slow"},
     Subcommand{"mcp", "dapdbg.mcp.start", "serve the debugger to a coding agent"},
+    Subcommand{"kernel", "dapdbg.notebook.install", "register the Jupyter kernel"},
     Subcommand{"doctor", "dapdbg._doctor", "check what works in this environment"},
 };
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import os
 import queue
 import socket
 import threading
@@ -111,6 +112,11 @@ class Client:
         except OSError:
             pass  # The adapter was first.
         self._connection.close()
+
+    def abandon(self) -> None:
+        """In a forked child: closes its copy of the connection, which stays open for the parent."""
+        if (descriptor := self._connection.detach()) >= 0:
+            os.close(descriptor)
 
     def _cancel(self, number: int) -> None:
         if self.capabilities.get("supportsCancelRequest"):

@@ -111,6 +111,11 @@ Owner SourceFiles::owner(const SourceFile& file, const link::Config& config) con
   return config.just_my_code && is_library(real_path) ? Owner::kLibrary : Owner::kUser;
 }
 
+bool SourceFiles::is_spared(const SourceFile& file) const {
+  return std::ranges::any_of(
+      spared_, [&](const std::string& prefix) { return file.name.starts_with(prefix); });
+}
+
 bool SourceFiles::is_library(const std::string& real_path) const {
   if (real_path == "<string>") return !layout_.runs_command;
   if (real_path.starts_with('<')) {

@@ -60,14 +60,20 @@ class SourceFiles {
   std::vector<link::BreakpointRefused> find_original(SourceFile& file,
                                                      const BreakpointTable& table);
   [[nodiscard]] Owner owner(const SourceFile& file, const link::Config& config) const;
+  /// Whatever `justMyCode` and the rules say.
+  [[nodiscard]] bool is_library(const std::string& real_path) const;
+  /// Names the files, by the starts of their names, through which the client reaches us.
+  void spare(std::vector<std::string> prefixes) { spared_ = std::move(prefixes); }
+  [[nodiscard]] bool spares_any() const { return !spared_.empty(); }
+  [[nodiscard]] bool is_spared(const SourceFile& file) const;
   os::PathResolver& paths() { return paths_; }
 
  private:
   SourceFile& named_relatively(const std::string& name);
   [[nodiscard]] bool has_run(const std::string& real_path) const;
-  [[nodiscard]] bool is_library(const std::string& real_path) const;
 
   Layout layout_;
+  std::vector<std::string> spared_;
   os::PathResolver paths_;
   std::string first_folder_;
   std::unordered_map<std::string, SourceFile> files_;

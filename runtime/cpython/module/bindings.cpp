@@ -205,7 +205,14 @@ void move_all_lines(const py::list& codes) {
   rearm();
 }
 
+void spare_code(const py::list& prefixes) {
+  std::vector<std::string> spared;
+  for (const py::handle prefix : prefixes) spared.push_back(to_path(prefix.ptr()));
+  hook_state().files.spare(std::move(spared));
+}
+
 void bind_code(py::module_& module) {
+  module.def("spare_code", spare_code, Locked());
   module.def("source_path", source_path, Locked());
   module.def("owner_of", owner_of, Locked());
   module.def("bytes_of", [](const py::object& object) {

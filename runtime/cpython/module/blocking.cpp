@@ -5,6 +5,7 @@
 
 #include "runtime/cpython/capi/convert.hpp"
 #include "runtime/cpython/module/membership.hpp"
+#include "runtime/cpython/state/session.hpp"
 #include "runtime/cpython/state/stepping.hpp"
 #include "runtime/cpython/stops/park.hpp"
 #include "runtime/cpython/stops/replay.hpp"
@@ -87,6 +88,15 @@ PyObject* cancel_stop_soon(PyObject* /*module*/, PyObject* /*nothing*/) {
   Py_RETURN_TRUE;
 }
 
+PyObject* end_step(PyObject* /*module*/, PyObject* /*nothing*/) {
+  const Exclusive exclusive;
+  if (stepping::take()) {
+    rearm();
+    session::send(link::Running{os::this_thread()});
+  }
+  Py_RETURN_NONE;
+}
+
 PyObject* count_stops(PyObject* /*module*/, PyObject* /*nothing*/) {
   const Exclusive exclusive;
   return PyLong_FromLongLong(stop_count());
@@ -163,6 +173,7 @@ PyMethodDef* blocking_functions() {
       PyMethodDef{"step_into_next_call", step_into_next_call, METH_NOARGS, nullptr},
       PyMethodDef{"end_stop", leave_stop, METH_NOARGS, nullptr},
       PyMethodDef{"cancel_stop_soon", cancel_stop_soon, METH_NOARGS, nullptr},
+      PyMethodDef{"end_step", end_step, METH_NOARGS, nullptr},
       PyMethodDef{"stop_count", count_stops, METH_NOARGS, nullptr},
       PyMethodDef{"join", join_session, METH_VARARGS, nullptr},
       PyMethodDef{"wait_for_client", wait_for_client, METH_O, nullptr},

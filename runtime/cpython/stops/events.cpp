@@ -29,8 +29,21 @@ void fire(Site& site, PyCodeObject* code, PyFrameObject* frame, int offset, link
   }
 }
 
+/// Whether a frame runs for spared code, with none of the user's in between. A notebook's kernel
+/// carries the client's messages, so a stop on its threads, or under one of its locks, never ends.
+bool is_spared(PyFrameObject* frame) {
+  const engine::SourceFiles& files = hook_state().files;
+  if (!files.spares_any()) return false;
+  for (Ref each = Ref::borrow(frame); each; each = Ref(PyFrame_GetBack(each.frame()))) {
+    const CodeInfo& info = info_of(each.frame());
+    if (files.is_spared(*info.file)) return true;
+    if (info.owner != engine::Owner::kDebugger && !files.is_library(info.file->real_path)) break;
+  }
+  return false;
+}
+
 bool stop_for(const char* filter, PyObject* exception, PyFrameObject* frame) {
-  if (is_muted() || !filter_matches(filter, exception)) return true;
+  if (is_muted() || !filter_matches(filter, exception) || is_spared(frame)) return true;
   link::Stopped stop;
   stop.reason = StopReason::kException;
   stop.filter = filter;
@@ -68,6 +81,7 @@ Verdict consider_line(PyCodeObject* code, int line, int offset) {
     }
   }
 
+  if (is_spared(frame)) return Verdict::kGoOn;
   return park(std::move(stop), frame, nullptr) ? Verdict::kGoOn : Verdict::kRaise;
 }
 

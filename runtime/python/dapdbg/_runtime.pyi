@@ -309,6 +309,9 @@ def end_stop() -> None:
 def cancel_stop_soon() -> bool:
     """For the calling thread. False if it has already stopped."""
 
+def end_step() -> None:
+    """Gives up the calling thread's step, if it has one. The client hears that it runs."""
+
 def stop_count() -> int:
     """How many stops this process has begun, or -1 during one."""
 
@@ -363,6 +366,9 @@ def source_path(code_or_filename: CodeType | str, /) -> str:
     """Its file name, made absolute if it is relative. For a copy of a user's file, that file's."""
 
 def owner_of(filename: str, /) -> Literal["user", "library", "debugger"]: ...
+def spare_code(prefixes: list[str], /) -> None:
+    """No thread stops in a file whose name starts so, nor in the libraries that it calls."""
+
 def map_source(generated: str, origins: dict[int, tuple[str, int, bool]], /) -> None:
     """Gives lines of a generated file their original file and line, and says which can stop."""
 

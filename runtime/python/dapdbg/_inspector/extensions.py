@@ -20,6 +20,8 @@ HANDLERS: dict[str, tuple[str, str]] = {
     "batch": ("dapdbg._inspector.batch_requests", "describe_batch"),
     "leaveOut": ("dapdbg._inspector.batch_requests", "leave_out"),
     "fetchAgain": ("dapdbg._inspector.batch_requests", "fetch_again"),
+    "mimeBundle": ("dapdbg._inspector.notebook_requests", "mime_bundle"),
+    "copyToNotebook": ("dapdbg._inspector.notebook_requests", "copy_to_notebook"),
     "pycharm": ("dapdbg._inspector.pycharm", "answer"),
 }
 

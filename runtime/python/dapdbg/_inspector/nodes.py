@@ -128,6 +128,12 @@ class Globals(Node):
         self.frame.f_globals[name] = value
 
 
+def of_namespace(variables: dict[str, object]) -> Node:
+    """A module's variables, where no frame runs in it."""
+    rows = [Row(name, value, name) for name, value in variables.items() if _is_name(name)]
+    return Group(_tidy(rows, Node()))
+
+
 def _is_name(name: object) -> bool:
     """Compilers and pytest keep values under names such as `.0` and `@py_assert1`."""
     return type(name) is str and name.isidentifier()

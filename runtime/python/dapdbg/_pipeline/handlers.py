@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
+import os
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
@@ -36,7 +37,7 @@ def _tree_of(path: str) -> ast.AST | None:
     try:
         if path == "<string>":
             source: str | bytes = process.command_text() or ""
-        elif path in linecache.cache and path.startswith("<"):
+        elif path in linecache.cache and not os.path.isfile(path):  # Such as a notebook's cell.
             source = "".join(linecache.getlines(path))
         else:
             source = _runtime.read_file(path)
