@@ -55,8 +55,10 @@ set(common_sources
     cpython/state/expression.cpp
     cpython/state/gil_tasks.cpp
     cpython/state/hook_state.cpp
+    cpython/state/inert_value.cpp
     cpython/state/journal.cpp
     cpython/state/plan.cpp
+    cpython/state/predicate.cpp
     cpython/state/session.cpp
     cpython/state/stepping.cpp
     cpython/sampler/frame_filter.cpp

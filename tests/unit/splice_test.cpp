@@ -14,7 +14,18 @@ using dapdbg::engine::find_span;
 using namespace dapdbg::engine::splice;
 
 /// A made-up instruction set with one opcode for each kind of jump.
-enum Opcode : std::uint8_t { kWork = 1, kForward, kBackward, kGoTo, kTry, kWide, kLoad, kTest };
+enum Opcode : std::uint8_t {
+  kWork = 1,
+  kForward,
+  kBackward,
+  kGoTo,
+  kTry,
+  kWide,
+  kLoad,
+  kTest,
+  kYield,
+  kResend
+};
 
 std::string bytes(std::initializer_list<int> values) { return {values.begin(), values.end()}; }
 
@@ -22,13 +33,20 @@ Jump jump_of(int opcode) {
   if (opcode == kForward) return Jump::kForward;
   if (opcode == kBackward) return Jump::kBackward;
   if (opcode == kGoTo) return Jump::kAbsolute;
+  if (opcode == kResend) return Jump::kResend;
   return opcode == kTry ? Jump::kHandler : Jump::kNone;
 }
 
 std::string probe(int constant) { return bytes({kLoad, constant, kTest, 0}); }
 
-constexpr InstructionSet kNew{Tables::kOf311, kWide, jump_of, probe};
-constexpr InstructionSet kOld{Tables::kOf310, kWide, jump_of, probe};
+Effect effect_of(int opcode, int /*argument*/) {
+  if (opcode == kGoTo) return {};
+  if (opcode == kLoad || opcode == kTest) return {.if_next = opcode == kLoad ? 1 : -1};
+  return {.if_next = 0, .if_jump = opcode == kTry ? 2 : 0, .suspends = opcode == kYield};
+}
+
+constexpr InstructionSet kNew{Tables::kOf311, kWide, jump_of, probe, effect_of};
+constexpr InstructionSet kOld{Tables::kOf310, kWide, jump_of, probe, effect_of};
 
 std::string work(int count) {
   std::string instructions;
@@ -48,14 +66,14 @@ Body body_of(const InstructionSet& set, const std::string& instructions) {
 Line line(int first, int end, int constant = 7) { return {{{2 * first, 2 * end}}, constant}; }
 
 std::string spliced(const std::string& instructions, const std::vector<Line>& lines) {
-  const std::optional<Body> body = with_probes(kNew, body_of(kNew, instructions), lines);
-  return body ? body->instructions : "refused";
+  const std::optional<Spliced> result = with_probes(kNew, body_of(kNew, instructions), lines);
+  return result ? result->body.instructions : "refused";
 }
 
 Body probed(const InstructionSet& set, const Body& body, const std::vector<Line>& lines) {
-  const std::optional<Body> result = with_probes(set, body, lines);
+  const std::optional<Spliced> result = with_probes(set, body, lines);
   REQUIRE(result.has_value());
-  return result.value_or(Body{});
+  return result.value_or(Spliced{}).body;
 }
 
 }  // namespace
@@ -103,6 +121,48 @@ TEST_CASE("a line is refused unless its probes are passed just where it is repor
     CHECK(spliced(bytes({kForward, 1}) + work(2), {line(0, 3)}) ==
           probe(7) + bytes({kForward, 1}) + work(2));
   }
+}
+
+TEST_CASE("the loop of a yield from may stay within a probed line") {
+  CHECK(spliced(work(2) + bytes({kResend, 2}), {line(0, 3)}) ==
+        probe(7) + work(2) + bytes({kResend, 2}));
+  CHECK(spliced(work(2) + bytes({kResend, 3}), {line(0, 3)}) == "refused");
+}
+
+TEST_CASE("the layout tells where each instruction went, and where it came from") {
+  const Body body = body_of(kNew, work(4));
+  const Layout layout =
+      with_probes(kNew, body, {line(0, 1), line(2, 3)}).value_or(Spliced{}).layout;
+  for (const auto& [original, copy] : {std::pair{-2, -2}, {0, 4}, {2, 6}, {4, 12}, {6, 14}}) {
+    CHECK(layout.in_copy(original) == copy);
+    CHECK(layout.in_original(copy) == original);
+  }
+}
+
+TEST_CASE("a generator's probe needs a free slot on the stack") {
+  const auto suits = [](const Body& body, int at) {
+    return suits_generator(kNew, body, {line(at, at + 1)}, 2);
+  };
+  const Body straight = body_of(kNew, bytes({kLoad, 0, kTest, 0}) + work(1));
+  CHECK(suits(straight, 0));
+  CHECK(!suits(straight, 1));
+  CHECK(suits(straight, 2));
+
+  Body handled = body_of(kNew, bytes({kTest, 0, kTry, 1, kGoTo, 2}) + work(1));
+  CHECK(suits(handled, 2));
+  CHECK(!suits(handled, 3));
+  handled = body_of(kNew, bytes({kGoTo, 0}) + work(2));
+  handled.handlers = bytes({0x80, 1, 1, 0});
+  CHECK(suits(handled, 2));
+  handled.handlers = bytes({0x80, 1, 1, 1});  // It pushes the offset too.
+  CHECK(!suits(handled, 2));
+}
+
+TEST_CASE("a generator must not be suspended with a probed line half done") {
+  const Body body = body_of(kNew, work(1) + bytes({kYield, 0}) + work(3));
+  CHECK(!suits_generator(kNew, body, {Line{{{0, 2}, {4, 6}}}}, 2));
+  CHECK(suits_generator(kNew, body, {Line{{{0, 2}, {4, 6, true}}}}, 2));
+  CHECK(suits_generator(kNew, body, {Line{{{4, 6}, {8, 10}}}}, 2));
 }
 
 TEST_CASE("a probe's constant must fit in one byte") {

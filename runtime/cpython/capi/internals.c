@@ -4,7 +4,11 @@
 #include <frameobject.h>
 #include <internal/pycore_pystate.h>
 #include <internal/pycore_runtime.h>
+#include <opcode.h>
 #include <stddef.h>
+#if PY_VERSION_HEX >= 0x030F0000
+#include <internal/pycore_lazyimportobject.h>
+#endif
 #if PY_VERSION_HEX >= 0x030E0000
 #include <internal/pycore_interpframe.h>
 #include <internal/pycore_stackref.h>
@@ -87,6 +91,24 @@ int dapdbg_swap_code(PyThreadState* state, PyFrameObject* frame, PyCodeObject* c
   Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(copy)); /* The function still has the old. */
   return 1;
 }
+
+PyCodeObject* dapdbg_movable_generator(PyFrameObject* frame) {
+  if (frame->f_gen == NULL || !_PyFrame_IsRunnable(frame) || Py_REFCNT(frame) > 1) return NULL;
+  for (int each = 0; each < frame->f_iblock; ++each) {
+    if (frame->f_blockstack[each].b_type == EXCEPT_HANDLER) return NULL;
+  }
+  return (PyCodeObject*)((PyGenObject*)frame->f_gen)->gi_code;
+}
+
+void dapdbg_move_generator(PyFrameObject* frame, PyCodeObject* code,
+                           int (*moved)(const void* layout, int offset), const void* layout) {
+  frame->f_lasti = moved(layout, 2 * frame->f_lasti) / 2;
+  for (int each = 0; each < frame->f_iblock; ++each) {
+    int* handler = &frame->f_blockstack[each].b_handler;
+    *handler = moved(layout, 2 * *handler) / 2;
+  }
+  Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(code));
+}
 #elif PY_VERSION_HEX < 0x030C0000
 const size_t dapdbg_frame_code_offset = offsetof(_PyInterpreterFrame, f_code);
 const size_t dapdbg_frame_function_offset = offsetof(_PyInterpreterFrame, f_func);
@@ -109,4 +131,46 @@ int dapdbg_swap_code(PyThreadState* state, _PyInterpreterFrame* frame, PyCodeObj
   Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(copy)); /* The function still has the old. */
   return 1;
 }
+
+PyCodeObject* dapdbg_movable_generator(_PyInterpreterFrame* frame) {
+  if (frame->owner != FRAME_OWNED_BY_GENERATOR) return NULL;
+  const PyGenObject* generator = _PyFrame_GetGenerator(frame);
+  const PyObject* handled = generator->gi_exc_state.exc_value;
+  /* On its way in it is marked as executing already, and so it still is when it has ended. */
+  const int last = _Py_OPCODE(*frame->prev_instr);
+  const bool is_movable = (last == YIELD_VALUE || last == RETURN_GENERATOR) &&
+                          (handled == NULL || handled == Py_None) &&
+                          (frame->frame_obj == NULL || Py_REFCNT(frame->frame_obj) == 1);
+  return is_movable ? generator->gi_code : NULL;
+}
+
+void dapdbg_move_generator(_PyInterpreterFrame* frame, PyCodeObject* code,
+                           int (*moved)(const void* layout, int offset), const void* layout) {
+  const int offset = moved(layout, 2 * _PyInterpreterFrame_LASTI(frame));
+  frame->prev_instr = _PyCode_CODE(code) + (offset / 2);
+  Py_SETREF(frame->f_code, (PyCodeObject*)Py_NewRef(code));
+}
+#else
+void dapdbg_disable_lines(PyCodeObject* code, int tool, const char* plain, int begin, int end) {
+  const _PyCoMonitoringData* data = code->_co_monitoring;
+  if (data == NULL || data->active_monitors.tools[PY_MONITORING_EVENT_LINE] != 1 << tool) return;
+  for (int event = 0; event < _PY_MONITORING_LOCAL_EVENTS; ++event) {
+    if ((data->active_monitors.tools[event] & ~(1 << tool)) != 0) return;
+  }
+  for (int at = begin; at < end; at += 2) {
+    const bool is_instruction = plain[at] != CACHE;
+    if (is_instruction && (uint8_t)code->co_code_adaptive[at] == INSTRUMENTED_LINE) {
+      code->co_code_adaptive[at] = plain[at];
+    }
+  }
+}
 #endif
+
+bool dapdbg_is_lazy_import(PyObject* value) {
+#if PY_VERSION_HEX >= 0x030F0000
+  return PyLazyImport_CheckExact(value);
+#else
+  (void)value;
+  return false;
+#endif
+}

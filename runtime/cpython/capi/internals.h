@@ -51,7 +51,22 @@ PyCodeObject* dapdbg_running_code(PyThreadState* state);
 /* Has a frame that has not started run `copy`, which needs one more slot of stack. 0 if it cannot.
  */
 int dapdbg_swap_code(PyThreadState* state, DAPDBG_EVAL_FRAME* frame, PyCodeObject* copy);
+
+/* The code of the generator or coroutine that owns a frame, which is about to be resumed or has
+ * just been suspended. NULL if there is none, if it has ended, or if offsets into the frame's
+ * present code may be kept somewhere: by a traceback, or by a handler that is under way. */
+PyCodeObject* dapdbg_movable_generator(DAPDBG_EVAL_FRAME* frame);
+/* Has such a frame go on in `code`. `moved` translates an offset in bytes. */
+void dapdbg_move_generator(DAPDBG_EVAL_FRAME* frame, PyCodeObject* code,
+                           int (*moved)(const void* layout, int offset), const void* layout);
+#else
+/* Does for the line events in a range of bytes what returning DISABLE for each would. `plain` is
+ * `co_code`. It does nothing if any other tool watches the code. It needs the GIL. */
+void dapdbg_disable_lines(PyCodeObject* code, int tool, const char* plain, int begin, int end);
 #endif
+
+/* From 3.15 on, a global may stand for an import that is still to be made. */
+bool dapdbg_is_lazy_import(PyObject* value);
 
 #ifdef __cplusplus
 }

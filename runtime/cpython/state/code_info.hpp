@@ -3,19 +3,24 @@
 #include "runtime/cpython/state/hook_state.hpp"
 #include "runtime/cpython/state/plan.hpp"
 
+#include "runtime/engine/splice.hpp"
+
 namespace dapdbg::cpython {
 
 /// The verdict on one code object, kept in its `co_extra` and renewed when the epoch changes.
 struct CodeInfo {
   std::uint32_t epoch = 0;
   engine::Owner owner = engine::Owner::kLibrary;
-  bool stepped = false;  ///< A step or a pause may end at any of its lines.
-  bool wanted = false;   ///< Its line events matter, for that or for a breakpoint.
-  int events = 0;        ///< What the monitoring backend has turned on for it.
+  bool stepped = false;           ///< A step or a pause may end at any of its lines.
+  bool wanted = false;            ///< Its line events matter, for that or for a breakpoint.
+  int events = 0;                 ///< What the monitoring backend has turned on for it.
+  std::uint32_t swept_epoch = 0;  ///< When that backend last disabled its other lines.
   engine::SourceFile* file = nullptr;
   std::shared_ptr<Plan> plan;  ///< Its breakpoints, if it has any.
   /// For code that runs on after its file was edited.
   std::shared_ptr<const LineMoves> moves;
+  /// Only for a copy with probes. See probes.hpp.
+  std::shared_ptr<const engine::splice::Layout> probes;
 
   [[nodiscard]] bool is_user() const { return owner == engine::Owner::kUser; }
 };

@@ -16,9 +16,9 @@ std::optional<Expression> Expression::compile(const char* compiler, const std::s
   PyObject* general = nullptr;
   PyObject* direct = nullptr;
   PyObject* slots = nullptr;
-  PyObject* constant = nullptr;
-  if (!compiled || PyArg_ParseTuple(compiled.get(), "OOO!iO", &general, &direct, &PyList_Type,
-                                    &slots, &expression.comparison_, &constant) == 0) {
+  PyObject* tree = nullptr;
+  if (!compiled || PyArg_ParseTuple(compiled.get(), "OOO!O", &general, &direct, &PyList_Type,
+                                    &slots, &tree) == 0) {
     return std::nullopt;
   }
   for (Py_ssize_t each = 0; each < PyList_GET_SIZE(slots); ++each) {
@@ -32,9 +32,10 @@ std::optional<Expression> Expression::compile(const char* compiler, const std::s
   expression.general_ = Ref::borrow(general);
   if (!dapdbg_layouts.frames) return expression;
   expression.direct_ = unless_none(direct);
-  expression.constant_ = unless_none(constant);
-  if (expression.constant_) expression.compared_ = expression.slots_.front();
-  expression.small_constant_ = small_int(constant);
+  if (tree != Py_None) {
+    expression.predicate_ = Predicate::make(tree, PyFunction_GetGlobals(direct));
+    if (!expression.predicate_) return std::nullopt;
+  }
   return expression;
 }
 
@@ -44,7 +45,7 @@ Ref Expression::evaluate() const {
   const Ref values(PyTuple_New(static_cast<Py_ssize_t>(slots_.size())));
   if (!values) return {};
   for (std::size_t each = 0; is_direct && each < slots_.size(); ++each) {
-    PyObject* value = read(slots_[each]);
+    PyObject* value = slots_[each].read();
     PyTuple_SET_ITEM(values.get(), static_cast<Py_ssize_t>(each), Py_XNewRef(value));
     is_direct = value != nullptr;
   }

@@ -4,6 +4,7 @@
 // breakpoint or a step gets line events, and each line without one disables itself. `rearm` turns
 // all of them back on, so that they are judged again.
 
+#include "runtime/cpython/capi/bytecode.hpp"
 #include "runtime/cpython/capi/threads.hpp"
 #include "runtime/cpython/hooks/backend.hpp"
 #include "runtime/cpython/state/session.hpp"
@@ -113,8 +114,31 @@ PyObject* on_resume(PyObject* const* arguments) {
   return disable();
 }
 
+/// CPython instruments every jump's target for line events, but reports none for a jump within a
+/// line. Such a target, like the head of a comprehension, gives us no chance to return DISABLE, and
+/// would never be specialized again.
+[[gnu::noinline]] void disable_other_lines(PyCodeObject* code) {
+  if (kFreeThreaded || summary.stepping || monitoring.is_taken || !dapdbg_layouts.frames) return;
+  if (std::exchange(info_of(code).swept_epoch, summary.epoch) == summary.epoch) return;
+  const SavedError saved;
+  const Ref plain = instructions_of(code);
+  const LineTable table = read_line_table(code);
+  const CodeInfo& info = info_of(code);
+  if (!plain || info.stepped) return;
+  for (const auto& [line, runs] : table.runs) {
+    if (info.plan && info.plan->at(line) != nullptr) continue;
+    for (const engine::Run& run : runs) {
+      dapdbg_disable_lines(code, monitoring.tool, PyBytes_AS_STRING(plain.get()), run.begin,
+                           run.end);
+    }
+  }
+}
+
 PyObject* on_line(PyObject* const* arguments) {
-  return reply(events::on_line(code_in(arguments), number(arguments[1])));
+  PyCodeObject* code = code_in(arguments);
+  const Verdict verdict = events::on_line(code, number(arguments[1]));
+  if (verdict == Verdict::kNeverAgain) disable_other_lines(code);
+  return reply(verdict);
 }
 
 /// A loop on one line makes no line events, only backward jumps.

@@ -49,11 +49,28 @@ bool looks_at_frames(PyCodeObject* code) {
   });
 }
 
+Ref with_body(PyCodeObject* code, const splice::Body& body, PyObject* constants, int stack_size) {
+  const auto bytes = [](const std::string& text) {
+    return PyBytes_FromStringAndSize(text.data(), std::ssize(text));
+  };
+  const Ref changes(Py_BuildValue("{sNsNsNsi}", "co_code", bytes(body.instructions), "co_linetable",
+                                  bytes(body.locations), "co_consts", PyList_AsTuple(constants),
+                                  "co_stacksize", stack_size));
+  if (changes && !body.handlers.empty()) {
+    const Ref handlers(bytes(body.handlers));
+    if (!handlers ||
+        PyDict_SetItemString(changes.get(), "co_exceptiontable", handlers.get()) != 0) {
+      return {};
+    }
+  }
+  const Ref replace = changes ? attribute(reinterpret_cast<PyObject*>(code), "replace") : Ref();
+  if (!replace) return {};
+  return Ref(PyObject_VectorcallDict(replace.get(), nullptr, 0, changes.get()));
+}
+
 /// Null if probes cannot stand in for tracing.
 [[gnu::noinline]] Ref copy_with_probes(PyCodeObject* code, const Plan& plan) {
-  // A generator takes its code from the function, and would disagree with its own frame.
-  constexpr int kSuspends = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR;
-  if ((code->co_flags & kSuspends) != 0 || plan.watches_entry()) return {};
+  if (plan.watches_entry()) return {};
 
   const SavedError saved;
   const SuppressTracing untraced;
@@ -74,25 +91,29 @@ bool looks_at_frames(PyCodeObject* code) {
 #if PY_VERSION_HEX >= 0x030B0000
   original.handlers = bytes_in(code->co_exceptiontable);
 #endif
-  const std::optional<splice::Body> body = splice::with_probes(instruction_set(), original, lines);
-  if (!body) return {};
-
-  const auto bytes = [](const std::string& text) {
-    return PyBytes_FromStringAndSize(text.data(), std::ssize(text));
-  };
-  const Ref changes(Py_BuildValue(
-      "{sNsNsNsi}", "co_code", bytes(body->instructions), "co_linetable", bytes(body->locations),
-      "co_consts", PyList_AsTuple(constants.get()), "co_stacksize", code->co_stacksize + 1));
-  if (changes && !body->handlers.empty()) {
-    const Ref handlers(bytes(body->handlers));
-    if (!handlers ||
-        PyDict_SetItemString(changes.get(), "co_exceptiontable", handlers.get()) != 0) {
-      return {};
-    }
+  const splice::InstructionSet set = instruction_set();
+  const std::optional<splice::Spliced> spliced = splice::with_probes(set, original, lines);
+  const bool grows = !is_generator(code);
+  if (!spliced || !(grows || splice::suits_generator(set, original, lines, code->co_stacksize))) {
+    return {};
   }
-  const Ref replace = changes ? attribute(reinterpret_cast<PyObject*>(code), "replace") : Ref();
-  if (!replace) return {};
-  return Ref(PyObject_VectorcallDict(replace.get(), nullptr, 0, changes.get()));
+  Ref copy = with_body(code, spliced->body, constants.get(), code->co_stacksize + (grows ? 1 : 0));
+  if (copy) info_of(copy.code()).probes = std::make_shared<splice::Layout>(spliced->layout);
+  return copy;
+}
+
+int in_copy(const void* layout, int offset) {
+  return static_cast<const splice::Layout*>(layout)->in_copy(offset);
+}
+
+int in_original(const void* layout, int offset) {
+  return static_cast<const splice::Layout*>(layout)->in_original(offset);
+}
+
+bool move_generator(DAPDBG_EVAL_FRAME* frame, PyCodeObject* code, PyCodeObject* copy) {
+  if (dapdbg_movable_generator(frame) != code) return false;
+  dapdbg_move_generator(frame, copy, in_copy, stored_info(copy)->probes.get());
+  return true;
 }
 
 }  // namespace
@@ -100,16 +121,28 @@ bool looks_at_frames(PyCodeObject* code) {
 bool take_over(PyThreadState* state, DAPDBG_EVAL_FRAME* frame, PyCodeObject* code,
                const CodeInfo& info) {
   // Other tracers and profilers must see the code that they know.
-  if (!info.plan || info.stepped || info.moves || summary.on_raise || summary.has_greenlets ||
-      state->c_profilefunc != nullptr || trace_slot::has_own_tracer(state)) {
+  if (!info.plan || info.probes || info.stepped || info.moves || summary.on_raise ||
+      summary.has_greenlets || state->c_profilefunc != nullptr ||
+      trace_slot::has_own_tracer(state)) {
     return false;
   }
-  if (info.plan->probed) return dapdbg_swap_code(state, frame, info.plan->probed.code()) != 0;
+  if (PyCodeObject* copy = info.plan->probed.code()) {
+    if (is_generator(code)) return move_generator(frame, code, copy);
+    return dapdbg_swap_code(state, frame, copy) != 0;
+  }
   if (++info.plan->traced_calls == kCallsUntilHot) {
     const std::shared_ptr<Plan> plan = info.plan;  // A collection can let a new config in.
     plan->probed = copy_with_probes(code, *plan);
   }
   return false;
+}
+
+void hand_back(DAPDBG_EVAL_FRAME* frame, PyCodeObject* copy) {
+  const CodeInfo* info = stored_info(copy);
+  if (info == nullptr || !info->probes) return;
+  if (PyCodeObject* own = dapdbg_movable_generator(frame)) {
+    dapdbg_move_generator(frame, own, in_original, info->probes.get());
+  }
 }
 
 }  // namespace dapdbg::cpython::probes

@@ -10,11 +10,20 @@
 /// trace function does the rest.
 ///
 /// Only the frame gets the copy. The function keeps its code, which is what gets pickled and
-/// compiled.
+/// compiled. A generator has the copy only while it runs.
 namespace dapdbg::cpython::probes {
 
-/// Moves a frame that is about to start to the copy. False if it must be traced after all.
+inline bool is_generator(const PyCodeObject* code) {
+  return (code->co_flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR)) != 0;
+}
+
+/// Moves a frame that is about to start or resume to the copy. False if it must be traced after
+/// all.
 bool take_over(PyThreadState* state, DAPDBG_EVAL_FRAME* frame, PyCodeObject* code,
                const CodeInfo& info);
+
+/// Moves a generator that has just yielded back to its own code, if it runs `copy`. One that cannot
+/// be moved yet is traced until a yield where it can.
+void hand_back(DAPDBG_EVAL_FRAME* frame, PyCodeObject* copy);
 
 }  // namespace dapdbg::cpython::probes

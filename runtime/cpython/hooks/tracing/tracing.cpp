@@ -110,6 +110,7 @@ bool stack_needs_tracing(PyThreadState* state) {
 
   if (is_counted) --open_frames_needing_tracing;
   if (summary.stepping || summary.on_unwind) result = finish_call(state, code, result);
+  if (result != nullptr && probes::is_generator(code)) probes::hand_back(frame, code);
   if (epoch != summary.epoch) [[unlikely]] {
     const SavedError saved;
     set_traced(state, stack_needs_tracing(state));
@@ -146,8 +147,13 @@ KnownStack known_stack;
   return result;
 }
 
+bool has_room(const PyThreadState* state) {
+  return PY_VERSION_HEX < 0x030B0000 ||
+         (state->id == known_stack.thread_state && os::stack_position() >= known_stack.floor);
+}
+
 [[gnu::noinline]] PyObject* attend_to_frame(PyThreadState* state, EvalFrame* frame, int is_throw) {
-  if (PY_VERSION_HEX >= 0x030B0000) {
+  if (!has_room(state)) {
     if (os::stack_is_low()) return run_frame_with_enough_stack(state, frame, is_throw);
     known_stack = {.thread_state = state->id, .floor = os::stack_floor()};
   }
@@ -160,9 +166,7 @@ KnownStack known_stack;
 PyObject* evaluate_frame(PyThreadState* state, EvalFrame* frame, int is_throw) {
   PyCodeObject* code = code_in(frame);
   const CodeInfo* info = stored_info(code);
-  const bool has_room = PY_VERSION_HEX < 0x030B0000 || (state->id == known_stack.thread_state &&
-                                                        os::stack_position() >= known_stack.floor);
-  if (info != nullptr && info->epoch == quiet_epoch && !info->wanted && has_room &&
+  if (info != nullptr && info->epoch == quiet_epoch && !info->wanted && has_room(state) &&
       state->c_tracefunc == nullptr) [[likely]] {
     PyObject* result = _PyEval_EvalFrameDefault(state, frame, is_throw);
     // A filter may have been turned on meanwhile.

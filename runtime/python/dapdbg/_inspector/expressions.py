@@ -5,6 +5,7 @@ from __future__ import annotations
 import _ast
 
 from dapdbg._base import frames, syntax
+from dapdbg._inspector import predicates
 from dapdbg._pipeline import positions
 
 TYPE_CHECKING = False
@@ -14,12 +15,11 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     #: A function of the frame; a function of the values in some slots, if those suffice; the slots;
-    #: and for `variable <op> constant`, the op as CPython numbers it, and the constant.
+    #: and for such a condition, its native form.
     Compiled: TypeAlias = tuple[
-        Callable[[FrameType], Any], Callable[..., Any] | None, list[tuple[int, bool]], int, object
+        Callable[[FrameType], Any], Callable[..., Any] | None, list[tuple[int, bool]], predicates.Node | None
     ]
 
-_COMPARISONS = [_ast.Lt, _ast.LtE, _ast.Eq, _ast.NotEq, _ast.Gt, _ast.GtE]
 _NEED_THE_FRAME = {"locals", "vars", "dir", "eval", "exec"}
 _PLAIN = frozenset(map(id, (type(None), bool, int, float, str)))
 
@@ -42,7 +42,7 @@ _OUR_NAMES = {
 
 
 def condition(source: str, frame: FrameType) -> Compiled:
-    return _compile(_parse(source), frame)
+    return _compile(_parse(source), frame, is_condition=True)
 
 
 def log_message(template: str, frame: FrameType) -> Compiled:
@@ -110,7 +110,7 @@ def _closing_brace(text: str) -> int:
     raise SyntaxError("a '{' is never closed. Write '{{' for the brace itself")
 
 
-def _compile(tree: Any, frame: FrameType) -> Compiled:
+def _compile(tree: Any, frame: FrameType, is_condition: bool = False) -> Compiled:
     syntax.mangle(tree, frame)
     function = syntax.parse("lambda: 0", "eval")
     function.body.body = tree
@@ -125,7 +125,7 @@ def _compile(tree: Any, frame: FrameType) -> Compiled:
 
     has_own_namespace = not frames.is_function(frame) and frame.f_locals is not frame.f_globals
     if has_own_namespace or names & _NEED_THE_FRAME:
-        return in_frame, None, [], 0, None
+        return in_frame, None, [], None
 
     slots = {name: slot for name, slot in frames.slots_of(frame.f_code).items() if name in names}
     unshadowed = {name: ours[name] for name in ours.keys() - slots.keys() - frame.f_globals.keys()}
@@ -133,20 +133,5 @@ def _compile(tree: Any, frame: FrameType) -> Compiled:
     function.body.body = tree
     direct = eval(syntax.build(function, "eval"), frame.f_globals)
     direct.__defaults__ = tuple(unshadowed.values())
-    comparison, constant = _as_comparison(tree) if slots else (0, None)
-    return in_frame, direct, list(slots.values()), comparison, constant
-
-
-def _as_comparison(tree: Any) -> tuple[int, object]:
-    match tree:
-        case _ast.Compare(left=_ast.Name(), ops=[op], comparators=[right]) if (
-            type(op) in _COMPARISONS
-        ):
-            match right:
-                case _ast.Constant(value=int() | float() | str() as value):
-                    return _COMPARISONS.index(type(op)), value
-                case _ast.UnaryOp(
-                    op=_ast.USub(), operand=_ast.Constant(value=int() | float() as size)
-                ):
-                    return _COMPARISONS.index(type(op)), -size
-    return 0, None
+    predicate = predicates.translate(tree, slots, unshadowed) if is_condition else None
+    return in_frame, direct, list(slots.values()), predicate
