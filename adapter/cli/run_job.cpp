@@ -69,8 +69,10 @@ void host_job(pid_t root, std::optional<pid_t> attacher, os::LocalListener links
 std::string start_adapter(const Options& options, ClientEndpoint endpoint) {
   RecordOrder record{options.record};
   if (options.record && !options.pid)
-    record.standard_error = os::Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  os::LocalListener links = options.link.empty() ? os::listen_local() : os::listen_local(options.link);
+    record.standard_error =
+        os::Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  os::LocalListener links =
+      options.link.empty() ? os::listen_local() : os::listen_local(options.link);
   std::string address = links.address;
   const pid_t root = options.pid.value_or(options.caller.value_or(getpid()));
   const auto attacher = options.pid ? std::optional(getpid()) : std::nullopt;
@@ -124,7 +126,8 @@ Addresses open_session(const Options& options) {
   }
   const link::HostPort& address = options.connect.value();
   os::Descriptor peer = connect_to_listener(address);
-  if (!is_adapter(peer, address)) return {start_adapter(options, {.client = std::move(peer)}), address};
+  if (!is_adapter(peer, address))
+    return {start_adapter(options, {.client = std::move(peer)}), address};
   if (!options.record) return {address.text(), address};
   throw std::runtime_error("cannot record: the job's adapter is the one at " + address.text() +
                            ". Give --record to that, or use --listen here.");
@@ -154,12 +157,12 @@ void start_shared_recorder(const Options& options) {
 void attach_by_pid(const Options& options, pid_t pid) {
   const Addresses addresses = open_session(options);
   const bool is_local = link::is_local_address(addresses.link);
-  const launch::AttachResult outcome =
-      launch::attach_to_process({.root = pid,
-                                 .link_address = addresses.link,
-                                 .client_address = options.only_records() ? "" : addresses.clients.text(),
-                                 .token = is_local ? "" : link::token_from_environment(),
-                                 .with_descendants = options.follow_children});
+  const launch::AttachResult outcome = launch::attach_to_process(
+      {.root = pid,
+       .link_address = addresses.link,
+       .client_address = options.only_records() ? "" : addresses.clients.text(),
+       .token = is_local ? "" : link::token_from_environment(),
+       .with_descendants = options.follow_children});
   if (!outcome.error.empty()) throw std::runtime_error(outcome.error);
   for (const std::string& warning : outcome.warnings) std::cerr << "dapdbg: " + warning + "\n";
   if (options.listen) std::cerr << "dapdbg: listening on " + addresses.clients.text() + "\n";

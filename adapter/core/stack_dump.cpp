@@ -91,7 +91,8 @@ void dump_stacks(Job& job, std::function<void(const StackDump&)> done, link::Sta
       done(dump);
     });
   };
-  broadcast(job, job.processes().places(), query, query.native ? kSymbolsTimeout : kSamplerTimeout, name_threads);
+  broadcast(job, job.processes().places(), query, query.native ? kSymbolsTimeout : kSamplerTimeout,
+            name_threads);
 }
 
 void profile_gil(Job& job, std::function<void(Responses<link::GilProfile>)> done) {

@@ -31,7 +31,7 @@ const std::set<std::string_view> kHonoured{"args",         "code",
                                            "rules",        "stopAllThreads",
                                            "stopOnEntry",  "token",
                                            "processId",    "joinSearchPaths",
-                                           "recording", "nativeFrames"};
+                                           "recording",    "nativeFrames"};
 
 /// What editors put in a configuration for their own use.
 const std::set<std::string_view> kEditorsOwn{

@@ -8,9 +8,9 @@
 #include "adapter/dap/local_clients.hpp"
 #include "adapter/launch/attach.hpp"
 #include "adapter/launch/command.hpp"
+#include "adapter/launch/running_job.hpp"
 #include "adapter/postmortem/postmortem.hpp"
 #include "adapter/postmortem/report.hpp"
-#include "adapter/launch/running_job.hpp"
 #include "protocol/framing/text.hpp"
 
 namespace dapdbg::dap {

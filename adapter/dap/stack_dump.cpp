@@ -25,9 +25,9 @@ const char* state_name(link::ThreadState state) {
 
 Json describe_sampled_frame(const link::SampledFrame& frame) {
   Json described = {{"function", frame.function},
-          {"path", frame.path},
-          {"line", frame.line},
-          {"callee", frame.callee}};
+                    {"path", frame.path},
+                    {"line", frame.line},
+                    {"callee", frame.callee}};
   if (frame.kind == link::FrameKind::kNative) {
     described.update({{"native", true}, {"library", frame.library}, {"address", frame.address}});
   }

@@ -81,7 +81,8 @@ void CrashedFrame::list(Command command, std::vector<std::string> path) const {
                                                          link::ListOf<link::Scope> scopes) {
     std::vector<link::Variable> extra_rows;
     for (const link::Scope& scope : scopes.items) {
-      if (scope.name == "Pipeline") extra_rows.push_back({.name = "pipeline", .handle = scope.handle});
+      if (scope.name == "Pipeline")
+        extra_rows.push_back({.name = "pipeline", .handle = scope.handle});
     }
     self.list_under(scopes.items.at(0).handle, command, path, extra_rows);
   };

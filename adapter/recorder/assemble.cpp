@@ -110,7 +110,8 @@ void add_sources(Draft& draft, std::size_t room) {
   int missing = 0;
   for (const std::string& path : paths) {
     if (!path.starts_with('/') || !seen.insert(path).second) continue;
-    std::optional<std::string> text = seen.size() <= kMostSources ? read_source(path) : std::nullopt;
+    std::optional<std::string> text =
+        seen.size() <= kMostSources ? read_source(path) : std::nullopt;
     if (!text || text->size() > room) {
       ++missing;
       continue;
@@ -127,7 +128,8 @@ void add_sources(Draft& draft, std::size_t room) {
     struct stat status{};
     if (stat(source.path.c_str(), &status) == 0 &&
         static_cast<double>(status.st_mtim.tv_sec) > whole.manifest.started) {
-      whole.notes.push_back(source.path + " was changed while the job ran, so its lines may have moved.");
+      whole.notes.push_back(source.path +
+                            " was changed while the job ran, so its lines may have moved.");
     }
   }
 }
@@ -141,7 +143,8 @@ void add_lines(recording::Recording& whole) {
     auto& [text, lines] = file->second;
     if (is_new) lines = framing::split(text = read_source(frame.path).value_or(""), '\n');
     if (frame.line > 0 && std::cmp_less_equal(frame.line, lines.size()))
-      frame.code = framing::trim(lines[static_cast<std::size_t>(frame.line) - 1]).substr(0, kLongestLine);
+      frame.code =
+          framing::trim(lines[static_cast<std::size_t>(frame.line) - 1]).substr(0, kLongestLine);
   });
 }
 
@@ -149,12 +152,14 @@ void add_lines(recording::Recording& whole) {
 std::string job_name(const std::vector<std::string>& environment,
                      const std::vector<std::string>& command) {
   for (const char* name : {"SLURM_JOB_ID=", "PBS_JOBID=", "LSB_JOBID=", "PMIX_NAMESPACE="}) {
-    const auto found = std::ranges::find_if(environment, [&](auto& each) { return each.starts_with(name); });
+    const auto found =
+        std::ranges::find_if(environment, [&](auto& each) { return each.starts_with(name); });
     if (found != environment.end()) return std::to_string(recording::checksum_of(*found));
   }
   // Hosts differ in their number, as in `--node-rank 1`, and perhaps in their folders.
   std::string words;
-  for (const std::string& word : command) words += std::filesystem::path(word).filename().string() + " ";
+  for (const std::string& word : command)
+    words += std::filesystem::path(word).filename().string() + " ";
   std::erase_if(words, [](unsigned char each) { return std::isdigit(each) != 0; });
   return std::to_string(recording::checksum_of(words));
 }
@@ -206,7 +211,8 @@ void assemble(const Ledger::Verdict& verdict, Draft& draft) {
   }
   add_failed_thread(cause, whole);
   if (cause.captures.empty() && cause.is(recording::kind::kException))
-    whole.notes.emplace_back("The stack and its variables are left out, since failures came too often.");
+    whole.notes.emplace_back(
+        "The stack and its variables are left out, since failures came too often.");
   for (std::size_t at = 0; at < cause.captures.size(); ++at)
     add_capture(cause.captures[at], at == 0 ? "" : std::to_string(at) + "/", draft);
 }
@@ -220,15 +226,19 @@ recording::Recording finish(Draft draft, const Settings& settings) {
   // Each part has had its share of the size, but for the stacks of a job with very many threads.
   std::size_t bytes = 0;
   for (const auto& [name, blob] : whole.blobs) bytes += blob.size();
-  for_each_frame(whole, [&](const recording::Frame& frame) { bytes += sizeof frame + frame.path.size(); });
+  for_each_frame(whole,
+                 [&](const recording::Frame& frame) { bytes += sizeof frame + frame.path.size(); });
   if (bytes < settings.most_bytes() / 2) return std::move(whole);
-  for (std::size_t most = 16; most > 0 && recording::encode(whole).size() > settings.most_bytes(); most /= 4) {
+  for (std::size_t most = 16; most > 0 && recording::encode(whole).size() > settings.most_bytes();
+       most /= 4) {
     for (recording::Process& process : whole.processes) {
       for (recording::Thread& thread : process.threads) {
-        if (thread.id != whole.cause.thread) thread.frames.resize(std::min(thread.frames.size(), most));
+        if (thread.id != whole.cause.thread)
+          thread.frames.resize(std::min(thread.frames.size(), most));
       }
     }
-    if (most == 16) whole.notes.emplace_back("The other threads' stacks are cut short, to fit the size.");
+    if (most == 16)
+      whole.notes.emplace_back("The other threads' stacks are cut short, to fit the size.");
   }
   if (recording::encode(whole).size() > settings.most_bytes())
     throw recording::Error("it does not fit the size that --record-megabytes allows");
@@ -239,14 +249,19 @@ std::string headline(const recording::Recording& recording) {
   const recording::Cause& cause = recording.cause;
   std::string where;
   const auto add = [&](const std::string& part) { where += (where.empty() ? " (" : ", ") + part; };
-  if (const recording::Thread* thread = find_thread(recording.processes, {cause.pid, cause.thread})) {
+  if (const recording::Thread* thread =
+          find_thread(recording.processes, {cause.pid, cause.thread})) {
     for (const char* name : {"rank", "worker", "sample", "item"}) {
       const std::string value = value_of(thread->pipeline, name);
       if (!value.empty()) add(std::string(name) + " " + value);
     }
-    const auto is_users = [](const recording::Frame& each) { return each.user_code && !each.native; };
-    if (const auto frame = std::ranges::find_if(thread->frames, is_users); frame != thread->frames.end())
-      add(std::filesystem::path(frame->path).filename().string() + ":" + std::to_string(frame->line));
+    const auto is_users = [](const recording::Frame& each) {
+      return each.user_code && !each.native;
+    };
+    if (const auto frame = std::ranges::find_if(thread->frames, is_users);
+        frame != thread->frames.end())
+      add(std::filesystem::path(frame->path).filename().string() + ":" +
+          std::to_string(frame->line));
   }
   return cause.summary + where + (where.empty() ? "" : ")");
 }

@@ -17,7 +17,8 @@ struct Draft {
 /// Notes what a process that has just joined says of the whole job.
 void add_member(const Member& member, Draft& draft);
 
-/// Puts together all that is known of the verdict's cause. `draft` has what holds for the whole job.
+/// Puts together all that is known of the verdict's cause. `draft` has what holds for the whole
+/// job.
 void assemble(const Ledger::Verdict& verdict, Draft& draft);
 
 /// Adds the sources, masks it, and leaves out what does not fit. For any thread.

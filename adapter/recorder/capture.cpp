@@ -53,7 +53,7 @@ class Round : public std::enable_shared_from_this<Round> {
 };
 
 void take_document(Round& round, link::Document document) {
-  fill_from_json(recording::parse_json(document.json, "its answer"), round.capture);
+  recording::fill_from_json(recording::parse_json(document.json, "its answer"), round.capture);
   // As structs, it takes a few times the room of its text.
   round.capture.bytes = 3 * document.json.size();
   for (link::Blob& blob : document.blobs) {

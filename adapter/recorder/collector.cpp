@@ -68,12 +68,13 @@ void Collector::start(Order order) {
   ++under_way_;
   link::CaptureQuery wanted = query(1);
   wanted.is_brief = !is_full;
-  add_capture(failure, {failure->cause.pid, failure->cause.thread}, wanted, [this, began, part_done] {
-    allowance_ = std::max(allowance_ - (host::now() - began), -2 * kMostOverdraft);
-    --under_way_;
-    part_done();
-    start_next();
-  });
+  add_capture(failure, {failure->cause.pid, failure->cause.thread}, wanted,
+              [this, began, part_done] {
+                allowance_ = std::max(allowance_ - (host::now() - began), -2 * kMostOverdraft);
+                --under_way_;
+                part_done();
+                start_next();
+              });
 }
 
 void Collector::look_around(const Entry& failure, std::optional<ThreadRef> suspect,
@@ -87,7 +88,8 @@ void Collector::look_around(const Entry& failure, std::optional<ThreadRef> suspe
         threads.push_back({each.pid, each.pid});
     }
     const Done one_done = after_all(threads.size(), finish);
-    for (const ThreadRef thread : threads) add_capture(failure, thread, query(threads.size()), one_done);
+    for (const ThreadRef thread : threads)
+      add_capture(failure, thread, query(threads.size()), one_done);
   });
 }
 
@@ -112,14 +114,16 @@ void Collector::join_survey(const Entry& failure, bool must_be_new, Done done) {
   if (done) done();
 }
 
-void Collector::add_capture(const Entry& failure, ThreadRef thread, link::CaptureQuery query, Done done) {
+void Collector::add_capture(const Entry& failure, ThreadRef thread, link::CaptureQuery query,
+                            Done done) {
   const auto is_it = [&](const auto& each) {
     const bool has_own_process = failure->process != core::ProcessId{};
     return has_own_process ? each.first == failure->process : each.second.hello.pid == thread.pid;
   };
   const auto process = std::ranges::find_if(job_.processes().all(), is_it);
   const std::chrono::milliseconds timeout = time_left(*failure);
-  if (process == job_.processes().all().end() || timeout <= 0ms || failure->is(recording::kind::kKill)) {
+  if (process == job_.processes().all().end() || timeout <= 0ms ||
+      failure->is(recording::kind::kKill)) {
     done();
     return;
   }
@@ -142,7 +146,8 @@ link::CaptureQuery Collector::query(std::size_t shares) const {
 }
 
 std::chrono::milliseconds Collector::time_left(const Failure& failure) const {
-  const std::chrono::duration<double> left(failure.cause.time + settings_.seconds * kCollectingShare - host::now());
+  const std::chrono::duration<double> left(failure.cause.time +
+                                           settings_.seconds * kCollectingShare - host::now());
   return std::chrono::floor<std::chrono::milliseconds>(left);
 }
 

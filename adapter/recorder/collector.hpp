@@ -24,7 +24,8 @@ class Collector {
   void collect(const Entry& failure, bool is_vital, Done done);
   /// For a stall or a snapshot, which have no thread of their own: it picks one. `all_processes`
   /// adds the variables of the other main threads.
-  void look_around(const Entry& failure, std::optional<ThreadRef> suspect, bool all_processes, Done done);
+  void look_around(const Entry& failure, std::optional<ThreadRef> suspect, bool all_processes,
+                   Done done);
   /// Calls back when nothing is being collected, which may be at once.
   void when_idle(Done done);
 

@@ -34,10 +34,18 @@ struct PidfdInfo {
 constexpr unsigned long kPidfdGetInfo = _IOWR(0xFF, 11, PidfdInfo);
 
 // The fields of /proc/PID/stat, as proc(5) numbers them.
-enum class Field : std::uint8_t { kParent = 4, kFlags = 9, kStartTicks = 22, kResidentPages = 24, kExitStatus = 52 };
+enum class Field : std::uint8_t {
+  kParent = 4,
+  kFlags = 9,
+  kStartTicks = 22,
+  kResidentPages = 24,
+  kExitStatus = 52
+};
 constexpr std::int64_t kIsExiting = 4;
 
-fs::path proc(pid_t pid, const char* entry) { return fs::path("/proc") / std::to_string(pid) / entry; }
+fs::path proc(pid_t pid, const char* entry) {
+  return fs::path("/proc") / std::to_string(pid) / entry;
+}
 
 std::string read(const fs::path& path) {
   std::ostringstream text;

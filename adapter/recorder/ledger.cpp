@@ -43,7 +43,8 @@ bool follows_peer(const Failure& failure, const Failure& peer) {
   const double gap = failure.cause.time - peer.cause.time;
   if (failure.ancestors.empty()) {
     // An exit that was caught, or a prompt, lets one process fail many times.
-    return peer.ancestors.empty() && (peer.process != failure.process || !failure.is(kind::kException));
+    return peer.ancestors.empty() &&
+           (peer.process != failure.process || !failure.is(kind::kException));
   }
   if (peer.process == failure.process) return true;
   const bool is_news = failure.facts.blames_others || !failure.is_certain;
@@ -194,9 +195,10 @@ Ledger::Entry Ledger::original_of(const Failure& copy, const Original& original)
   const auto rank = [&](const Failure& each) {
     const bool is_same = original.key == each.facts.key && each.process == copy.process;
     const bool is_near = each.process == copy.process || descends_from(each, copy.process);
-    const bool is_in_time = each.released > 0 && each.released <= original.arrived.value_or(copy.cause.time);
-    return std::tuple(is_same, is_near, original.batch && original.batch == batch_of(each), is_in_time,
-                      each.released);
+    const bool is_in_time =
+        each.released > 0 && each.released <= original.arrived.value_or(copy.cause.time);
+    return std::tuple(is_same, is_near, original.batch && original.batch == batch_of(each),
+                      is_in_time, each.released);
   };
   Entry best;
   for (const Entry& each : recent_) {

@@ -62,7 +62,8 @@ std::size_t quote_of(std::string_view text, std::size_t at) {
 
 /// A literal, or a word with any brackets that it opens.
 std::size_t end_of_value(std::string_view text, std::size_t at) {
-  if (const std::size_t quote = quote_of(text, at); quote != kEnd) return end_of_literal(text, quote);
+  if (const std::size_t quote = quote_of(text, at); quote != kEnd)
+    return end_of_literal(text, quote);
   for (const std::string_view scheme : {"Bearer ", "Basic "}) {
     if (text.substr(at).starts_with(scheme)) at += scheme.size();
   }
@@ -138,11 +139,13 @@ void for_each_row(std::vector<recording::Variable>& rows, const Visit& visit) {
 }
 
 /// Also where only its start is shown. With `only_alone`, only where it is all of a literal.
-void replace_all(std::string& text, std::string_view value, std::string_view with, bool only_alone) {
+void replace_all(std::string& text, std::string_view value, std::string_view with,
+                 bool only_alone) {
   const std::string_view start = value.substr(0, kShortestKnown);
   for (std::size_t at = text.find(start); at != kEnd; at = text.find(start, at + 1)) {
     const std::string_view rest = std::string_view(text).substr(at);
-    const auto size = static_cast<std::size_t>(std::ranges::mismatch(value, rest).in2 - rest.begin());
+    const auto size =
+        static_cast<std::size_t>(std::ranges::mismatch(value, rest).in2 - rest.begin());
     const bool is_cut = rest.substr(size).starts_with(kEllipsis);
     const bool is_alone =
         at > 0 && is_quote(text[at - 1]) && (is_cut || rest.substr(size).starts_with(text[at - 1]));
@@ -158,7 +161,8 @@ void Mask::add_environment(const std::vector<std::string>& variables) {
   for (const std::string& each : variables) {
     const std::size_t equals = each.find('=');
     if (equals == kEnd) continue;
-    std::pair<const std::string, std::string> entry(each.substr(0, equals), each.substr(equals + 1));
+    std::pair<const std::string, std::string> entry(each.substr(0, equals),
+                                                    each.substr(equals + 1));
     const auto [first, last] = environment_.equal_range(entry.first);
     if (std::find(first, last, entry) != last) continue;
     if (is_secret_name(entry.first)) learn(entry.second);
@@ -215,12 +219,15 @@ void Mask::mask_rows(std::vector<recording::Variable>& rows, bool is_secret) {
     const bool is_blank = row.value == "None" || row.value == "''" || row.type == "bool";
     const bool is_hidden = !is_blank && (is_secret || is_next_secret || is_secret_name(name));
     const bool is_listed = !is_blank && is_from_environment(name, text);
-    is_next_secret = is_secret_flag(text) ||
-                     (rows.size() == 2 && row.name == "0" && (is_secret_name(text) || environment_.contains(text)));
+    is_next_secret =
+        is_secret_flag(text) || (rows.size() == 2 && row.name == "0" &&
+                                 (is_secret_name(text) || environment_.contains(text)));
     mask_rows(row.children, is_hidden);
     if (is_hidden) learn(text);
     if (is_hidden || is_listed) {
-      row = {.name = std::move(row.name), .value = std::string(kPlaceholder), .type = std::move(row.type),
+      row = {.name = std::move(row.name),
+             .value = std::string(kPlaceholder),
+             .type = std::move(row.type),
              .masked = true};
     } else {
       mask_named_values(row.value, Language::kText);
@@ -234,7 +241,8 @@ void Mask::mask_command(std::vector<std::string>& words) {
     const std::size_t equals = word.find('=');
     const std::string_view name = std::string_view(word).substr(0, equals);
     const bool is_assignment = equals != kEnd && name.find(' ') == kEnd && is_secret_name(name);
-    const bool is_value = std::exchange(is_next_secret, is_secret_flag(word)) && !word.starts_with("--");
+    const bool is_value =
+        std::exchange(is_next_secret, is_secret_flag(word)) && !word.starts_with("--");
     if (is_value || is_assignment) {
       const std::size_t start = is_value ? 0 : equals + 1;
       learn(std::string_view(word).substr(start));

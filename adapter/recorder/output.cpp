@@ -41,7 +41,8 @@ std::string write_file(Draft draft, const Settings& settings, const fs::path& pa
     line = headline(whole);
     std::error_code error;
     fs::create_directories(path.parent_path(), error);
-    if (error) throw recording::Error("cannot make " + path.parent_path().string() + ": " + error.message());
+    if (error)
+      throw recording::Error("cannot make " + path.parent_path().string() + ": " + error.message());
     recording::write(whole, path);
     return line + '\0';
   } catch (const std::exception& error) {
@@ -51,7 +52,8 @@ std::string write_file(Draft draft, const Settings& settings, const fs::path& pa
 
 }  // namespace
 
-void Output::write(Draft draft, const Settings& settings, const fs::path& path, std::function<void(Written)> done) {
+void Output::write(Draft draft, const Settings& settings, const fs::path& path,
+                   std::function<void(Written)> done) {
   // With time to spare for the report.
   const std::chrono::milliseconds timeout = settings.time_limit() * 9 / 10;
   const auto owned = std::make_shared<Draft>(std::move(draft));
@@ -106,7 +108,8 @@ std::string obstacle_in(fs::path folder) {
   std::error_code unknown;
   while (folder.has_relative_path() && !fs::exists(folder, unknown)) folder = folder.parent_path();
   if (!fs::is_directory(folder, unknown)) return folder.string() + " is not a folder";
-  return access(folder.c_str(), W_OK | X_OK) == 0 ? "" : folder.string() + ": " + std::strerror(errno);
+  return access(folder.c_str(), W_OK | X_OK) == 0 ? ""
+                                                  : folder.string() + ": " + std::strerror(errno);
 }
 
 }  // namespace dapdbg::recorder

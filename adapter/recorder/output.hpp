@@ -17,10 +17,12 @@ class Output {
     std::string headline;  ///< Masked. Empty if time ran out.
     std::string error;     ///< Empty if the file is there.
   };
-  void write(Draft draft, const Settings& settings, const std::filesystem::path& path, std::function<void(Written)> done);
+  void write(Draft draft, const Settings& settings, const std::filesystem::path& path,
+             std::function<void(Written)> done);
 
   /// A null `stream` takes it in silence.
-  void say(std::shared_ptr<const os::Descriptor> stream, std::string text, std::function<void()> done);
+  void say(std::shared_ptr<const os::Descriptor> stream, std::string text,
+           std::function<void()> done);
 
  private:
   struct Task {

@@ -26,7 +26,7 @@ template <typename Struct>
 Struct parse(const std::string& json) {
   Struct value;
   try {
-    fill_from_json(recording::parse_json(json, "a message for the recorder"), value);
+    recording::fill_from_json(recording::parse_json(json, "a message for the recorder"), value);
   } catch (const std::exception& error) {
     log::error(error.what());
   }
@@ -63,7 +63,9 @@ struct Recorder::ChildNews {
   DAPDBG_FIELDS(pid, signal, name, work);
 };
 
-Recorder::Recorder(os::Loop& loop, core::Job& job) : loop_(loop), job_(job) { job_.set_sink(*this); }
+Recorder::Recorder(os::Loop& loop, core::Job& job) : loop_(loop), job_(job) {
+  job_.set_sink(*this);
+}
 
 void Recorder::inherit_standard_error(pid_t root, os::Descriptor stream) {
   members_.inherit(root, std::move(stream));
@@ -105,7 +107,8 @@ void Recorder::process_joined(const core::Process& process) {
   // Now, rather than when it is too late.
   if (const std::string obstacle = obstacle_in(settings_.folder); !obstacle.empty()) {
     output_.say(members_.standard_error_for(process.id),
-                recording::printable("dapdbg: a failure of this job cannot be recorded: " + obstacle + "\n"),
+                recording::printable(
+                    "dapdbg: a failure of this job cannot be recorded: " + obstacle + "\n"),
                 hold_job());
   }
 }
@@ -190,7 +193,8 @@ void Recorder::failed(const core::Process& process, const link::Stopped& stop,
   }
 }
 
-Ledger::Entry Recorder::make_failure(core::ProcessId process, const char* kind, std::int32_t thread) {
+Ledger::Entry Recorder::make_failure(core::ProcessId process, const char* kind,
+                                     std::int32_t thread) {
   const Member& member = members_.at(process);
   const auto failure = std::make_shared<Failure>();
   failure->cause = {.kind = kind, .time = host::now(), .pid = member.hello.pid, .thread = thread};
@@ -206,7 +210,8 @@ Ledger::Entry Recorder::make_failure(core::ProcessId process, const char* kind, 
   return failure;
 }
 
-Ledger::Entry Recorder::read_failure(core::ProcessId process, const link::Stopped& stop, Facts facts) {
+Ledger::Entry Recorder::read_failure(core::ProcessId process, const link::Stopped& stop,
+                                     Facts facts) {
   const bool is_crash = stop.reason == link::StopReason::kCrash;
   Entry failure = make_failure(process, is_crash ? kind::kCrash : kind::kException, stop.thread);
   failure->cause.summary = first_line_of(stop.text);
@@ -245,7 +250,8 @@ void Recorder::note_death(core::ProcessId process, int signal) {
   death->facts.ends_process = true;
   death->last_seen.ended = true;
   const auto& threads = death->last_seen.threads;
-  const auto busy = std::ranges::find_if(threads, [](auto& each) { return !value_of(each.pipeline, "stage").empty(); });
+  const auto busy = std::ranges::find_if(
+      threads, [](auto& each) { return !value_of(each.pipeline, "stage").empty(); });
   const recording::Thread& thread = busy != threads.end() ? *busy : threads.front();
   death->cause.thread = thread.id;
   death->facts.pipeline = thread.pipeline;
@@ -276,18 +282,23 @@ void Recorder::stalled(const StallWatch::Stall& stall) {
   stall_ = std::make_shared<Failure>();
   std::ostringstream summary;
   summary << "The job made no progress for " << seconds << " s";
-  stall_->cause = {.kind = kind::kStall, .time = host::now(), .summary = summary.str(), .stalled_seconds = seconds};
+  stall_->cause = {.kind = kind::kStall,
+                   .time = host::now(),
+                   .summary = summary.str(),
+                   .stalled_seconds = seconds};
   ledger_->add(stall_);
   collector_.look_around(stall_, stall.suspect, false, [this, failure = stall_, done = hold_job()] {
     is_stale_ = true;
-    save_and_report(members_.find(host::name(), failure->cause.pid).value_or(core::ProcessId{}), done);
+    save_and_report(members_.find(host::name(), failure->cause.pid).value_or(core::ProcessId{}),
+                    done);
   });
 }
 
 void Recorder::note_progress(core::ProcessId process) {
   const core::Journals::Shared journal = job_.journals().find(process);
   const std::int64_t progress = journal ? link::journal::summarize(*journal, 0).progress : 0;
-  const std::chrono::duration<double> ago = std::chrono::nanoseconds(link::journal::now() - progress);
+  const std::chrono::duration<double> ago =
+      std::chrono::nanoseconds(link::journal::now() - progress);
   if (progress > 0) ledger_->note_progress(host::now() - ago.count());
 }
 

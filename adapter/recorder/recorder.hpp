@@ -23,7 +23,8 @@ class Recorder final : public core::FailureSink {
   /// Before `start`, in an adapter that `root` or one of its descendants has started.
   void inherit_standard_error(pid_t root, os::Descriptor stream);
   /// With no `folder`, to the job's own, or else to `fallback`. See snapshot.hpp.
-  void snapshot(const std::string& folder, const std::string& fallback, core::Done<std::string> done);
+  void snapshot(const std::string& folder, const std::string& fallback,
+                core::Done<std::string> done);
 
   void process_joined(const core::Process& process) override;
   void process_leaving(const core::Process& process) override;

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t kLongestStem = 60;
 
 bool needs_no_quotes(unsigned char each) {
-  return std::isalnum(each) != 0 || std::string_view("/._-").find(static_cast<char>(each)) != std::string_view::npos;
+  return std::isalnum(each) != 0 ||
+         std::string_view("/._-").find(static_cast<char>(each)) != std::string_view::npos;
 }
 
 std::string for_shell(const std::string& word) {
@@ -31,9 +32,11 @@ std::string file_name(const std::string& program, pid_t pid, double time) {
   const auto seconds = static_cast<std::time_t>(time);
   std::tm local{};
   std::array<char, sizeof "-20260131-023000-"> stamp{};
-  std::ignore = std::strftime(stamp.data(), stamp.size(), "-%Y%m%d-%H%M%S-", localtime_r(&seconds, &local));
+  std::ignore =
+      std::strftime(stamp.data(), stamp.size(), "-%Y%m%d-%H%M%S-", localtime_r(&seconds, &local));
   std::string name = stem + stamp.data() + host::name() + "-" + std::to_string(pid);
-  std::ranges::replace_if(name, [](char each) { return each == '/' || !needs_no_quotes(each); }, '_');
+  std::ranges::replace_if(
+      name, [](char each) { return each == '/' || !needs_no_quotes(each); }, '_');
   return name.append(recording::kExtension);
 }
 

@@ -25,14 +25,17 @@ void take_snapshot(core::Job& job, Output& output, const Settings& settings,
   for (const auto& [id, process] : job.processes().all())
     add_member(snapshot->members.add(process), snapshot->draft);
   snapshot->draft.recording.depth = settings.depth;
-  snapshot->draft.recording.manifest.started = host::start_of(snapshot->members.at(first).hello.pid);
+  snapshot->draft.recording.manifest.started =
+      host::start_of(snapshot->members.at(first).hello.pid);
 
   const auto moment = std::make_shared<Failure>();
-  moment->cause = {.kind = recording::kind::kSnapshot, .time = host::now(), .summary = "A snapshot"};
+  moment->cause = {
+      .kind = recording::kind::kSnapshot, .time = host::now(), .summary = "A snapshot"};
   static int taken = 0;
   const std::filesystem::path path =
-      std::filesystem::path(settings.folder) /
-      file_name("snapshot" + std::to_string(++taken), snapshot->members.at(first).hello.pid, moment->cause.time);
+      std::filesystem::path(settings.folder) / file_name("snapshot" + std::to_string(++taken),
+                                                         snapshot->members.at(first).hello.pid,
+                                                         moment->cause.time);
   job.hold_open();
   snapshot->collector.look_around(moment, std::nullopt, true, [=, &job, &output] {
     assemble({.chain = {moment}}, snapshot->draft);

@@ -14,12 +14,15 @@ constexpr int kChecksPerLimit = 8;
 constexpr std::chrono::milliseconds kLongestInterval = 5s;
 
 /// These two last for as long as whoever takes their result is busy.
-bool may_last(journal::Kind kind) { return kind == journal::Kind::kSend || kind == journal::Kind::kPin; }
+bool may_last(journal::Kind kind) {
+  return kind == journal::Kind::kSend || kind == journal::Kind::kPin;
+}
 
 std::size_t digest_of(const std::vector<link::ThreadStack>& threads) {
   std::string text;
   for (const link::ThreadStack& thread : threads) {
-    for (const link::SampledFrame& frame : thread.frames) text += frame.function + std::to_string(frame.line);
+    for (const link::SampledFrame& frame : thread.frames)
+      text += frame.function + std::to_string(frame.line);
   }
   return std::hash<std::string>()(text);
 }
@@ -37,7 +40,8 @@ StallWatch::StallWatch(core::Job& job, double seconds, Callbacks callbacks)
 
 void StallWatch::check() {
   const std::chrono::nanoseconds share(limit_ / kChecksPerLimit);
-  const auto interval = std::min(std::chrono::ceil<std::chrono::milliseconds>(share), kLongestInterval);
+  const auto interval =
+      std::min(std::chrono::ceil<std::chrono::milliseconds>(share), kLongestInterval);
   timer_ = job_.after(interval, [this] { check(); });
 
   const std::int64_t now = journal::now();
@@ -78,18 +82,19 @@ std::optional<StallWatch::Stall> StallWatch::find_stall(std::int64_t now) {
 /// A launcher polls, and is now and then seen at it. So one unusual sample is no movement.
 void StallWatch::sample_stacks() {
   if (std::exchange(is_sampling_, true)) return;
-  core::broadcast(job_, job_.processes().places(), link::StackDumpQuery{}, 5s, [this](auto responses) {
-    is_sampling_ = false;
-    std::map<core::ProcessId, Stacks> earlier = std::exchange(stacks_, {});
-    for (const auto& each : responses) {
-      const std::size_t digest = each.reply() != nullptr ? digest_of(each.reply()->items) : 0;
-      Stacks& stacks = stacks_[each.place.process] = earlier[each.place.process];
-      stacks.unusual_samples = digest == stacks.usual ? 0 : stacks.unusual_samples + 1;
-      if (stacks.unusual_samples < 2) continue;
-      stacks = {.usual = digest};
-      last_movement_ = journal::now();
-    }
-  });
+  core::broadcast(
+      job_, job_.processes().places(), link::StackDumpQuery{}, 5s, [this](auto responses) {
+        is_sampling_ = false;
+        std::map<core::ProcessId, Stacks> earlier = std::exchange(stacks_, {});
+        for (const auto& each : responses) {
+          const std::size_t digest = each.reply() != nullptr ? digest_of(each.reply()->items) : 0;
+          Stacks& stacks = stacks_[each.place.process] = earlier[each.place.process];
+          stacks.unusual_samples = digest == stacks.usual ? 0 : stacks.unusual_samples + 1;
+          if (stacks.unusual_samples < 2) continue;
+          stacks = {.usual = digest};
+          last_movement_ = journal::now();
+        }
+      });
 }
 
 }  // namespace dapdbg::recorder

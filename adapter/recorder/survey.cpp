@@ -113,7 +113,8 @@ void add_stacks(core::Job& job, const core::Response<link::ListOf<link::ThreadSt
     recording::Thread& thread = thread_in(process, stack.thread);
     thread.state = name_of(stack.state);
     if (thread.name.empty() && job.processes().all().contains(response.place.process))
-      thread.name = job.threads().name_without_gil({response.place.process, thread.id}, stack.names);
+      thread.name =
+          job.threads().name_without_gil({response.place.process, thread.id}, stack.names);
     for (const link::SampledFrame& frame : stack.frames | std::views::take(kMostFrames)) {
       if (frame.path.find("/dapdbg/_") == std::string::npos)
         thread.frames.push_back(convert(frame, response.process.folder));
@@ -138,7 +139,8 @@ void add_overview(Overview overview, recording::Process& process, Survey& survey
       survey.versions.push_back(std::move(each));
   }
   for (std::string& path : overview.user_files) {
-    if (std::ranges::count(survey.user_files, path) == 0) survey.user_files.push_back(std::move(path));
+    if (std::ranges::count(survey.user_files, path) == 0)
+      survey.user_files.push_back(std::move(path));
   }
 }
 
@@ -198,7 +200,8 @@ std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
       try {
         if (const auto* error = std::get_if<core::Error>(&each.result)) throw *error;
         Overview overview;
-        fill_from_json(recording::parse_json(each.reply()->json, "its answer"), overview);
+        recording::fill_from_json(recording::parse_json(each.reply()->json, "its answer"),
+                                  overview);
         add_overview(std::move(overview), process_at(each.place), *whole);
       } catch (const std::exception& error) {
         if (!process_at(each.place).problem.empty()) continue;

@@ -131,7 +131,8 @@ struct Cause {
   std::optional<std::uint64_t> fault_address;
   std::optional<std::int32_t> exit_status;
   std::optional<double> stalled_seconds;
-  bool survived = false;  ///< Nothing had ended the job. This is the first of `Recording::survived`.
+  bool survived =
+      false;  ///< Nothing had ended the job. This is the first of `Recording::survived`.
   DAPDBG_FIELDS(kind, time, summary, pid, thread, exception, signal, fault_address, exit_status,
                 stalled_seconds, survived);
 };

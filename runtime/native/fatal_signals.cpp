@@ -29,8 +29,8 @@ constexpr std::array<std::string_view, 7> kFinalHandlers{
 
 struct Disposition {
   struct sigaction replaced{};
-  bool is_taken = false;         ///< Ours is installed, or one that may pass on to it.
-  Address tolerated = 0;         ///< The last handler that was found and left alone.
+  bool is_taken = false;  ///< Ours is installed, or one that may pass on to it.
+  Address tolerated = 0;  ///< The last handler that was found and left alone.
   std::atomic<bool> was_passed_on{false};
 };
 

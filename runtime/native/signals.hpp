@@ -14,8 +14,8 @@ namespace dapdbg::native {
 using Handler = void (*)(int, siginfo_t*, void*);
 
 /// The signals by which a program crashes.
-inline constexpr int kFatalSignals[] = {  // NOLINT(*-c-arrays)
-    SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+inline constexpr int kFatalSignals[] = {// NOLINT(*-c-arrays)
+                                        SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
 /// Asks the kernel, since the C library's record is stale in a copy of the process.
 std::int32_t current_task();

@@ -13,7 +13,8 @@ struct Call {
 };
 
 /// Any thread's calls, innermost first, as far as they can be followed. It uses libgcc's unwinder,
-/// which C++ exceptions use too. That one faults on a damaged stack, so this is for a `ProcessCopy`.
+/// which C++ exceptions use too. That one faults on a damaged stack, so this is for a
+/// `ProcessCopy`.
 std::vector<Call> unwind(Registers registers, const Libraries& libraries);
 
 }  // namespace dapdbg::native

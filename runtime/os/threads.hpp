@@ -31,7 +31,8 @@ inline constexpr const char* kNoThreadReason =
     "no thread can be started, for lack of processes (ulimit -u) or of memory (ulimit -v)";
 /// Unmaps the stacks of our threads that have ended, which the C library would keep.
 void free_ended_threads();
-/// Makes both fail from now on in this process, since the C library may use a damaged heap for them.
+/// Makes both fail from now on in this process, since the C library may use a damaged heap for
+/// them.
 void stop_starting_threads();
 
 /// Blocks every signal on the calling thread, and so on the threads that it starts.

@@ -67,6 +67,8 @@ def test_a_condition_holds_and_has_effects_just_where_it_does_in_python(debug, s
     listed = debug.write("conditions.json", json.dumps(conditions))
     job = debug.launch(path, args=[str(listed), "300"], break_at=logpoints)
     assert job.finish() == 0, job.stderr
-    expected, found = (set(re.findall(r"true (\d+) for (\d+)", it)) for it in (job.stdout, job.console))
+    expected, found = (
+        set(re.findall(r"true (\d+) for (\d+)", it)) for it in (job.stdout, job.console)
+    )
     assert len(expected) > 1000
     assert [(conditions[int(at)], number) for at, number in sorted(expected ^ found)] == []

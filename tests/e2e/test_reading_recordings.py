@@ -28,7 +28,8 @@ LOCALS = [
     variable("seen", "{3, 4}", "set", children=[variable("0", "3", expression="[*seen][0]")]),
     variable(
         *("names", "['a', 'b', …]", "list"),
-        **{"length": 9, "truncated": True},
+        length=9,
+        truncated=True,
         children=[variable("0", "'a'", "str"), variable("1", "'b'", "str")],
     ),
     variable(
@@ -37,7 +38,9 @@ LOCALS = [
         children=[
             variable(
                 *("'x'", "uint8[2, 2, 3]", "ndarray"),
-                **{"shape": "(2, 2, 3)", "expression": "batch['x']", "array": PIXELS},
+                shape="(2, 2, 3)",
+                expression="batch['x']",
+                array=PIXELS,
             ),
             variable("'a b]'", "5"),
             variable("(1, 2)", "6"),

@@ -159,7 +159,8 @@ def test_a_pools_task_is_made_again(debug):
 
 
 @pytest.mark.parametrize(
-    ("words", "fate"), [("pool records", ""), ("executor numbers", ""), ("executor numbers", "kill")]
+    ("words", "fate"),
+    [("pool records", ""), ("executor numbers", ""), ("executor numbers", "kill")],
 )
 def test_a_task_in_another_process_is_made_again(debug, words, fate):
     program = record(debug, "doomed_tasks.py", *words.split(), env={"DOOM": fate})

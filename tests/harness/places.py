@@ -39,7 +39,9 @@ def interpreter(version):
 
 def marks_in(path):
     """From each marked line's number to its mark."""
-    found = (re.search(rb"(?:#|//) @([\w-]+)\s*$", line) for line in Path(path).read_bytes().split(b"\n"))
+    found = (
+        re.search(rb"(?:#|//) @([\w-]+)\s*$", line) for line in Path(path).read_bytes().split(b"\n")
+    )
     return {number: mark[1].decode() for number, mark in enumerate(found, 1) if mark}
 
 

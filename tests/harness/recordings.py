@@ -34,8 +34,12 @@ def failure(local_variables=(), path="/work/train.py", **changes):
     exception = {"type": "IndexError", "qualified_type": "IndexError", "message": "too far"}
     return {
         "cause": {
-            **{"kind": "exception", "time": 1000, "summary": "IndexError: too far"},
-            **{"pid": 11, "thread": 11, "exception": exception},
+            "kind": "exception",
+            "time": 1000,
+            "summary": "IndexError: too far",
+            "pid": 11,
+            "thread": 11,
+            "exception": exception,
         },
         "folder": "/work",
         "processes": [{"pid": 10, "threads": [main]}, {"pid": 11, "threads": [worker]}],

@@ -86,7 +86,8 @@ int throw_and_catch() {
 
 /// As a virtual machine does, for its safepoints.
 void handle_own_faults() {
-  guarded_page = static_cast<char*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  guarded_page =
+      static_cast<char*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   std::signal(SIGSEGV, open_guarded_page);
 }
 

@@ -74,11 +74,12 @@ class CrashStop {
       connection_.send(link::Answer{*question, link::Failure{scene.summary()}});
     }
     const Connection::HeartbeatGuard heartbeat(connection_);
-    link::Stopped stop{.thread = thread_,
-                       .reason = link::StopReason::kCrash,
-                       .text = scene.summary() + (position.sentence.empty() ? "" : "\n" + position.sentence),
-                       .advice = "No Python code can run. When you continue, the process dies.",
-                       .signal = crash_.info.si_signo};
+    link::Stopped stop{
+        .thread = thread_,
+        .reason = link::StopReason::kCrash,
+        .text = scene.summary() + (position.sentence.empty() ? "" : "\n" + position.sentence),
+        .advice = "No Python code can run. When you continue, the process dies.",
+        .signal = crash_.info.si_signo};
     // FORCLIENT stop.for_client = client_wants_crashes(*connection_.config());
     connection_.send(stop);
     serve(spot, scene);
@@ -165,7 +166,8 @@ link::Reply answer_for_process(const link::Question& question) {
   if (const auto* dump = std::get_if<link::StackDumpQuery>(&question.query)) {
     // The threads are held, and one that has crashed is always worth its native frames.
     if (stacks != nullptr) return *stacks;
-    return answer_by_sampling({question.id, question.thread, link::StackDumpQuery{false, dump->only}});
+    return answer_by_sampling(
+        {question.id, question.thread, link::StackDumpQuery{false, dump->only}});
   }
   return answer_without_gil(question, kNoPython);
 }

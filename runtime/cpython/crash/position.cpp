@@ -45,7 +45,8 @@ Position position_of(link::NativeThread thread) {
   const link::journal::Journal* written = nullptr;  // JOURNAL journal::own();
   if (written == nullptr) return {};
   const link::journal::Summary summary = link::journal::summarize(*written, 0);
-  const auto own = std::ranges::find(summary.threads, thread, &link::journal::ThreadSummary::thread);
+  const auto own =
+      std::ranges::find(summary.threads, thread, &link::journal::ThreadSummary::thread);
   if (own == summary.threads.end() || own->open.empty()) return {};
   Rows rows;
   for (const link::journal::Work& work : own->open) add_stage(rows, work);

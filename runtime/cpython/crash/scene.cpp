@@ -86,9 +86,7 @@ std::string Scene::message() const {
   return text;
 }
 
-std::string Scene::summary() const {
-  return words_for(signal_.si_signo).name + (": " + message());
-}
+std::string Scene::summary() const { return words_for(signal_.si_signo).name + (": " + message()); }
 
 link::Reply Scene::answer(const link::Query& query) {
   return std::visit([this](const auto& each) { return reply_to(each); }, query);
@@ -152,7 +150,8 @@ link::Reply Scene::reply_to(const link::EvaluateQuery& query) {
   if (source.find('\'') == std::string::npos) std::ranges::replace(source, '"', '\'');
   std::string_view rest = source;
   while (const Member* member = first_step(members, rest)) {
-    if (rest == member->suffix) return row_for(*member, source.substr(0, source.size() - rest.size()));
+    if (rest == member->suffix)
+      return row_for(*member, source.substr(0, source.size() - rest.size()));
     rest.remove_prefix(member->suffix.size());
     members = members_of(member->object);
   }

@@ -193,7 +193,8 @@ std::vector<PeekedItem> items_by(std::size_t (*peek)(const void*, PeekedItem*, s
                                  const void* object) {
   std::vector<PeekedItem> items(kMostMembers);
   items.resize(peek(object, items.data(), items.size()));
-  std::erase_if(items, [](PeekedItem item) { return item.key == nullptr || item.value == nullptr; });
+  std::erase_if(items,
+                [](PeekedItem item) { return item.key == nullptr || item.value == nullptr; });
   return items;
 }
 

@@ -27,9 +27,10 @@ constexpr std::size_t kFramesAtEachEnd = 32;
 
 /// The interpreter's functions that only pass a call on.
 constexpr std::array<std::string_view, 14> kPlumbing{
-    "_PyEval_",    "_PyObject_",  "PyObject_Call",   "PyObject_Vectorcall", "_PyVectorcall",
-    "cfunction_",  "method_vect", "PyCFunction_",    "_Py_Call",            "_Py_VectorCall",
-    "_Py_Builtin", "do_call",     "call_function",   "_TAIL_CALL_"};
+    "_PyEval_",      "_PyObject_",     "PyObject_Call", "PyObject_Vectorcall",
+    "_PyVectorcall", "cfunction_",     "method_vect",   "PyCFunction_",
+    "_Py_Call",      "_Py_VectorCall", "_Py_Builtin",   "do_call",
+    "call_function", "_TAIL_CALL_"};
 
 link::SampledFrame remark(std::string text) {
   return {.function = std::move(text), .kind = link::FrameKind::kNative};

@@ -106,8 +106,8 @@ std::vector<Thread> take(std::size_t most_frames) {
     const link::NativeThread id = frames.empty() ? 0 : os::task_of(state.pthread);
     if (id <= 0 || os::is_our_task(id)) continue;
     const bool holds = address == interpreter.gil_holder;
-    threads.push_back(
-        {id, holds ? State::kHoldsGil : state_without_gil(id, interpreter), std::move(frames), address});
+    threads.push_back({id, holds ? State::kHoldsGil : state_without_gil(id, interpreter),
+                       std::move(frames), address});
   }
   std::ranges::reverse(threads);  // CPython lists the newest first.
   return threads;

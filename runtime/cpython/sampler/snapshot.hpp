@@ -25,7 +25,7 @@ using State = link::ThreadState;
 struct Thread {
   link::NativeThread id = link::kNoThread;
   State state = State::kBlocked;
-  std::vector<Frame> frames;  ///< Innermost first, with the debugger's own among them.
+  std::vector<Frame> frames;      ///< Innermost first, with the debugger's own among them.
   const void* address = nullptr;  ///< Of its `PyThreadState`, and only fit for a peek.
 };
 

@@ -102,7 +102,9 @@ def record(
     """
     given = {"stall": stall, "depth": depth, "seconds": seconds, "megabytes": megabytes}
     settings = recording.settings_from_environment()
-    settings |= {name: recording.check(name, it, name) for name, it in given.items() if it is not None}
+    settings |= {
+        name: recording.check(name, it, name) for name, it in given.items() if it is not None
+    }
     with adapter.lock:
         root = os.getppid() if ranks.job_key() else os.getpid()
         recording.start(os.fsdecode(folder), settings, root)

@@ -82,7 +82,9 @@ def _add_scopes(forest: Forest, rows: list[tuple[Entry, dict[str, Any]]], depth:
                 modules.add(id(frame.f_globals))
                 scopes["Globals"] = nodes.Globals(frame).rows("all", 0, 0)
         elif entry.variables:
-            scopes["Locals"] = [nodes.Row(name, each, name) for name, each in entry.variables.items()]
+            scopes["Locals"] = [
+                nodes.Row(name, each, name) for name, each in entry.variables.items()
+            ]
         described["scopes"] = [
             forest.plant(found, levels if name == "Locals" else min(levels, 1), name)
             for name, found in scopes.items()
@@ -98,5 +100,7 @@ def _read_sources(described: list[dict[str, Any]], blobs: dict[str, bytes]) -> l
         except QueryError:
             continue
         found.append({"path": path, "blob": f"sources/{len(found)}.py"})
-        blobs[found[-1]["blob"]] = text if isinstance(text, bytes) else text.encode(errors="replace")
+        blobs[found[-1]["blob"]] = (
+            text if isinstance(text, bytes) else text.encode(errors="replace")
+        )
     return found

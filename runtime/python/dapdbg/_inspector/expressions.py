@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     #: A function of the frame; a function of the values in some slots, if those suffice; the slots;
     #: and for such a condition, its native form.
     Compiled: TypeAlias = tuple[
-        Callable[[FrameType], Any], Callable[..., Any] | None, list[tuple[int, bool]], predicates.Node | None
+        Callable[[FrameType], Any],
+        Callable[..., Any] | None,
+        list[tuple[int, bool]],
+        predicates.Node | None,
     ]
 
 _NEED_THE_FRAME = {"locals", "vars", "dir", "eval", "exec"}

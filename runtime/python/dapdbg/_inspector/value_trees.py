@@ -36,7 +36,9 @@ class Forest:
         #: The data of small arrays, by the names that their variables have for it.
         self.blobs: dict[str, bytes] = {}
         self._deadline = time.monotonic() + most_seconds
-        self._rows_left = max(min(_MOST_ROWS, most_bytes // 4 // _BYTES_PER_ROW), _MOST_IN_SCOPE // 2)
+        self._rows_left = max(
+            min(_MOST_ROWS, most_bytes // 4 // _BYTES_PER_ROW), _MOST_IN_SCOPE // 2
+        )
         self._array_bytes_left = min(_MOST_ARRAY_BYTES, most_bytes // 4)
         self._shortages: set[str] = set()
         self._buds: deque[tuple[Variable, nodes.Row, render.Description, int]] = deque()
@@ -99,7 +101,9 @@ class Forest:
         # A property would run the program's code.
         named = [each for each in named if not (each.lazy or is_a(each.value, Group, Rest))]
         children = self._describe(items + named[:_MOST_CHILDREN], depth)
-        variable.update(children=children, truncated=len(children) < variable["length"] + len(named))
+        variable.update(
+            children=children, truncated=len(children) < variable["length"] + len(named)
+        )
 
     def _read_array(self, value: object) -> Variable | None:
         if id(value) not in self._arrays and self._array_bytes_left > 0:

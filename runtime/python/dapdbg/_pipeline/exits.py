@@ -71,7 +71,9 @@ def _has_users_frame(exception: BaseException) -> bool:
 
 def _is_caught_by_user(handled: BaseException, caller: FrameType) -> bool:
     catcher = handled.__traceback__.tb_frame if handled.__traceback__ else None
-    return catcher is not None and frames.owner_of(catcher) == "user" and catcher in _own_stack(caller)
+    return (
+        catcher is not None and frames.owner_of(catcher) == "user" and catcher in _own_stack(caller)
+    )
 
 
 def _users_failure(handled: BaseException, caller: FrameType) -> BaseException | None:

@@ -95,7 +95,9 @@ def describe_failed_call(thread: int, _position: object) -> tuple[object, object
         names |= {id(value): name for name, value in variables if _runtime.is_secret_name(name)}
         traceback = traceback.tb_next
     encoder = values.Encoder()
-    positional = [encoder.named(_is_unique(each) and names.get(id(each)), each) for each in arguments]
+    positional = [
+        encoder.named(_is_unique(each) and names.get(id(each)), each) for each in arguments
+    ]
     given = {"arguments": {"tuple": positional}, "keywords": encoder.encode(keywords or {})}
     return None, values.as_blobs(thread, given)
 

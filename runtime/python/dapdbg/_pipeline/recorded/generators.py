@@ -62,7 +62,9 @@ def _put_pcg(generator: Any, numbers: Numbers) -> None:
     state = {"state": high << 64 | low, "inc": step_high << 64 | step_low}
     generator.state = {
         **generator.state,
-        **{"state": state, "has_uint32": has_spare, "uinteger": spare},
+        "state": state,
+        "has_uint32": has_spare,
+        "uinteger": spare,
     }
 
 
@@ -92,7 +94,9 @@ KINDS = {
         Kind("numpy.random", "PCG64", _PCG, _put_pcg),
         Kind("numpy.random", "PCG64DXSM", _PCG, _put_pcg),
         Kind("numpy.random", "RandomState", (Part("<i4xd", (1, 0.375)),), _put_gauss),
-        Kind("torch", "Generator", (_TORCH, Part("<f?3xd?", (0.375, True, 0.625, True))), _put_torch),
+        Kind(
+            "torch", "Generator", (_TORCH, Part("<f?3xd?", (0.375, True, 0.625, True))), _put_torch
+        ),
     )
 }
 
