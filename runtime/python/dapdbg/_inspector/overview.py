@@ -27,7 +27,7 @@ def overview(_thread: int) -> dict[str, str]:
     process = {
         "rank": names.rank(),
         "threads": [_describe_thread(*each) for each in _runtime.threads()],
-        "recent_batches": [_describe_batch(each) for each in list(history.recent)[-_MOST_BATCHES:]],
+        "recent_batches": [_describe_batch(each) for each in history.recent()[-_MOST_BATCHES:]],
     }
     return {"json": json_text.dumps({"process": process, **_describe_program()})}
 
