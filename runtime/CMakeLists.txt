@@ -127,7 +127,9 @@ sys.version_info[1], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=
     target_sources(${target} PRIVATE ${monitoring_sources})
   endif()
   target_include_directories(${target} SYSTEM PRIVATE ${headers} ${headers}/internal/mimalloc)
-  target_compile_options(${target} PRIVATE -fno-exceptions -fno-plt)
+  # Python's macros assert, and a checkout's path in `__FILE__` would defeat ccache.
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-plt
+                                           -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   target_link_libraries(${target} PRIVATE dapdbg_runtime_link dapdbg_runtime_native pybind11::headers)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
