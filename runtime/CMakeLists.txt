@@ -12,7 +12,8 @@ add_library(dapdbg_runtime_os STATIC
             os/socket.cpp
             os/spare_stack.cpp
             os/tasks.cpp
-            os/threads.cpp)
+            os/threads.cpp
+            os/usage.cpp)
 target_link_libraries(dapdbg_runtime_os PUBLIC dapdbg_protocol_link Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(dapdbg_runtime_native STATIC
@@ -37,7 +38,8 @@ add_library(dapdbg_runtime_engine STATIC
             engine/line_visits.cpp
             engine/parking.cpp
             engine/source_files.cpp
-            engine/splice.cpp)
+            engine/splice.cpp
+            engine/stage_tally.cpp)
 target_link_libraries(dapdbg_runtime_engine PUBLIC dapdbg_runtime_os)
 
 add_library(dapdbg_runtime_link STATIC link/connection.cpp)
@@ -69,6 +71,12 @@ set(common_sources
     cpython/sampler/peek_entry.c
     cpython/sampler/snapshot.cpp
     cpython/sampler/without_gil.cpp
+    cpython/profiler/descriptions.cpp
+    cpython/profiler/objects.cpp
+    cpython/profiler/places.cpp
+    cpython/profiler/profiler.cpp
+    cpython/profiler/stack_reader.cpp
+    cpython/profiler/thread_tally.cpp
     cpython/crash/crash.cpp
     cpython/crash/position.cpp
     cpython/crash/scene.cpp

@@ -34,6 +34,7 @@ LAYERS = {
     "runtime/cpython/capi": ["runtime/engine"],
     "runtime/cpython/state": ["runtime/cpython/capi", "runtime/link"],
     "runtime/cpython/sampler": ["runtime/cpython/state", "runtime/native"],
+    "runtime/cpython/profiler": ["runtime/cpython/sampler"],
     "runtime/cpython/crash": ["runtime/cpython/sampler"],
     "runtime/cpython/stops": ["runtime/cpython/sampler"],
     "runtime/cpython/hooks": ["runtime/cpython/stops"],
@@ -44,6 +45,7 @@ LAYERS = {
         "runtime/cpython/crash",
         "runtime/cpython/hooks",
         "runtime/cpython/intercepts",
+        "runtime/cpython/profiler",
     ],
 }
 #: Here a session dispatches to handlers that take the session, so only headers must have no cycle.

@@ -156,8 +156,10 @@ bool Job::holds_new_processes() const {
 void Job::send_config(const Process& process) {
   std::vector<link::Option> options = settings_.options;
   if (holds_new_processes()) options.push_back({"hold", "true"});
+  // For a client that only profiles, nothing stops, and no time-out is lifted.
+  const bool only_observes = std::ranges::count(options, "observeOnly", &link::Option::name) > 0;
   process.send(link::Config{.version = version_,
-                            .client = has_client(),
+                            .client = has_client() && !only_observes,
                             .started = is_started_ && !is_placing(),
                             .pausing = stops_.is_pausing(),
                             .stop_on_entry = stops_on_entry(),

@@ -33,13 +33,14 @@ const std::set<std::string_view> kHonoured{"args",         "code",
                                            "processId",    "joinSearchPaths",
                                            "recording",    "nativeFrames"};
 
-/// What editors put in a configuration for their own use.
+/// What editors put in a configuration for their own use, and what `dapdbg profile` does.
 const std::set<std::string_view> kEditorsOwn{
     "clientOS",      "debugServer",   "internalConsoleOptions",
     "linux",         "name",          "osx",
     "postDebugTask", "preLaunchTask", "presentation",
     "purpose",       "request",       "serverReadyAction",
-    "type",          "windows",       "workspaceFolder"};
+    "type",          "windows",       "workspaceFolder",
+    "observeOnly"};
 
 std::vector<link::CodeRule> read_rules(const Fields& attributes) {
   std::vector<link::CodeRule> rules;
@@ -113,6 +114,7 @@ core::Settings read_settings(const Fields& attributes) {
     if (attributes.has(name))
       settings.options.push_back({name, attributes.flag(name) ? "true" : "false"});
   }
+  if (attributes.flag("observeOnly")) settings.options.push_back({"observeOnly", "true"});
   return settings;
 }
 

@@ -99,8 +99,6 @@ class Profile:
             self.has_ended = True
         elif name == "exited":
             self.exit_status = body["exitCode"]
-        elif name == "stopped":  # Only a client that has launched or attached hears of one.
-            self._client.send("continue", threadId=body["threadId"])
         elif name == "output" and body.get("category") in ("console", "important"):
             if len(self._notes) < _MOST_NOTES:
                 self._notes.append(body["output"].strip().removeprefix("dapdbg: "))
@@ -113,7 +111,7 @@ def open_job(
 ) -> bool:
     """Sends `launch` or `attach`, as a client that never holds the job. False if it gave up."""
     client.initialize()
-    response = client.send(request, **{"stopOnCrash": False, **configuration})
+    response = client.send(request, **{**configuration, "observeOnly": True})
     while not futures.wait([response], timeout=_POLL_SECONDS).done:
         if give_up() and not futures.wait([response], timeout=0).done:
             return False

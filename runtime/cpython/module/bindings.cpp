@@ -16,6 +16,7 @@
 #include "runtime/cpython/module/blocking.hpp"
 #include "runtime/cpython/module/bookmarks.hpp"
 #include "runtime/cpython/module/membership.hpp"
+#include "runtime/cpython/profiler/profiler.hpp"
 #include "runtime/cpython/state/code_info.hpp"
 #include "runtime/cpython/state/exception_filters.hpp"
 #include "runtime/cpython/state/gil_tasks.hpp"
@@ -90,6 +91,7 @@ void bind_session(py::module_& module) {
   module.def("after_fork_in_parent", gil_tasks::after_fork_in_parent);
   module.def("after_fork_in_child", membership::after_fork_in_child, Guarded());
   module.def("announce_exit", session::announce_exit);
+  module.def("finish_profile", profiler::finish, Guarded());
   module.def("finish", membership::finish);
 }
 

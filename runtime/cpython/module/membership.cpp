@@ -9,6 +9,7 @@
 
 #include "protocol/link/address.hpp"
 #include "runtime/cpython/crash/crash.hpp"
+#include "runtime/cpython/profiler/profiler.hpp"
 #include "runtime/cpython/sampler/layout_check.hpp"
 #include "runtime/cpython/sampler/without_gil.hpp"
 #include "runtime/cpython/state/config.hpp"
@@ -76,6 +77,7 @@ class Member final : public Connection::Listener {
   void config_changed() override {
     if (crash::has_happened()) return;
     crash::follow_config();
+    profiler::follow_config();
     // A main thread that has kept the GIL in native code would run on for a while before a GIL task
     // got its turn. A pending call reaches it as soon as it is back.
     if (Connection* link = session::connection();
@@ -210,6 +212,7 @@ bool wait_until(Connection& link, Ready is_ready) {
   }
   crash::follow_config();
   crash::prepare_thread();
+  profiler::follow_config();
   config::apply_newest();
   return !interrupted;
 }
@@ -283,9 +286,11 @@ void after_fork_in_child(bool follow_parent) {
     crash::follow_config();
     config::clear();
   }
+  profiler::follow_config();
 }
 
 void finish() {
+  profiler::finish();
   gil_tasks::finish();
   if (Connection* link = session::connection()) link->parking().end();
   check_hooks();

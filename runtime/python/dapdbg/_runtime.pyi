@@ -278,6 +278,9 @@ def after_fork_in_child(follow_parent: bool, /) -> None: ...
 def announce_exit(status: int, waits: bool, /) -> None:
     """For an end that skips the C library's `exit`. See `link::MayExit`."""
 
+def finish_profile() -> None:
+    """Sends the last of this process's profile, before an end that skips `finish`."""
+
 def finish() -> None: ...
 
 # Stopping. With no client and no recorder, these return at once.

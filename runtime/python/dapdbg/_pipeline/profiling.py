@@ -17,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from types import CodeType, FrameType
+    from typing import Any
 
 _MOST_LOADERS = 64
 _LONGEST_TEXT = 1000
@@ -26,13 +27,19 @@ _settings: dict[int, dict[str, object]] = {}
 _datasets: dict[int, Callable[[], object]] = {}
 
 
-def note_loader(number: int, dataset: object, **settings: object) -> None:
-    """`dataset` is the one that the journal's sample numbers are indices of."""
-    if len(_settings) == _MOST_LOADERS and number not in _settings:
-        oldest = next(iter(_settings))
-        del _settings[oldest], _datasets[oldest]
-    _settings[number] = settings
-    _datasets[number] = ref(dataset) if type(dataset).__weakrefoffset__ else lambda: None
+def note_settings(loader: int, settings: dict[str, object]) -> None:
+    _keep(_settings, loader, settings)
+
+
+def note_dataset(loader: int, dataset: object) -> None:
+    """The one that the journal's sample numbers are indices of."""
+    _keep(_datasets, loader, ref(dataset) if type(dataset).__weakrefoffset__ else lambda: None)
+
+
+def _keep(table: dict[int, Any], loader: int, value: object) -> None:
+    table[loader] = value
+    if len(table) > _MOST_LOADERS:
+        del table[next(iter(table))]
 
 
 def describe_loaders() -> list[dict[str, object]]:

@@ -43,6 +43,10 @@ def adapt_ends(integration: Integration) -> None:
 
     integration.patch("posix:_exit", when=config.is_recording, before=on_exit_call)
     integration.provide(registry.on_exit, on_exit)
+    # That is how each forked worker ends.
+    integration.patch(
+        "posix:_exit", when=config.is_profiling, before=lambda *_call: _runtime.finish_profile()
+    )
 
 
 def adapt_greenlet(_integration: Integration) -> None:

@@ -11,12 +11,13 @@ from typing import Any
 from dapdbg import _runtime
 from dapdbg._base.side_table import SideTable
 from dapdbg._integrations.torch import loaders
-from dapdbg._pipeline import history, skipping
+from dapdbg._pipeline import history, profiling, skipping
 from dapdbg._pipeline.datasets import Level, as_index
 from dapdbg._pipeline.positions import Position
 from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
+_SETTINGS = ("num_workers", "prefetch_factor", "persistent_workers", "pin_memory")
 _BAD_LABEL = re.compile(r"Target (-?\d+) is out of bounds")
 
 
@@ -133,6 +134,8 @@ def adapt(integration: Integration) -> None:
 
 def _add_epoch(iterator: Any) -> _Epoch:
     _epochs.set(iterator, epoch := _Epoch(iterator))
+    settings = {name: getattr(iterator, f"_{name}", None) for name in _SETTINGS}
+    profiling.note_settings(loaders.number_in_journal(epoch.record), settings)
     return epoch
 
 

@@ -13,7 +13,7 @@ from dapdbg import _runtime
 from dapdbg._base import frames
 from dapdbg._integrations.torch import datasets, loaders, recovery, skips
 from dapdbg._integrations.torch.stand_in import WHOLE_BATCH, StandIn, Wrapping, records
-from dapdbg._pipeline import skipping
+from dapdbg._pipeline import profiling, skipping
 from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
@@ -55,7 +55,9 @@ def _on_batch(
     if wrapping is None or wrapping.made_for != (id(source), id(fetcher.collate_fn)):
         if not hasattr(type(source), "__next__" if is_iterable else "__getitem__"):
             return None
-        meter = partial(loaders.meter, loaders.record_of_fetching(caller))
+        loader = loaders.record_of_fetching(caller)
+        profiling.note_dataset(loaders.number_in_journal(loader), source)
+        meter = partial(loaders.meter, loader)
         wrapping = record.wrapping = Wrapping(
             integration, fetcher, source, is_in_worker, recovery.recover, meter
         )

@@ -112,11 +112,16 @@ def key_of_loader(fetching: FrameType | None) -> str | None:
     return (record_of_fetching(fetching) or {}).get("key")
 
 
+def number_in_journal(record: dict[str, Any] | None) -> int:
+    """The loaders whose iterators are older than the debugger count as one."""
+    return -1 if record is None else int(record["id"])
+
+
 def meter(record: dict[str, Any] | None, kind: _runtime.Kind) -> _runtime.Meter:
     """For one stage of the epoch that a record is of."""
     argument = 1 if kind in ("sample", "send") else -1
     if record is None:
-        return _runtime.Meter(kind, "DataLoader", argument=argument)
+        return _runtime.Meter(kind, "DataLoader", number_in_journal(None), argument=argument)
     return _runtime.Meter(kind, record["name"], record["id"], record["epoch"], argument)
 
 

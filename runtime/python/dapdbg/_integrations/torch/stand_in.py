@@ -164,7 +164,7 @@ class Wrapping:
         self.is_settled = False
 
     def begin_batch(self, samples_before: int, is_slow: bool) -> None:
-        saves_random_state = samples_before < _FIRST_SAMPLES or is_slow
+        saves_random_state = _runtime.has_client() and (samples_before < _FIRST_SAMPLES or is_slow)
         mode = (saves_random_state, config.checks, skipping.has_skips())
         if mode != self._mode:
             self._mode = mode
