@@ -24,11 +24,10 @@ const std::string& blob_in(const postmortem::Part& part, const std::string& name
 }  // namespace
 
 int show(std::vector<std::string> arguments) {
-  std::string path;
+  std::string path = ".";
   std::string blob;
   CLI::App app("Print a recording's cause, sample, source line and locals.", "dapdbg show");
-  app.add_option("FILE", path, "A recording, or a folder for its newest")
-      ->required()
+  app.add_option("FILE", path, "A recording, or a folder for its newest; by default, this one")
       ->type_name("");
   CLI::Option* as_json = app.add_flag("--json")->description("Print all that it holds, as JSON");
   const CLI::Option* as_blob =

@@ -16,7 +16,13 @@ from .prompt import Prompt
 @reporting_errors
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("dapdbg open", description="Look around in a recording.")
-    parser.add_argument("path", metavar="FILE", help="a recording, or a folder for its newest")
+    parser.add_argument(
+        "path",
+        metavar="FILE",
+        nargs="?",
+        default=".",
+        help="a recording, or a folder for its newest; by default, this one",
+    )
     path = parser.parse_args(arguments).path
     if not path:
         parser.error("FILE is empty")
