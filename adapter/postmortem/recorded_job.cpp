@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "adapter/postmortem/sources.hpp"
 #include "protocol/recording/file.hpp"
@@ -74,13 +75,13 @@ bool is_same_run(const recording::Manifest& one, const recording::Manifest& othe
   return one.job == other.job && one.started <= other.written && other.started <= one.written;
 }
 
-/// Each host's newest file from the run of the newest of all, the oldest first.
+/// Each host's and rank's newest file from the run of the newest of all, the oldest first.
 std::vector<fs::path> newest_run(const std::vector<Candidate>& candidates) {
-  std::set<std::string> hosts;
+  std::set<std::pair<std::string, std::optional<std::int32_t>>> seen;
   std::vector<fs::path> files;
   for (const auto& [file, manifest] : candidates) {
     const bool belongs = files.empty() || is_same_run(manifest, candidates.front().manifest);
-    if (belongs && hosts.insert(manifest.host).second) files.push_back(file);
+    if (belongs && seen.emplace(manifest.host, manifest.rank).second) files.push_back(file);
   }
   std::ranges::reverse(files);
   return files;
@@ -112,7 +113,7 @@ RecordedJob open_folder(const fs::path& folder) {
   }
   std::ranges::stable_sort(job.parts, {}, [](const Part& part) {
     const recording::Cause& cause = part.recording.cause;
-    return std::pair(cause.kind == recording::kind::kSnapshot, cause.time);
+    return std::tuple(cause.kind == recording::kind::kSnapshot, cause.survived, cause.time);
   });
   return job;
 }

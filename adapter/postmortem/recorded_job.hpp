@@ -21,7 +21,8 @@ struct Part {
 };
 
 struct RecordedJob {
-  std::vector<Part> parts;            ///< At least one, with the earliest failure first.
+  /// At least one. The earliest failure that ended the job comes first, and snapshots last.
+  std::vector<Part> parts;
   std::vector<std::string> warnings;  ///< For each file in the folder that was passed over.
 };
 

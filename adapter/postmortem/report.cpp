@@ -38,6 +38,10 @@ std::string counted(std::int64_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
+std::string numbered(const char* name, std::optional<std::int64_t> number) {
+  return number ? name + std::to_string(*number) : "";
+}
+
 std::string size_text(std::int64_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / (1 << 20);
   return mebibytes < 1024 ? formatted("%.1f MiB", mebibytes)
@@ -145,6 +149,8 @@ std::string headline(const Part& part) {
     where = "in " + thread->name + " " + where;
   }
   lines.push_back(where);
+  if (cause.survived)
+    lines.emplace_back("The job survived this, and had no failure that ended it.");
   return section(title, lines);
 }
 
@@ -238,17 +244,14 @@ Lines memory_lines(const Recording& recording) {
 }
 
 Lines batch_lines(const Recording& recording) {
-  const auto numbered = [](const char* name, const std::optional<std::int64_t>& number) {
-    return number ? name + std::to_string(*number) : "";
-  };
   Lines lines;
   for (const recording::Process& process : recording.processes) {
     const std::size_t count = process.recent_batches.size();
     for (const recording::Batch& batch :
          process.recent_batches | std::views::drop(count - std::min(count, kMostBatches))) {
       const std::string name =
-          joined({process.rank ? "rank " + std::to_string(*process.rank) : "", batch.loader,
-                  numbered("epoch ", batch.epoch), numbered("batch ", batch.batch)},
+          joined({numbered("rank ", process.rank), batch.loader, numbered("epoch ", batch.epoch),
+                  numbered("batch ", batch.batch)},
                  ", ");
       lines.push_back(joined({name, joined(batch.samples, ", ")}, ": "));
     }
@@ -256,9 +259,9 @@ Lines batch_lines(const Recording& recording) {
   return lines;
 }
 
-Lines survived_lines(const Recording& recording) {
+Lines failure_lines(const Recording& recording, const std::vector<recording::Survived>& kinds) {
   Lines lines;
-  for (const recording::Survived& each : recording.survived) {
+  for (const recording::Survived& each : kinds) {
     lines.push_back(counted(each.count, "time") + ": " + each.summary);
     const std::string place = short_path(recording, each.path) + ":" + std::to_string(each.line);
     lines.push_back("    first " +
@@ -300,14 +303,18 @@ std::string other_hosts_section(const RecordedJob& job) {
   for (const Part& part : job.parts | std::views::drop(1)) {
     const recording::Cause& cause = part.recording.cause;
     const Thread* thread = part.failed_thread();
-    lines.push_back(part.recording.manifest.host + formatted(", %+.1f s: ", cause.time - first) +
-                    cause.summary);
+    const recording::Manifest& manifest = part.recording.manifest;
+    lines.push_back(
+        joined({manifest.host, numbered("rank ", manifest.rank),
+                formatted("%+.1f s", cause.time - first), cause.survived ? "survived" : ""},
+               ", ") +
+        ": " + cause.summary);
     lines.push_back("    " +
                     joined({thread != nullptr ? "in " + thread->name : "",
                             thread != nullptr ? sample_of(*thread) : "", part.file.string()},
                            ", "));
   }
-  return section("Other hosts", lines);
+  return section("Elsewhere in the job", lines);
 }
 
 }  // namespace
@@ -327,8 +334,10 @@ std::string report(const Part& part) {
   }
   sections.push_back(section("Other threads", other_thread_lines(part)));
   sections.push_back(section("Last batches", batch_lines(recording)));
+  sections.push_back(
+      section("Failed with it or after it", failure_lines(recording, recording.later)));
   sections.push_back(section("The job survived " + counted(recording.survived_count, "failure"),
-                             survived_lines(recording)));
+                             failure_lines(recording, recording.survived)));
   sections.push_back(section("Notes", note_lines(part)));
   sections.push_back(section("Recording", about_lines(part)));
   return joined(sections, "\n");

@@ -8,7 +8,6 @@
 #include "protocol/framing/text.hpp"
 #include "protocol/recording/limits.hpp"
 #include "protocol/recording/text.hpp"
-#include "protocol/recording/zip.hpp"
 
 namespace dapdbg::postmortem {
 namespace {
@@ -42,6 +41,20 @@ class LineReader {
   std::string_view line_;
   std::int32_t number_ = 0;
 };
+
+/// A line in which a secret was masked matches any.
+bool is_same_but_for_secrets(std::string_view recorded, std::string_view current) {
+  const auto take_line = [](std::string_view& text) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    return line;
+  };
+  while (!recorded.empty() && !current.empty()) {
+    const std::string_view line = take_line(recorded);
+    if (line != take_line(current) && line.find(recording::kMasked) == line.npos) return false;
+  }
+  return recorded.empty() && current.empty();
+}
 
 template <typename Recording, typename Visit>
 void for_each_frame(Recording& recording, const Visit& visit) {
@@ -103,8 +116,7 @@ bool Sources::matches(const File& file, std::string_view bytes) const {
       return recording::as_utf8(reader.line(known.first)) == known.second;
     });
   }
-  if (file.whole->checksum) return *file.whole->checksum == recording::checksum_of(bytes);
-  return bytes == recording_.blobs.at(file.whole->blob);
+  return is_same_but_for_secrets(recording_.blobs.at(file.whole->blob), bytes);
 }
 
 std::string Sources::text(const std::string& path) const {

@@ -148,6 +148,17 @@ void add_lines(recording::Recording& whole) {
   });
 }
 
+std::optional<std::int32_t> rank_in(const std::vector<std::string>& environment) {
+  for (const std::string_view name :
+       {"RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "PMIX_RANK=", "SLURM_PROCID="}) {
+    for (const std::string_view each : environment) {
+      if (each.starts_with(name))
+        return framing::parse_number<std::int32_t>(each.substr(name.size()));
+    }
+  }
+  return std::nullopt;
+}
+
 /// The same on each host of a job: from the scheduler's name for it, or else from its command.
 std::string job_name(const std::vector<std::string>& environment,
                      const std::vector<std::string>& command) {
@@ -174,6 +185,7 @@ void add_member(const Member& member, Draft& draft) {
   if (!whole.command.empty()) return;
   whole.manifest.host = member.hello.host;
   whole.manifest.job = job_name(environment, member.command);
+  whole.manifest.rank = rank_in(environment);
   whole.command = member.command;
   whole.folder = member.hello.folder;
   whole.python = host::executable_of(member.hello.pid);

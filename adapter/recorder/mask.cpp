@@ -5,7 +5,6 @@
 
 #include "protocol/framing/secrets.hpp"
 #include "protocol/framing/text.hpp"
-#include "protocol/recording/zip.hpp"
 
 namespace dapdbg::recorder {
 namespace {
@@ -173,8 +172,6 @@ void Mask::add_environment(const std::vector<std::string>& variables) {
 }
 
 void Mask::apply(recording::Recording& recording) {
-  for (recording::Source& source : recording.sources)
-    source.checksum = recording::checksum_of(recording.blobs[source.blob]);
   mask_by_names(recording);
   const auto from_row = [&](recording::Variable& row) {
     remove_known(row.value, true);
@@ -271,10 +268,13 @@ void Mask::mask_named_values(std::string& text, Language language) {
     if (value.empty() || value == "None" || value == "''" || value == "\"\"") continue;
     if (!is_secret && !is_from_environment(name, inner)) continue;
     if (is_secret && is_literal) learn(inner);
-    // The lines of a source keep their numbers.
-    const std::string breaks(static_cast<std::size_t>(std::ranges::count(value, '\n')), '\n');
-    const std::string quote = is_literal ? text.substr(quote_of(text, start), 1) : "";
-    const std::string hidden = quote + std::string(kPlaceholder) + quote + breaks;
+    // The lines of a source keep their numbers, and each says that it has lost something.
+    const auto breaks = std::ranges::count(value, '\n');
+    const std::string quote =
+        is_literal ? std::string(breaks > 0 ? 3 : 1, text[quote_of(text, start)]) : "";
+    std::string hidden = quote + std::string(kPlaceholder);
+    for (auto left = breaks; left > 0; --left) hidden.append("\n").append(kPlaceholder);
+    hidden += quote;
     text.replace(start, value.size(), hidden);
     end = start + hidden.size();
   }

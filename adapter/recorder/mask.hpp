@@ -14,7 +14,7 @@ namespace dapdbg::recorder {
 /// taken out wherever else it appears.
 class Mask {
  public:
-  static constexpr std::string_view kPlaceholder = "<masked>";
+  static constexpr std::string_view kPlaceholder = recording::kMasked;
 
   /// Each is `NAME=value`.
   void add_environment(const std::vector<std::string>& variables);

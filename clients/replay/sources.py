@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import os
 import re
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,14 @@ from .recording import Recording
 
 #: How the runtime says where a loader was built, or a function defined.
 _SITE = re.compile(r"\(([^()]+):(\d+)\)")
+
+
+def _is_same(recorded: bytes, current: bytes) -> bool:
+    """A line in which a secret was masked matches any."""
+    old, new = recorded.split(b"\n"), current.split(b"\n")
+    return len(old) == len(new) and all(
+        was == now or b"<masked>" in was for was, now in zip(old, new, strict=True)
+    )
 
 
 class Sources:
@@ -37,8 +44,8 @@ class Sources:
             return str(old), "same"  # Such as `<string>`.
         if new == old or not new.is_file():
             return str(old), source["status"]
-        checksum = source.get("checksum") or zlib.crc32(self._recording.blob(source["blob"]))
-        return str(new), "same" if zlib.crc32(new.read_bytes()) == checksum else "changed"
+        is_same = _is_same(self._recording.blob(source["blob"]), new.read_bytes())
+        return str(new), "same" if is_same else "changed"
 
     def follow_edits(self, name: str) -> str:
         """Gives a name such as `work (train.py:12)` the line that it has now."""

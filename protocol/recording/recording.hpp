@@ -18,6 +18,8 @@ namespace dapdbg::recording {
 /// Raise this only for a change that would make an older release misread the file.
 inline constexpr std::int32_t kFormat = 1;
 inline constexpr std::string_view kExtension = ".dapdbg";
+/// Stands where a secret was.
+inline constexpr std::string_view kMasked = "<masked>";
 
 /// A tensor's, array's or image's data: little-endian, in row-major order, with no gaps.
 struct Array {
@@ -161,10 +163,10 @@ struct Memory {
 
 struct Source {
   std::string path;
-  std::string blob;  ///< Has the file's bytes, but for what was masked.
-  /// The `checksum_of` the file as it was on disk. Needed only if something was masked.
-  std::optional<std::uint32_t> checksum;
-  DAPDBG_FIELDS(path, blob, checksum);
+  /// Has the file's bytes, but for what was masked. Each line that lost something has `kMasked`.
+  /// No digest of the original is kept, since guesses at a password could be tried against it.
+  std::string blob;
+  DAPDBG_FIELDS(path, blob);
 };
 
 struct Version {
@@ -179,9 +181,11 @@ struct Manifest {
   /// The same on every host of a job, such as a digest of the scheduler's id for it, or of the
   /// command. Runs with the same `job` are told apart by their times.
   std::string job;
+  /// What a launcher such as `mpirun` gave the command. Each rank on a host may have its own file.
+  std::optional<std::int32_t> rank;
   double started = 0;
   double written = 0;
-  DAPDBG_FIELDS(host, job, started, written);
+  DAPDBG_FIELDS(host, job, rank, started, written);
 };
 
 /// JSON that the format carries and does not interpret. Empty stands for null.

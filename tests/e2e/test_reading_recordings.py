@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import zlib
 
 import pytest
 from harness import RequestError
@@ -246,9 +245,12 @@ def test_a_source_comes_from_the_recording_unless_the_file_is_the_same(debug, re
     assert source_of(open_at_stop(debug, path)) == SOURCE
     assert "train.py has changed since" in show(debug, path)
 
-    masked = failure(path=script)
-    masked["sources"][0]["checksum"] = zlib.crc32(script.read_bytes())
-    assert source_of(open_at_stop(debug, write(debug.folder / "masked.dapdbg", masked))) is None
+    script.write_text(SOURCE)
+    blobs = {"sources/0": SOURCE.replace('"x"', '"<masked>"')}
+    masked = write(debug.folder / "masked.dapdbg", failure(path=script), blobs)
+    assert source_of(open_at_stop(debug, masked)) is None
+    script.write_text(SOURCE + "crop()")
+    assert source_of(open_at_stop(debug, masked)) == blobs["sources/0"]
 
     script.unlink()
     os.mkfifo(script)
@@ -302,35 +304,39 @@ def test_text_from_a_recording_stays_text(debug):
 
 
 def test_a_folder_means_its_newest_run_with_the_earliest_failure_first(debug):
-    def host(name, file, time, started=900, job="j", kind="exception"):
+    def host(name, file, time, started=900, job="j", rank=None, **cause):
         recording = failure()
-        recording["cause"] |= {"summary": f"failure {file}", "time": time, "kind": kind}
-        manifest = {"host": name, "job": job, "started": started, "written": time + 1}
-        write(debug.folder / f"all/{file}.dapdbg", recording, **manifest)
+        recording["cause"] |= {"summary": f"failure {file}", "time": time, **cause}
+        manifest = {"host": name, "job": job, "rank": rank, "started": started}
+        write(debug.folder / f"all/{file}.dapdbg", recording, **manifest, written=time + 1)
 
     host("node3", "yesterday", 100, started=50)
     host("node4", "neighbour", 990, job="another")
     host("node1", "superseded", 950)
     host("node5", "snapshot", 960, kind="snapshot")
     host("node1", "consequence", 1030)
-    host("node2", "origin", 1000)
+    host("node6", "harmless", 970, survived=True)
+    host("node2", "origin", 1000, rank=2)
+    host("node2", "sibling", 1010, rank=3)
     debug.write("all/cut.dapdbg", b"PK\3\4")
     debug.write("all/notes.txt", "")
 
     shown = show_json(debug, "all")
-    assert [each["host"] for each in shown["recordings"]] == ["node2", "node1", "node5"]
+    order = [os.path.basename(each["file"]).partition(".")[0] for each in shown["recordings"]]
+    assert order == ["origin", "sibling", "consequence", "harmless", "snapshot"]
     (warning,) = shown["warnings"]
     assert "cut.dapdbg: it is damaged" in warning
     text = show(debug, "all")
     assert text.startswith("failure origin\n")
-    assert "Other hosts\n  node1, +30.0 s: failure consequence\n" in text
+    assert "Elsewhere in the job\n  node2, rank 3, +10.0 s: failure sibling\n" in text
+    assert "\n  node6, -30.0 s, survived: failure harmless\n" in text
     assert len(show_json(debug, "all/consequence.dapdbg")["recordings"]) == 1
 
     stop = open_at_stop(debug, debug.folder / "all")
     assert (stop.event["text"], stop.thread_name) == ("failure origin", "worker 0 on node2")
     assert warning.partition(":")[2] in stop.job.console
     threads = {name: number for number, name in stop.job.threads().items()}
-    assert len(threads) == 6
+    assert len(stop.job.threads()) == 10
     assert stop.job.request("exceptionInfo", threadId=threads["worker 0 on node1"])["exceptionId"]
     assert len(stop.job.events("stopped")) == 1
 
