@@ -32,7 +32,8 @@ std::optional<std::int32_t> Parking::enter_at_crash(Spot& spot) {
   const std::scoped_lock lock(mutex_);
   has_ended_ = false;
   open_ = true;
-  const Spot* earlier = std::exchange(spots_[spot.thread_], &spot);
+  const Spot* earlier = spots_[spot.thread_];
+  spots_ = {{spot.thread_, &spot}};
   return earlier != nullptr ? earlier->answering_ : std::nullopt;
 }
 

@@ -49,8 +49,9 @@ class Parking {
 
   /// False if parking is closed, or this thread is parked already.
   bool enter(Spot& spot);
-  /// For a thread that has crashed. It takes the place of any spot that the thread has, and works
-  /// after `end`. Returns the question that the thread was answering, if any.
+  /// For a thread that has crashed. It takes the place of every spot, as no other thread will
+  /// answer again, and works after `end`. Returns the question that the thread was answering, if
+  /// any.
   std::optional<std::int32_t> enter_at_crash(Spot& spot);
   /// Returns the questions that came too late for this thread.
   Inquiries leave(Spot& spot);
@@ -64,6 +65,9 @@ class Parking {
   /// Stops relying on the thread that is answering `question`, until it has finished with it.
   /// Returns the questions that were waiting behind.
   Inquiries give_up_on(std::int32_t question);
+
+  /// Keeps every other call waiting for as long as the result lives.
+  [[nodiscard]] std::unique_lock<std::mutex> freeze() { return std::unique_lock(mutex_); }
 
  private:
   std::mutex mutex_;

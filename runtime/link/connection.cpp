@@ -155,6 +155,13 @@ void Connection::wait_until_free_to_exit() {
   shared_->changed.wait(lock, [&] { return shared_->may_exit || !shared_->config->recording; });
 }
 
+void Connection::with_every_lock(const std::function<void()>& work) {
+  const std::scoped_lock send_lock(send_mutex_);
+  const std::scoped_lock shared_lock(shared_->mutex);
+  const std::unique_lock parking_lock = parking_.freeze();
+  work();
+}
+
 void Connection::set_config(std::shared_ptr<const link::Config> config) {
   bool client_left = false;
   {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -60,6 +61,9 @@ class Connection {
   void wait_for_change(const std::shared_ptr<const link::Config>& known);
   /// After `Exiting`: returns at once unless the job is recorded.
   void wait_until_free_to_exit();
+
+  /// Calls `work` while no other thread is inside a method of the connection or its parking.
+  void with_every_lock(const std::function<void()>& work);
 
   engine::Parking& parking() { return parking_; }
   /// Finds other threads for questions that a parked thread has handed back.

@@ -27,11 +27,14 @@ constexpr std::size_t kSignalStackBytes = std::size_t{64} << 10;
 constexpr std::array<std::string_view, 7> kFinalHandlers{
     "libtorch", "libc10", "_raylet", "libucs", "libopen-pal", "libasan", "libtsan"};
 
+const struct sigaction kByDefault{};
+
 struct Disposition {
   struct sigaction replaced{};
-  bool is_taken = false;  ///< Ours is installed, or one that may pass on to it.
-  Address tolerated = 0;  ///< The last handler that was found and left alone.
-  std::atomic<bool> was_passed_on{false};
+  struct sigaction underneath{};  ///< What ours had replaced before `replaced` took its place.
+  bool is_taken = false;          ///< Ours is installed, or one that may pass on to it.
+  Address tolerated = 0;          ///< The last handler that was found and left alone.
+  std::atomic<int> times_passed_on{0};
 };
 
 std::array<Disposition, NSIG> dispositions;
@@ -95,8 +98,9 @@ void report_on_fresh_stack(const Crash& crash) {
   stack_t signal_stack{};
   sigaltstack(nullptr, &signal_stack);
   signal_stack.ss_flags &= ~SS_ONSTACK;
-  report.thread = current_task();
-  swapcontext(&report.handler, &report.reporter);
+  // It returns again when the report is over. ASan warns of any call of `swapcontext`.
+  getcontext(&report.handler);
+  if (report.thread.exchange(current_task()) == 0) setcontext(&report.reporter);
   report.thread = 0;
   sigaltstack(&signal_stack, nullptr);
 }
@@ -111,9 +115,9 @@ void wait_for_first_crash() {
 void pass_on(int signal, siginfo_t* info) {
   Disposition& disposition = dispositions[signal];
   // What we replaced may pass it back, having once replaced us.
-  const struct sigaction by_default{};
-  const bool is_back = disposition.was_passed_on.exchange(true);
-  sigaction(signal, is_back ? &by_default : &disposition.replaced, nullptr);
+  const std::array<const struct sigaction*, 3> chain{&disposition.replaced, &disposition.underneath,
+                                                     &kByDefault};
+  sigaction(signal, chain[std::min(disposition.times_passed_on++, 2)], nullptr);
   if (info == nullptr ||
       syscall(SYS_rt_tgsigqueueinfo, getpid(), current_task(), signal, info) != 0) {
     syscall(SYS_tgkill, getpid(), current_task(), signal);
@@ -128,7 +132,7 @@ void on_fatal_signal(int signal, siginfo_t* info, void* context) {
   if (!crash_mutex.try_lock()) {
     wait_for_first_crash();
   } else {
-    report.finished_by = 0;
+    report.finished_by = report.thread = 0;  // A forked child may have its parent's.
     if (current_reporter != nullptr && info != nullptr && context != nullptr) {
       report_on_fresh_stack({*info, registers_of(context)});
     }
@@ -152,13 +156,17 @@ bool is_ours(const struct sigaction& action) { return action.sa_sigaction == on_
 
 void take_over(int signal, const struct sigaction& found) {
   Disposition& disposition = dispositions[signal];
+  const bool is_on_top =
+      disposition.is_taken && handler_of(disposition.replaced) != handler_of(found);
+  disposition.underneath = is_on_top ? disposition.replaced : kByDefault;
   disposition.replaced = found;
   disposition.is_taken = true;
   disposition.tolerated = 0;
-  disposition.was_passed_on = false;
+  disposition.times_passed_on = 0;
   struct sigaction ours{};
   ours.sa_sigaction = on_fatal_signal;
   ours.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigfillset(&ours.sa_mask);  // Or a SIGTERM could end the process before its crash does.
   struct sigaction replaced{};
   sigaction(signal, &ours, &replaced);
   // Another thread has installed one in between.

@@ -73,9 +73,7 @@ bool ProcessCopy::fork(std::chrono::seconds limit) {
   return true;
 }
 
-void ProcessCopy::leave() {
-  while (true) syscall(SYS_exit_group, 0);
-}
+void ProcessCopy::leave() { syscall(SYS_exit_group, 0); }
 
 ProcessCopy::~ProcessCopy() {
   if (child_ > 0) kill(child_, SIGKILL);

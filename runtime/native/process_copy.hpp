@@ -37,7 +37,8 @@ class ProcessCopy {
   struct Shared;
   /// True in the copy.
   bool fork(std::chrono::seconds limit);
-  [[noreturn]] static void leave();
+  /// Not `[[noreturn]]`, for which ASan would look for a stack that it has never been told of.
+  static void leave();
 
   Shared* shared_ = nullptr;
   pid_t child_ = -1;

@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <ctime>
 
 namespace dapdbg::native {
@@ -22,10 +24,22 @@ void nap(std::chrono::microseconds time) {
   syscall(SYS_nanosleep, &length, nullptr);  // The C library's is a cancellation point.
 }
 
+bool is_asked_to_end() {
+  sigset_t pending;
+  sigpending(&pending);
+  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, [&](int signal) {
+    // A signal that is blocked stays pending even if it is ignored, as under nohup.
+    struct sigaction action{};
+    return sigismember(&pending, signal) == 1 && sigaction(signal, nullptr, &action) == 0 &&
+           action.sa_handler != SIG_IGN;
+  });
+}
+
 BorrowedSignal::BorrowedSignal(Handler handler) {
   struct sigaction ours{};
   ours.sa_sigaction = handler;
   ours.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+  sigfillset(&ours.sa_mask);
   // Programs take theirs from either end of the range.
   for (int signal = (SIGRTMIN + SIGRTMAX) / 2; number_ == 0 && signal < SIGRTMAX; ++signal) {
     struct sigaction found{};

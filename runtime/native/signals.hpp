@@ -22,7 +22,11 @@ std::int32_t current_task();
 
 void nap(std::chrono::microseconds time);
 
+/// Whether Ctrl-C, SIGTERM or the like is waiting because every thread blocks it.
+bool is_asked_to_end();
+
 /// Has `handler` take a real-time signal that the program does not use, for as long as it lives.
+/// Every other signal is blocked in the handler.
 class BorrowedSignal {
  public:
   explicit BorrowedSignal(Handler handler);

@@ -196,7 +196,7 @@ def test_a_dataloader_worker_stops_on_its_sample(debug):
     job = launch(debug, "loader", filters=[])
     stop = job.next_stop()
     assert stop.function == DECODE
-    assert stop.event["text"].endswith("\nIt was on sample 7321.")
+    assert stop.event["text"].endswith("\nIt was loading sample 7321.")
     assert "worker" in stop.thread_name
     depth = names(stop).index("__getitem__")
     assert stop.frames[depth]["line"] == line_of(PROGRAM, "sample")

@@ -30,15 +30,15 @@ std::atomic<unsigned> link_seconds{0};
 /// Every thread's stack at the crash. It is never freed.
 std::atomic<const link::ListOf<link::ThreadStack>*> final_stacks{nullptr};
 
-bool client_wants_crashes(const link::Config& config) {
-  return config.client && std::ranges::none_of(config.options, [](const link::Option& option) {
-           return option.name == "stopOnCrash" && option.value == "false";
-         });
+bool client_declines_crashes(const link::Config& config) {
+  return std::ranges::any_of(config.options, [](const link::Option& option) {
+    return option.name == "stopOnCrash" && option.value == "false";
+  });
 }
 
 bool is_wanted(Connection& connection) {
   const std::shared_ptr<const link::Config> config = connection.config();
-  return config->recording || client_wants_crashes(*config);
+  return config->recording || (config->client && !client_declines_crashes(*config));
 }
 
 /// The threads that run Python. The main one may be past that, and about to end the process.
@@ -64,7 +64,9 @@ class CrashStop {
           return id == thread_ ? crash_.registers : hold_->registers(id);
         });
     allow(kStallLimit);
-    const Position position = position_of(thread_);
+    const bool runs_python =
+        std::ranges::find(threads_, thread_, &snapshot::Thread::id)->address != nullptr;
+    const Position position = position_of(thread_, runs_python);
     Scene scene(crash_.info, stacks[thread_], position.rows);
     final_stacks = new link::ListOf<link::ThreadStack>(with_native_frames(threads_, stacks));
 
@@ -74,13 +76,13 @@ class CrashStop {
       connection_.send(link::Answer{*question, link::Failure{scene.summary()}});
     }
     const Connection::HeartbeatGuard heartbeat(connection_);
-    link::Stopped stop{
+    const link::Stopped stop{
         .thread = thread_,
         .reason = link::StopReason::kCrash,
         .text = scene.summary() + (position.sentence.empty() ? "" : "\n" + position.sentence),
         .advice = "No Python code can run. When you continue, the process dies.",
-        .signal = crash_.info.si_signo};
-    // FORCLIENT stop.for_client = client_wants_crashes(*connection_.config());
+        .signal = crash_.info.si_signo,
+        .for_client = !client_declines_crashes(*connection_.config())};
     connection_.send(stop);
     serve(spot, scene);
   }
@@ -93,7 +95,9 @@ class CrashStop {
     for (const snapshot::Thread& each : threads_) {
       if (each.id != thread_) others.push_back(each.id);
     }
-    hold_ = new native::ThreadHold(others, native::ThreadHold::Manner::kFinal);  // For good.
+    // None of them may be held with a lock that the stop needs.
+    connection_.with_every_lock(
+        [&] { hold_ = new native::ThreadHold(others, native::ThreadHold::Manner::kFinal); });
   }
 
   void allow(std::chrono::seconds time) {
@@ -108,7 +112,9 @@ class CrashStop {
       if (std::holds_alternative<link::Resume>(order) || !is_wanted(connection_)) return;
       const auto* inquiry = std::get_if<std::shared_ptr<engine::Inquiry>>(&order);
       if (inquiry == nullptr) {
-        spot.bell.wait(std::chrono::seconds(1));
+        // Not at once, since a launcher that ends the job would cut its recording short.
+        const bool is_idle = spot.bell.wait(std::chrono::seconds(1)) == os::Bell::Wait::kTimedOut;
+        if (is_idle && native::is_asked_to_end()) return;
       } else if (const link::Question& question = (*inquiry)->question; (*inquiry)->claim()) {
         connection_.send(link::Answer{question.id, scene.answer(question.query)});
       }
@@ -138,7 +144,7 @@ void follow_config() {
   const bool watches = connection != nullptr && is_wanted(*connection);
   const bool was_watching = is_watching.exchange(watches);
   if (!watches) {
-    if (was_watching) fatal_signals::unwatch();
+    fatal_signals::unwatch();  // Each time, since a handler that was over ours may have gone.
     return;
   }
   const std::string rival =

@@ -75,7 +75,12 @@ class Member final : public Connection::Listener {
   }
 
   void config_changed() override {
-    if (crash::has_happened()) return;
+    if (crash::has_happened()) {
+      // No more code will run, and the adapter must not wait for the hooks to change.
+      if (Connection* link = session::connection())
+        link->send(link::Applied{link->config()->version});
+      return;
+    }
     crash::follow_config();
     profiler::follow_config();
     // A main thread that has kept the GIL in native code would run on for a while before a GIL task
@@ -105,7 +110,8 @@ class Member final : public Connection::Listener {
   }
 
   link::Reply answer_without_gil(const link::Question& question) override {
-    return cpython::answer_without_gil(question);
+    return crash::has_happened() ? crash::answer_for_process(question)
+                                 : cpython::answer_without_gil(question);
   }
 
   void interrupt(std::optional<std::int32_t> question) override {
