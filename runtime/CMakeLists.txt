@@ -61,6 +61,7 @@ set(common_sources
     cpython/state/journal.cpp
     cpython/state/plan.cpp
     cpython/state/predicate.cpp
+    cpython/state/sample_fields.cpp
     cpython/state/session.cpp
     cpython/state/stepping.cpp
     cpython/sampler/frame_filter.cpp

@@ -7,9 +7,10 @@ import json
 import os
 import random
 import re
+from collections import Counter
 
 import pytest
-from harness import PROGRAMS, every_python
+from harness import PROGRAMS, both_backends, every_python
 
 PLACE = "    # The test puts a line for each condition here.\n"
 
@@ -72,3 +73,19 @@ def test_a_condition_holds_and_has_effects_just_where_it_does_in_python(debug, s
     )
     assert len(expected) > 1000
     assert [(conditions[int(at)], number) for at, number in sorted(expected ^ found)] == []
+
+
+@both_backends
+def test_pipeline_names_each_sample_where_the_journal_answers_for_it(debug):
+    """A condition that is wrongly dismissed loses a line, and a wrong value changes one."""
+    agrees = "pipeline.sample == sample and pipeline.item == item and pipeline.worker == worker"
+    log = {
+        "at": "note",
+        "condition": f"{agrees} and pipeline.stage == 'fetch' and pipeline.epoch == 0",
+        "logMessage": "saw {pipeline.sample} {pipeline.item} {pipeline.worker}",
+    }
+    job = debug.launch("numbered_samples.py", break_at=log)
+    assert job.finish() == 0, job.stderr
+    expected, found = (Counter(re.findall("saw .*", it)) for it in (job.stdout, job.console))
+    assert expected.total() > 1000
+    assert found == expected

@@ -17,6 +17,22 @@ def test_a_line_that_seldom_runs_stops_and_the_output_is_unchanged(debug):
 
 
 @with_and_without_probes
+def test_a_hot_generator_stops_steps_and_looks_as_it_does_plainly(debug):
+    places = ["rare-record", {"at": "yield", "condition": "i == 500"}]
+    job = debug.launch(PROGRAM, args=["streaming"], break_at=places)
+    stop = job.next_stop()
+    assert (stop.mark, stop.locals["i"]) == ("yield", "500")
+    stop.resume()
+    stop = job.next_stop()
+    assert (stop.mark, stop.locals["i"]) == ("rare-record", "900")
+    stop = stop.step().step()
+    assert stop.mark == "yield"
+    stop.resume()
+    plain = debug.plain(PROGRAM, "streaming")
+    assert (plain.finish(), plain.out) == (job.finish(), job.stdout)
+
+
+@with_and_without_probes
 def test_a_stop_there_can_be_stepped_changed_and_jumped_from(debug):
     job = debug.launch(PROGRAM, break_at={"at": "hot", "condition": "i == 500"})
     stop = job.next_stop()

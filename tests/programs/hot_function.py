@@ -55,6 +55,37 @@ def replaced():
             self_replacing.work(i)
 
 
+def records():
+    try:
+        for i in range(1000):
+            if i == 900:
+                print("rare")  # @rare-record
+            try:
+                sent = yield i  # @yield
+                if i % 100 == 99:
+                    raise KeyError(sent)
+            except KeyError:
+                yield from (-1, -2)
+    finally:
+        print("closed at", i)
+
+
+def streaming():
+    """It is sent to, thrown into, looked at and closed while it is hot."""
+    stream = records()
+    lines = set()
+    for turn in range(980):
+        if turn % 77 == 76 and stream.gi_yieldfrom is None:
+            print(stream.throw(KeyError), stream.gi_frame.f_lineno)
+        next(stream) if turn == 0 or stream.gi_yieldfrom else stream.send(turn)
+        lines.add((stream.gi_frame.f_lineno, stream.gi_code is records.__code__))
+    print(sorted(lines), stream.gi_frame.f_code is records.__code__, stream.gi_frame.f_lasti)
+    try:
+        stream.throw(OSError)
+    except OSError:
+        print(traceback.format_exc())
+
+
 def scaling():
     original = scale.__code__
     print(sum(map(scale, range(1000))))

@@ -52,6 +52,34 @@ void dapdbg_disown_frames(PyThreadState* state) {
 #endif
 }
 
+const void* dapdbg_running_frame(PyThreadState* state) {
+#if PY_VERSION_HEX >= 0x030D0000
+  return state->current_frame;
+#elif PY_VERSION_HEX >= 0x030B0000
+  return state->cframe->current_frame;
+#else
+  return state->frame;
+#endif
+}
+
+PyCodeObject* dapdbg_leave_frame(const void** frame) {
+#if PY_VERSION_HEX >= 0x030B0000
+  _PyInterpreterFrame* left = (_PyInterpreterFrame*)*frame;
+  *frame = left->previous;
+#else
+  const PyFrameObject* left = *frame;
+  *frame = left->f_back;
+#endif
+#if PY_VERSION_HEX >= 0x030C0000
+  if (_PyFrame_IsIncomplete(left)) return NULL;
+#endif
+#if PY_VERSION_HEX >= 0x030D0000
+  return _PyFrame_GetCode(left);
+#else
+  return left->f_code;
+#endif
+}
+
 PyObject* dapdbg_running_slot(PyThreadState* state, int slot) {
 #if PY_VERSION_HEX >= 0x030E0000
   const _PyStackRef value = state->current_frame->localsplus[slot];

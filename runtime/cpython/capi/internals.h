@@ -27,6 +27,11 @@ void dapdbg_thaw_threads(void);
  * keep the program's locals alive long after their calls have returned. */
 void dapdbg_disown_frames(PyThreadState* state);
 
+/* The interpreter's own record of the running frame, or NULL. Unlike a frame object, it is free. */
+const void* dapdbg_running_frame(PyThreadState* state);
+/* Moves on to a frame's caller. Returns the code that it left, or NULL for a mark of CPython's. */
+PyCodeObject* dapdbg_leave_frame(const void** frame);
+
 /* A variable of the running frame, by its slot. Borrowed; NULL if it is unbound. */
 PyObject* dapdbg_running_slot(PyThreadState* state, int slot);
 

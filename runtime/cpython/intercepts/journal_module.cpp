@@ -4,6 +4,7 @@
 
 #include "runtime/cpython/capi/native_type.hpp"
 #include "runtime/cpython/state/journal.hpp"
+#include "runtime/cpython/state/sample_fields.hpp"
 #include "runtime/os/shared_memory.hpp"
 
 namespace dapdbg::cpython::journal {
@@ -136,7 +137,7 @@ bool add_to(PyObject* module) {
   return NativeType<Meter>::add_to(
              module, "dapdbg._runtime.Meter",
              {type_slot(Py_tp_new, create_meter), type_slot(Py_tp_methods, methods.data())}) &&
-         PyModule_AddFunctions(module, functions.data()) == 0;
+         PyModule_AddFunctions(module, functions.data()) == 0 && sample_fields::add_to(module);
 }
 
 }  // namespace dapdbg::cpython::journal

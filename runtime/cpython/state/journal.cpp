@@ -5,6 +5,7 @@
 
 #include <ctime>
 
+#include "runtime/cpython/capi/internals.h"
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/link/connection.hpp"
 #include "runtime/os/shared_memory.hpp"
@@ -28,6 +29,7 @@ struct Seat {
   Track* track;
   std::uint32_t generation;
   std::int32_t thread;
+  OpenSample sample;  ///< The last one begun.
 };
 thread_local Seat seat{};
 /// Its destructor frees a thread's track. That of a `thread_local` would also run at `exit`.
@@ -96,7 +98,7 @@ void begin_in(int descriptor) {
     const std::int32_t thread = os::this_thread();
     Track* track = engine::journal::claim_track(*journal, thread);
     unlisted.depth = 0;
-    seat = {track != nullptr ? track : &unlisted, generation, thread};
+    seat = {track != nullptr ? track : &unlisted, generation, thread, {}};
     pthread_setspecific(seat_key, &seat);
   }
   return true;
@@ -153,7 +155,7 @@ std::int64_t number_of(PyObject* value) {
 
 Span::Span(Meter& meter, std::int64_t number) {
   if (!is_on.load(kRelaxed)) return;
-  const Seat& mine = seat;
+  Seat& mine = seat;
   generation_ = generation.load(kRelaxed);
   if ((mine.generation != generation_ || meter.generation != generation_) && !take_seat(meter)) {
     return;
@@ -182,10 +184,12 @@ Span::Span(Meter& meter, std::int64_t number) {
   }
   if (kind <= Kind::kItem) {
     track.last_sample = entry.number;
+    mine.sample = {&entry, &meter, dapdbg_running_frame(PyThreadState_Get())};
     if (outer != nullptr) ++outer->begun;
-  } else if (kind == Kind::kSend) {
-    entry.batch = std::exchange(entry.number, kNone);
+  } else if (mine.sample.entry == &entry) {
+    mine.sample = {};
   }
+  if (kind == Kind::kSend) entry.batch = std::exchange(entry.number, kNone);
   track.progress = time;
   track.depth.store(depth_ + 1, std::memory_order_release);
   track_ = &track;
@@ -248,6 +252,11 @@ const Entry* innermost() {
   const std::uint32_t depth = mine.track->depth.load(kRelaxed);
   // In the last place, a stage may have others inside that are left out.
   return depth > 0 && depth < mine.track->open.size() ? &mine.track->open[depth - 1] : nullptr;
+}
+
+std::optional<OpenSample> open_sample() {
+  const Entry* entry = innermost();
+  return entry != nullptr && entry == seat.sample.entry ? std::optional(seat.sample) : std::nullopt;
 }
 
 }  // namespace dapdbg::cpython::journal

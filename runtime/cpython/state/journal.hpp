@@ -37,6 +37,10 @@ struct Meter {
   // Where it is in the journal of that generation.
   std::uint32_t generation = 0;
   std::uint8_t stage = 0;
+
+  // See sample_fields.hpp.
+  Ref fields;
+  std::int32_t fields_thread = 0;
 };
 
 /// An `int` or one of NumPy's, or else `kNone`. It runs no Python code.
@@ -70,5 +74,13 @@ class Span : Scoped {
 
 /// The calling thread's innermost stage, or null.
 const Entry* innermost();
+
+struct OpenSample {
+  const Entry* entry;
+  Meter* meter;
+  const void* caller;  ///< The frame that asked for it.
+};
+/// The same, if that is a sample or an item.
+std::optional<OpenSample> open_sample();
 
 }  // namespace dapdbg::cpython::journal

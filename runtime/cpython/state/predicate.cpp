@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/cpython/state/sample_fields.hpp"
+
 namespace dapdbg::cpython {
 
 using inert::Value;
@@ -66,6 +68,7 @@ bool Predicate::parse(PyObject* tree, Node& node) {
   node.number = arithmetic >= 0 ? arithmetic : static_cast<int>(small_int(argument).value_or(0));
   node.argument = Ref::borrow(argument);
   if (node.operation == kConstant) node.constant = inert::of_object(argument);
+  if (node.operation == kPipeline) node.number = sample_fields::find(argument);
   for (Py_ssize_t each = 0; each < PyTuple_GET_SIZE(operands); ++each) {
     if (!parse(PyTuple_GET_ITEM(operands, each), node.operands.emplace_back())) return false;
   }
@@ -82,8 +85,9 @@ Value Predicate::evaluate(const Node& node) const {
   };
   switch (node.operation) {
     case kUnknown:
-    case kPipeline:
       return {};
+    case kPipeline:
+      return sample_fields::read(node.number);
     case kConstant:
       return node.constant;
     case kLocal:

@@ -42,7 +42,7 @@ class Predicate {
 
   struct Node {
     Operation operation{};
-    int number = 0;  ///< A slot, a comparison or an `inert::Arithmetic`.
+    int number = 0;  ///< A slot, a field, a comparison or an `inert::Arithmetic`.
     Ref argument;
     inert::Value constant;
     std::vector<Node> operands;

@@ -148,6 +148,12 @@ def identify_journal(name: str, worker: int, rank: int, /) -> None:
 def journal_annex() -> memoryview | None:
     """None in an unobserved job. It stays mapped, but a forked child must ask again."""
 
+def sample_field(name: str, /) -> Any:
+    """`pipeline.NAME` for the caller, or `NotImplemented` if its frames must be read."""
+
+def settle_sample_fields(position: object, codes: tuple[CodeType, ...], /) -> None:
+    """Gives the caller's position, and code that has no reader. See state/sample_fields.hpp."""
+
 # A DataLoader's batches. `table` is a `SideTable`'s entries, and `add` puts a record in it.
 
 @final

@@ -77,6 +77,8 @@ class Position:
     #: The innermost call that can be made again.
     boundary: Stage | None = None
     contents: Batch | None = None
+    #: The dataset that a DataLoader's boundary is asking for one sample.
+    asked: object = None
 
     #: The dataset and index that the readers found, before any wrapper of the user's was followed.
     _entry: Level | None = None
@@ -129,9 +131,15 @@ class Position:
     def transform(self) -> str | None:
         if self.stage in (None, "wait", "backward", "task"):
             return None
-        return provenance.transform_in(self._stack[: self._depth_of_stage()])
+        return provenance.transform_in(self._stack[: self.depth_of_stage()])
 
-    def _depth_of_stage(self) -> int:
+    def is_as_asked(self) -> bool:
+        """Whether each of this stage's samples goes by the number that the journal has for it."""
+        if self.asked is None or self.dataset is not self.asked:
+            return False
+        return self.item is not None or provenance.is_innermost(self.dataset)
+
+    def depth_of_stage(self) -> int:
         read = (site_of(frame.f_code) in registry.readers for frame in self._stack)
         return next((depth for depth, is_read in enumerate(read) if is_read), len(self._stack))
 
@@ -208,10 +216,20 @@ class Here:
     def __getattr__(self, name: str) -> Any:
         if name not in Position.FIELDS:
             raise AttributeError(f"pipeline has no `{name}`, only {', '.join(Position.FIELDS)}")
+        if (value := _runtime.sample_field(name)) is not NotImplemented:
+            return value
+        if name == "rank":
+            return names.rank()
         stack = callers(sys._getframe(1))
         if name in ("loader", "epoch", "batch", "samples", "sources"):
-            return getattr(locate_with_batch(_thread.get_native_id(), stack), name)
-        return getattr(locate(stack), name)
+            position = locate_with_batch(_thread.get_native_id(), stack)
+        else:
+            position = locate(stack)
+        if position.is_as_asked():
+            inner = (frame.f_code for frame in stack[: position.depth_of_stage()])
+            unread = (code for code in inner if site_of(code) not in registry.body_readers)
+            _runtime.settle_sample_fields(position, (sys._getframe().f_code, *unread))
+        return getattr(position, name)
 
 
 def user_sites(frame: FrameType | None, most: int = 3) -> tuple[Site, ...]:

@@ -46,6 +46,11 @@ def follow(first: Level, stack: Sequence[FrameType] = ()) -> list[Level]:
     return chain
 
 
+def is_innermost(dataset: object) -> bool:
+    """Whether `follow` ends at this dataset, for any index."""
+    return not (registry.inner_levels.first(Level(dataset, 0)) or _wraps(dataset))
+
+
 def source_of(level: Level, stack: Sequence[FrameType] = ()) -> str | None:
     """The file or the row of a dataset that wraps no other."""
     if any(kind.__module__ == "datasets.arrow_dataset" for kind in type(level.dataset).__mro__):

@@ -37,9 +37,11 @@ def _read_batch(frame: FrameType, position: positions.Position) -> None:
     wrapping = batch.stand_in.wrapping if batch.stand_in else None
     position.stage = "collate" if batch.is_collating else "fetch"
     position.sample = position.item = None
-    position.boundary = None
+    position.boundary = position.asked = None
     if wrapping:
         position.boundary = wrapping.collate if batch.is_collating else wrapping.sample
+    if batch.stand_in and not batch.is_collating:
+        position.asked = batch.fetcher.dataset if batch.is_iterable else batch.stand_in.source
     if batch.is_collating:
         collate = wrapping.collate if wrapping else None
         if collate and collate.failed and (odd := batch.odd_sample(collate.complaint)):
