@@ -3,8 +3,10 @@
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 namespace dapdbg::native {
@@ -20,6 +22,17 @@ std::string demangle(const char* name) {
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
   return plain ? plain.get() : name;
+}
+
+/// A relative path is from where the compiler ran, which is often a folder above the library.
+std::string find_source(const std::string& path, const Library& library) {
+  if (path.empty() || path.starts_with('/') || !library.path.starts_with('/')) return path;
+  for (std::filesystem::path folder = library.path; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    std::string found = (folder / path).lexically_normal();
+    if (access(found.c_str(), R_OK) == 0) return found;
+  }
+  return path;
 }
 
 }  // namespace
@@ -88,9 +101,11 @@ Symbols::Symbols(const std::set<const Library*>& wanted) : state_(open_symbols()
   shown_libraries = biases;
 }
 
-const std::vector<Symbol>& Symbols::at(Address address) {
+const std::vector<Symbol>& Symbols::at(Address address, const Library& library) {
   const auto [entry, is_new] = found_.try_emplace(address);
-  if (is_new) entry->second = look_up(state_, address);
+  if (!is_new) return entry->second;
+  entry->second = look_up(state_, address);
+  for (Symbol& symbol : entry->second) symbol.path = find_source(symbol.path, library);
   return entry->second;
 }
 

@@ -23,7 +23,7 @@ class Symbols {
   explicit Symbols(const std::set<const Library*>& wanted);
 
   /// At least one. There are more where calls were inlined, innermost first.
-  const std::vector<Symbol>& at(Address address);
+  const std::vector<Symbol>& at(Address address, const Library& library);
 
  private:
   void* state_ = nullptr;

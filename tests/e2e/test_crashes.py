@@ -116,6 +116,43 @@ def test_an_overflow_of_the_c_stack_is_shown(debug, case):
     assert process.finish() == -signal.SIGSEGV
 
 
+def test_a_crash_on_a_thread_with_no_python_is_shown(debug):
+    process, job = attach(debug, "crash", "segfault_on_own_thread")
+    stop = job.next_stop()
+    assert ours(stop)[:2] == ["codec::decode", "segfault"]
+    assert "load" not in names(stop)
+    (main,) = set(job.threads()) - {stop.thread}
+    assert job.request("stackTrace", threadId=main)["stackFrames"][0]["name"] == "load"
+    stop.resume()
+    assert process.finish() == -signal.SIGSEGV
+
+
+def test_two_threads_that_crash_at_once_make_one_stop(debug):
+    process, job = attach(debug, "together")
+    stop = job.next_stop()
+    assert ours(stop)[:5] == ["codec::decode", "segfault", "segfault_together", "<lambda>", "load"]
+    stop.resume()
+    assert process.finish() == -signal.SIGSEGV
+
+
+def test_a_damaged_stack_keeps_its_python_frames(debug):
+    process, job = attach(debug, "crash", "smash_stack")
+    stop = job.next_stop()
+    assert ours(stop)[:3] == ["codec::decode", "segfault", "smash_stack"]
+    assert stop.evaluate("index") == "7321"
+    stop.resume()
+    assert process.finish() == -signal.SIGSEGV
+
+
+@pytest.mark.parametrize("case", ["crash", "on_thread"])
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_a_request_to_end_lets_the_crash_end_the_process(debug, case, sent):
+    process, job = attach(debug, case)
+    job.next_stop()
+    process.send_signal(sent)
+    assert process.finish() == -signal.SIGSEGV
+
+
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
 def test_the_signal_is_passed_on_without_the_adapter(debug, fate):
     """The main thread is held meanwhile, or it would end the process with status 0."""

@@ -3,6 +3,7 @@
 import ctypes
 import faulthandler
 import os
+import resource
 import signal
 import sys
 import threading
@@ -48,6 +49,11 @@ def on_thread(name="segfault"):
     os._exit(0)
 
 
+def together():
+    threading.Thread(target=load, args=(lambda: native.segfault_together(2),)).start()
+    load(lambda: native.segfault_together(2))
+
+
 def then_faulthandler():
     faulthandler.enable()
     crash()
@@ -87,6 +93,9 @@ def blocked():
 
 
 class Photos:
+    def __init__(self, name):
+        self.name = name
+
     def __len__(self):
         return 9000
 
@@ -95,16 +104,17 @@ class Photos:
 
         pixels = np.zeros((3, 4), "float32")
         if index == 7321:
-            native.segfault()  # @sample
+            getattr(native, self.name)()  # @sample
         return pixels.size
 
 
-def loader():
+def loader(name="segfault"):
     from torch.utils.data import DataLoader
 
-    for _batch in DataLoader(Photos(), batch_size=50, shuffle=True, num_workers=2):
+    for _batch in DataLoader(Photos(name), batch_size=50, shuffle=True, num_workers=2):
         pass
 
 
 if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_CORE, (int(os.environ.get("TEST_CORE_LIMIT", 0)),) * 2)
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -2,12 +2,15 @@
 // programs.
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 // NOLINTBEGIN: these faults are the point.
@@ -59,6 +62,26 @@ int free_twice() {
   std::free(block);
   std::free(block);
   return after != nullptr;
+}
+
+int segfault_on_own_thread() {
+  pthread_t thread{};
+  pthread_create(&thread, nullptr, [](void*) -> void* { return segfault(), nullptr; }, nullptr);
+  return pthread_join(thread, nullptr);
+}
+
+/// Once `count` threads have called it.
+int segfault_together(int count) {
+  static std::atomic<int> arrived{0};
+  for (++arrived; arrived < count;) {
+  }
+  return segfault() + 1;
+}
+
+/// As an overrun of a buffer on the stack does.
+int smash_stack() {
+  std::memset(__builtin_frame_address(0), 0x41, 4096);
+  return segfault() + 1;
 }
 
 int call_back(int (*callback)()) { return callback() + 1; }

@@ -178,7 +178,7 @@ class Reader {
     const native::Library* library = libraries_.at(call.pc);
     const bool has_symbols = symbols_ && library != nullptr;
     for (const native::Symbol& symbol :
-         has_symbols ? symbols_->at(call.pc) : std::vector<native::Symbol>(1)) {
+         has_symbols ? symbols_->at(call.pc, *library) : std::vector<native::Symbol>(1)) {
       frames.push_back({.function = symbol.function,
                         .path = symbol.path,
                         .line = symbol.line,
