@@ -13,6 +13,7 @@ from dapdbg._state import registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
 
     from dapdbg._base.members import Member, Trail
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 #: While a feeder thread is stopped, by its frame: the way to what it could not pickle.
 _refused: dict[FrameType, Trail | None] = {}
+#: Has one entry while the pickler's integration is active.
+_start_metering: list[Callable[[_runtime.Meter], None]] = []
 #: `(item, trail, position)`, to fill in the position of such a thread.
 senders = registry.Point()
 
@@ -49,8 +52,13 @@ def adapt_queue(integration: Integration) -> None:
 def adapt_pickler(integration: Integration) -> None:
     """`dump` sends a spawned child its `Process`, and `dumps` sends all else."""
     paths = ("dump", "ForkingPickler.dumps")
-    functions = (integration.need(path, variables=("obj",)) for path in paths)
-    sites = {frames.site_of(each.__code__) for each in functions}
+    dump, dumps = (integration.need(path, variables=("obj",)) for path in paths)
+    sites = {frames.site_of(each.__code__) for each in (dump, dumps)}
+
+    def start_metering(meter: _runtime.Meter) -> None:
+        intercept = integration.wrap(dumps, meter=meter)
+        _runtime.install(intercept)
+        integration.on_undo(lambda: _runtime.uninstall(intercept))
 
     def explain(exception: BaseException, _position: object) -> str:
         from dapdbg._pipeline import failures
@@ -59,6 +67,14 @@ def adapt_pickler(integration: Integration) -> None:
         return _explain(exception, frame) if (frame := next(found, None)) else ""
 
     integration.provide(registry.explanations, explain)
+    _start_metering[:] = [start_metering]
+    integration.on_undo(_start_metering.clear)
+
+
+def meter_pickling(meter: _runtime.Meter) -> None:
+    """For a worker, whose queue pickles its results on a thread of its own."""
+    for start in _start_metering:
+        start(meter)
 
 
 def _report(item: object, error: BaseException, feeder: FrameType) -> None:

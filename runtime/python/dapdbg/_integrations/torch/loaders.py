@@ -7,13 +7,13 @@ import sys
 import weakref
 from collections.abc import Callable
 from functools import partial
-from types import FrameType, FunctionType
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from dapdbg import _runtime
 from dapdbg._base.frames import local
 from dapdbg._base.side_table import SideTable
-from dapdbg._integrations.stdlib import children, handover
+from dapdbg._integrations.stdlib import children, handover, queues
 from dapdbg._integrations.torch import datasets
 from dapdbg._pipeline import failures, journal, names, positions, reported, skipping
 from dapdbg._pipeline.datasets import as_index
@@ -35,7 +35,6 @@ _dataset_counts: dict[str, int] = {}
 _own: dict[str, Any] = {}
 #: In a worker: pickling a batch, which its queue does on a thread of its own.
 _sending = _runtime.Meter("send", "DataLoader", argument=1)
-_on_sending: list[_runtime.Intercept] = []
 #: The modules whose iterators start workers that we know.
 _starters: set[str] = set()
 #: The workers that are being started, by the id of their `Process`.
@@ -58,11 +57,6 @@ def adapt(integration: Integration) -> None:
     integration.patch("_BaseDataLoaderIter.__init__", "self", "loader", after=_on_iterator)
     integration.patch("_BaseDataLoaderIter._reset", "self", "loader", before=_on_reset)
     integration.patch("_DatasetKind.create_fetcher", before=_on_epoch)
-    dumps = integration.need("multiprocessing.reduction:ForkingPickler.dumps")
-    _on_sending[:] = (
-        [integration.wrap(dumps, meter=_sending)] if isinstance(dumps, FunctionType) else []
-    )
-    integration.on_undo(lambda: _on_sending and _runtime.uninstall(_on_sending.pop()))
     integration.patch("ExceptionWrapper.__init__", "self", after=_on_wrapped)
     integration.patch("ExceptionWrapper.reraise", "self", failed=_on_reraised)
     integration.patch(
@@ -239,8 +233,7 @@ def _on_worker(_arguments: object, _keywords: object) -> None:
     _identify(names.parent_rank)
     if address := _own.get("journal"):
         _runtime.adopt_journal(*address)
-    for intercept in _on_sending:
-        _runtime.install(intercept)
+    queues.meter_pickling(_sending)
 
 
 def _on_epoch(_arguments: object, _keywords: object) -> None:
