@@ -1,7 +1,8 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: bench build demo dist format lint sanitize setup soak test test-aarch64 test-dist \
-        test-editors test-old-libraries test-package test-suites vsix wheel
+.PHONY: bench bench-advice build demo dist format lint sanitize setup soak test test-aarch64 \
+        test-dist test-editors test-old-libraries test-package test-profiles test-suites vsix \
+        wheel
 
 build: setup
 	scripts/build
@@ -44,6 +45,9 @@ test-aarch64:
 test-old-libraries: build
 	scripts/test-old-libraries
 
+test-profiles: build
+	$(TOOLS)/pytest --quiet -rP tests/profiles
+
 test-suites: build
 	scripts/test-suites
 
@@ -58,6 +62,9 @@ lint: build
 
 bench:
 	scripts/bench
+
+bench-advice: build
+	DAPDBG_BUILD=build/dev $(TOOLS)/python -m benchmarks.advice
 
 format:
 	scripts/lint --fix

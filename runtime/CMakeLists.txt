@@ -36,6 +36,7 @@ add_library(dapdbg_runtime_engine STATIC
             engine/journal.cpp
             engine/line_table.cpp
             engine/line_visits.cpp
+            engine/pace.cpp
             engine/parking.cpp
             engine/source_files.cpp
             engine/splice.cpp

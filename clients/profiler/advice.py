@@ -10,6 +10,7 @@ from . import model
 from .chunks import END, FIRST, MIDDLE
 from .forecast import Forecast
 from .groups import Actor
+from .libraries import library_named
 from .loaders import Measured, hot_lines
 from .tally import Tally
 from .units import duration, size
@@ -240,16 +241,20 @@ class _Rules:
         at = f", at {where(step.hottest)}" if step.hottest else ""
         takes = f"{step.name} takes {step.share:.0%} of the loader's time{at}."
         gain = self._forecast.without(step.seconds)
+        # Workers that are mostly idle are not what the consumer waits for.
+        if gain < _LEAST_GAIN or self._forecast.busy_share < (self._loader.wait_share or 0) / 2:
+            return None
         if step.kind == "collate":
             advice = "Make it cheaper, as by whole-array operations or smaller samples."
             return self._finding("collate", takes, advice, gain)
-        if step.kind == "transform" or step.split.io < step.split.cpu:
+        asleep = step.split.io / step.split.total
+        is_waiting = asleep > 0.3 and step.split.io > step.split.cpu
+        if step.kind == "transform" or not is_waiting:
             advice = "Make it cheaper, do it once ahead of time, or move it to the GPU."
-            if step.split.io > step.split.cpu:
+            if is_waiting:
                 advice = "It mostly sleeps. Take the waiting out of it, or do it ahead of time."
             return self._finding("transform", takes, advice, gain)
 
-        asleep = step.split.io / step.split.total
         evidence = f"{takes} It waits for storage or other I/O {asleep:.0%} of that."
         if (more := self._workers()) is None:
             return self._finding(
@@ -297,7 +302,8 @@ class _Rules:
         if gain < _LEAST_GAIN or self._forecast.busy_share < 0.7 * (self._loader.wait_share or 0):
             return None
         evidence = "The workers are always busy" if now else "The consumer makes its own batches"
-        advice = f"Pass num_workers={count}." if is_torch else f"Use {count} workers."
+        if not (advice := library_named(self._loader.library).more_workers.format(count)):
+            return None
         if self._measured.work.sample_kind() == "item":
             advice += " Each needs its own share of the stream."
         return self._finding(

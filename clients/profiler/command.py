@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import math
 import os
@@ -43,11 +44,17 @@ def main(arguments: list[str]) -> int:
     options = _parse(arguments)
     if options.pid is None and options.address is None:
         return _profile_program(options)
-    client = _connect(options)
-    if options.seconds is None and options.batches is None:
-        Screen(sys.stderr).line("dapdbg: profiling until the job ends. Ctrl-C gives the report.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    report = collect.profile_job(client, seconds=options.seconds, batches=options.batches)
+    return _profile_running_job(options)
+
+
+def _profile_running_job(options: argparse.Namespace) -> int:
+    profile = collect.Profile(_connect(options))
+    profile.start()
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        Screen(sys.stderr).line("dapdbg: profiling. Ctrl-C gives the report, and the job runs on.")
+        profile.wait(options.seconds, options.batches)
+    report = profile.stop()
     is_saved = _save(report, options)
     _show(report)
     return 0 if is_saved else 1

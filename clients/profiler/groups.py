@@ -14,7 +14,7 @@ from .steps import Line, StepName
 _MOST_LINES = 256
 _MOST_SLOW_SAMPLES = 10
 #: How many of the latest batches are kept one by one.
-_MOST_BATCHES = 4096
+_MOST_BATCHES = 1024
 
 
 def add_split(total: Split, part: Split) -> None:
@@ -89,8 +89,8 @@ class Process:
     name: str = ""
     rank: int | None = None
     memory: History = field(default_factory=History)
-    #: By thread and stage, the group that a task was last seen to work for.
-    task_groups: dict[tuple[int, int], Group] = field(default_factory=dict)
+    #: By thread or pool of threads, and stage: the group that a task was last seen to work for.
+    task_groups: dict[tuple[int | str, int], Group] = field(default_factory=dict)
     #: The groups that it last made batches for, and took batches from.
     works_for: Group | None = None
     consumes: Group | None = None
@@ -130,6 +130,15 @@ class Call(NamedTuple):
     kind: str
     actor: str
     process: Process
+
+
+def slowest_of(calls: list[Call]) -> list[Call]:
+    """Longest first. A sample that is slow in every epoch comes once."""
+    distinct: dict[object, Call] = {}
+    for call in sorted(calls, key=lambda each: -each.span.seconds):
+        has_index = call.kind == "sample" and call.span.number is not None
+        distinct.setdefault(call.span.number if has_index else call, call)
+    return list(distinct.values())[:_MOST_SLOW_SAMPLES]
 
 
 @dataclass(eq=False)
@@ -175,9 +184,7 @@ class Group:
         return sums
 
     def add_slow(self, call: Call) -> None:
-        self.slowest.append(call)
-        self.slowest.sort(key=lambda each: -each.span.seconds)
-        del self.slowest[_MOST_SLOW_SAMPLES:]
+        self.slowest = slowest_of([*self.slowest, call])
 
     def sample_kind(self) -> str | None:
         """A stream's item may have several tasks inside it, such as a decoder and a map."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import bisect
 import dataclasses
 import itertools
@@ -11,12 +12,16 @@ from dataclasses import dataclass
 
 from . import model, steps
 from .chunks import END, FIRST, MIDDLE
-from .groups import Actor, Call, Group, Sampled, WorkerSums
+from .groups import Actor, Call, Group, Sampled, WorkerSums, slowest_of
+from .libraries import KERAS
 from .tally import Tally
 
 #: Below this wait share, a quicker loader would make little difference.
 LIMITING_SHARE = 0.1
+#: The same for a consumer that only fills a buffer, and rests when that is full.
+_LIMITING_SHARE_AHEAD = 0.85
 _LEAST_HOLD_UP = 0.2
+_LEAST_PART = 0.03
 _SETTING_WORDS = {"True": True, "False": False, "None": None}
 
 
@@ -31,8 +36,15 @@ class Measured:
     consumers: set[Actor]
 
     @property
+    def reads_ahead(self) -> bool:
+        """Whether the consumer that was seen is a thread of tf.data's, not the training loop."""
+        is_keras = self.loader.library == KERAS.name
+        return is_keras and any(it.thread != it.process.pid for it in self.consumers)
+
+    @property
     def is_limit(self) -> bool:
-        return (self.loader.wait_share or 0) >= LIMITING_SHARE
+        least = _LIMITING_SHARE_AHEAD if self.reads_ahead else LIMITING_SHARE
+        return (self.loader.wait_share or 0) >= least
 
 
 def measure_all(tally: Tally) -> list[Measured]:
@@ -42,9 +54,15 @@ def measure_all(tally: Tally) -> list[Measured]:
     untimed = {(it.library, it.rank): it for it in groups if it.steps and it not in timed}
     pairs = [(it, it if it.steps else untimed.get((it.library, it.rank), it)) for it in timed]
     paired = {work for _, work in pairs}
-    pairs += [(it, it) for it in groups if it.steps and it not in paired]
+    # A pool that another library is built on is now and then seen in between that one's tasks.
+    least = _LEAST_PART * max(map(_sampled_seconds, groups), default=0)
+    pairs += [(it, it) for it in groups if _sampled_seconds(it) > least and it not in paired]
     measured = [_measure(tally, *pair) for pair in pairs]
     return sorted(measured, key=lambda each: (-each.loader.wait_seconds, -each.loader.seconds))
+
+
+def _sampled_seconds(group: Group) -> float:
+    return sum(each.split.total for each in group.steps.values())
 
 
 def _is_timed(tally: Tally, group: Group) -> bool:
@@ -150,13 +168,12 @@ def _covers(timed: float, sampled: float) -> bool:
 def _slowest_of(tally: Tally, group: Group) -> list[model.SlowSample]:
     """One that never ended, as in a worker that hangs or was killed, counts as far as it got."""
     unfinished = _open_calls(tally, group, group.sample_kind() or "sample")
-    calls = sorted([*group.slowest, *unfinished], key=lambda call: -call.span.seconds)
     found = []
-    for call in calls[:10]:
+    for call in slowest_of([*group.slowest, *unfinished]):
         span, known = call.span, tally.source_of(call)
         sample: int | str = call.kind if span.number is None else span.number
         if known and known.sample:
-            sample = int(known.sample) if known.sample.isdecimal() else known.sample
+            sample = _value_of(known.sample)
         found.append(
             model.SlowSample(
                 sample,
@@ -169,6 +186,15 @@ def _slowest_of(tally: Tally, group: Group) -> list[model.SlowSample]:
             )
         )
     return found
+
+
+def _value_of(text: str) -> int | str:
+    """From the `repr` of one of those, unless it was cut short."""
+    try:
+        value: int | str = ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        return text
+    return value
 
 
 def _hold_up_of(group: Group) -> model.HoldUp | None:

@@ -41,7 +41,8 @@ def _verdict(measured: Measured) -> str:
         if loader.epochs:
             return "No epoch got past its first batch."
         return "No consumer was seen waiting for these."
-    waited = f"The consumer waited for data {loader.wait_share:.0%} of the time"
+    consumer = "The thread that reads ahead" if measured.reads_ahead else "The consumer"
+    waited = f"{consumer} waited for data {loader.wait_share:.0%} of the time"
     return f"{waited}." if measured.is_limit else f"{waited}, so the loader is not the limit."
 
 
@@ -87,7 +88,7 @@ def _notes(tally: Tally, measured: list[Measured]) -> list[str]:
         notes.append("No loader that dapdbg knows ran, so this is a plain profile of the threads.")
     if not tally.stacks:
         notes.append("No stack was sampled. The job may have been too short, or not in Python.")
-    if any(each.loader.library == TF_DATA.name for each in measured):
+    if any(it.loader.library == TF_DATA.name or it.reads_ahead for it in measured):
         notes.append(
             "Of tf.data, only Python callbacks are seen. Its own ops, traced map functions and "
             "waits inside a tf.function, as under Keras's fit, run in the graph unseen."

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from . import model
 from .chunks import Frame
-from .libraries import Library, library_of
+from .libraries import POOLS, Library, library_of
 
 Frames = Sequence[Frame]
 #: A batch between processes: on its way out, or in. `handles` is fetching shared memory's.
@@ -46,6 +47,8 @@ class Meaning:
     runner: Library | None
     #: The one whose results the thread is asking for.
     awaited: Library | None
+    #: Whether that library in turn waits for a pool, so that this thread makes nothing itself.
+    awaits_pool: bool
     transfer: Transfer | None
     #: These two hold if the thread is at work on a sample.
     step: StepName
@@ -55,13 +58,16 @@ class Meaning:
 
 
 @functools.lru_cache(maxsize=8192)
-def meaning_of(frames: tuple[Frame, ...]) -> Meaning:
-    """`frames` are outermost first."""
+def meaning_of(frames: tuple[Frame, ...], callbacks: frozenset[str]) -> Meaning:
+    """`frames` are outermost first. `callbacks` are functions that may have no runner's frame."""
     runner, inside = _split_at_runner(frames)
+    if runner is None:
+        inside = frames[next((at for at, it in enumerate(frames) if it.function in callbacks), 0) :]
     return Meaning(
         tuple(map(_shown, frames)),
         runner,
         _awaited_by(frames),
+        _awaits_pool(frames),
         _transfer_in(frames),
         _step_of(inside, runner),
         _line_of(inside or frames[-1:]),
@@ -101,6 +107,15 @@ def _awaited_by(frames: Frames) -> Library | None:
         if library is not None and frame.function in library.waits:
             return library
     return None
+
+
+def _awaits_pool(frames: Frames) -> bool:
+    """The user's own wait for a pool is a part of its sample."""
+    for caller, frame in itertools.pairwise(frames):
+        library, outer = library_of(frame.path), library_of(caller.path)
+        if library in POOLS and frame.function in library.waits and outer not in (None, *POOLS):
+            return True
+    return False
 
 
 def _transfer_in(frames: Frames) -> Transfer | None:

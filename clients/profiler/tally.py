@@ -16,7 +16,8 @@ from .steps import Meaning
 
 _MOST_PROCESSES = 4096
 _MOST_ACTORS = 8192
-_MOST_GROUPS = 2048
+_MOST_GROUPS = 1024
+_MOST_LOADERS_OF_A_LINE = 8
 _MOST_STEPS = 512
 _MOST_SOURCES = 8192
 _MOST_STACKS = 20_000
@@ -113,12 +114,24 @@ def _recall(table: OrderedDict[Any, _Value], key: object, new: _Value, most: int
     return found
 
 
+def _identity_of(loader: int) -> int:
+    """A line that builds a loader over a new dataset in each epoch would fill the report. So its
+    later ones count as its first, as they do in a journal that is full."""
+    line, number = divmod(loader, 1 << 16)
+    return loader if loader < 0 or number <= _MOST_LOADERS_OF_A_LINE else (line << 16) + 1
+
+
+def _without_numbers(name: str) -> str:
+    return re.sub(r"[ _-]?\d+", "", name).strip()
+
+
 class _Reading:
     """One chunk, on its way into a tally."""
 
     def __init__(self, tally: Tally, chunk: Chunk) -> None:
         self._tally, self._chunk = tally, chunk
         self._threads = {each.thread: each for each in chunk.threads}
+        self._callbacks = frozenset(each.name for each in chunk.settings if not each.loader)
         self._actors: dict[int, Actor] = {}
         self._loaders: dict[int, Group] = {}
         self._waiting: defaultdict[tuple[Actor, Group], float] = defaultdict(float)
@@ -136,7 +149,9 @@ class _Reading:
         chunk, process = self._chunk, self._process
         process.memory.add(chunk.end * NANOSECOND, chunk.anonymous_bytes, chunk.private_bytes)
         for count in chunk.counts:
-            self._add_count(count)
+            # A process that has joined again has a new journal, which may lack an old stage.
+            if all(stage < len(chunk.stages) for stage in count.stages):
+                self._add_count(count)
         # An epoch's start comes before its waits.
         for total in sorted(chunk.totals, key=lambda it: chunk.stages[it.stage].kind != "start"):
             self._add_total(total)
@@ -152,7 +167,7 @@ class _Reading:
                 group.settings[setting.name] = setting.value
         if (group := process.works_for) and group is not process.consumes:
             group.cpu += chunk.cpu * NANOSECOND
-            in_python = sum(each.cpu for each in chunk.threads)
+            in_python = sum(each.cpu for each in chunk.threads) if chunk.threads else chunk.cpu
             group.native_cpu += max(chunk.cpu - in_python, 0) * NANOSECOND
 
     # Whose it is.
@@ -166,14 +181,14 @@ class _Reading:
             name = " · ".join(filter(None, [rank, role, own])) or "main thread"
             # Two loaders name their workers alike.
             loader = next((it.loader for it in self._chunk.stages if it.loader), 0) if role else 0
-            key = (process.host, name, loader)
+            key = (process.host, name, _identity_of(loader))
             actor = _recall(self._tally.actors, key, Actor(name, process, thread), _MOST_ACTORS)
             actor.process, actor.thread = process, thread
             self._actors[thread] = actor
         return self._actors[thread]
 
     def _named_group(self, name: str, library: str, loader: int = 0) -> Group:
-        key = (self._chunk.rank, loader, name)
+        key = (self._chunk.rank, _identity_of(loader), name)
         known = self._tally.groups.get(key) or Group(name, library, self._chunk.rank)
         return _recall(self._tally.groups, key, known, _MOST_GROUPS)
 
@@ -188,7 +203,10 @@ class _Reading:
         stage, known = self._chunk.stages[number], self._process.task_groups
         if stage.loader:
             return self._loader(stage)
-        return known.get((thread, number)) or known.get((0, number))
+        return known.get((thread, number)) or known.get((self._pool_of(thread), number))
+
+    def _pool_of(self, thread: int) -> str:
+        return _without_numbers(self._actor(thread).name)
 
     def _group_at_work(self, count: chunks.Count, meaning: Meaning) -> Group | None:
         stages = [(at, self._chunk.stages[at]) for at in count.stages]
@@ -196,13 +214,16 @@ class _Reading:
         if stages and stages[-1][1].kind in _WORK:
             if loaders := [stage for _, stage in stages if stage.loader and stage.kind in _WORK]:
                 group = self._loader(loaders[-1])
+            elif meaning.awaits_pool:
+                return None
             else:
                 name = meaning.runner.name if meaning.runner else stages[-1][1].name
                 group = self._named_group(name, name)
             known = self._process.task_groups
             if len(known) > _MOST_ACTORS:
                 known.clear()
-            known[count.thread, stages[-1][0]] = known[0, stages[-1][0]] = group
+            for owner in (count.thread, self._pool_of(count.thread)):
+                known[owner, stages[-1][0]] = group
             return group
         if not stages and meaning.awaited and meaning.awaited.reads_in_wait:
             return self._named_group(meaning.awaited.name, meaning.awaited.name)
@@ -221,10 +242,11 @@ class _Reading:
 
     def _add_count(self, count: chunks.Count) -> None:
         frames = self._chunk.frames
-        meaning = steps.meaning_of(tuple([frames[at] for at in reversed(count.frames)]))
+        stack = tuple([frames[at] for at in reversed(count.frames)])
+        meaning = steps.meaning_of(stack, self._callbacks)
         actor, split = self._actor(count.thread), self._split_of(count)
         actor.sampled.add(meaning.plain_line, split)
-        key = (re.sub(r"[ _-]?\d+", "", actor.name).strip(), meaning)
+        key = (_without_numbers(actor.name), meaning)
         has_room = key in self._tally.stacks or len(self._tally.stacks) < _MOST_STACKS
         add_split(self._tally.stacks[key if has_room else ("other threads", None)], split)
 
@@ -298,7 +320,8 @@ class _Reading:
             if total.part == chunks.FIRST and not group.first_epoch_start:
                 group.first_epoch_start = seconds / total.calls + group.starts.mean
             group.between += total.between * NANOSECOND
-            group.consumers.add(self._actor(total.thread))
+            if len(group.consumers) < _MOST_ACTORS:
+                group.consumers.add(self._actor(total.thread))
             self._process.consumes = group
         elif kind == "start":
             group.starts.add(total.calls, seconds)
@@ -338,4 +361,11 @@ class _Reading:
         for group, call in self._calls(chunk.slowest):
             if call.kind == group.sample_kind():
                 group.add_slow(call)
-        self._process.open = self._calls(chunk.open)
+        # A library's task may run inside a pool's.
+        tasks = {it.thread: it for it in chunk.open if self._is_task(it)}
+        others = [it for it in chunk.open if not self._is_task(it)]
+        self._process.open = self._calls([*others, *tasks.values()])
+
+    def _is_task(self, span: chunks.Span) -> bool:
+        stages = self._chunk.stages
+        return span.stage < len(stages) and stages[span.stage].kind == "task"

@@ -20,6 +20,7 @@ _MOST_SAMPLES = 3
 _MOST_WORKERS = 4
 _MOST_FINDINGS = 3
 _MOST_THREADS = 6
+_LEAST_SHARE = 0.005
 _NAME_WIDTH = 32
 _SPLIT_HEADINGS = " CPU  I/O  GIL  No core"
 
@@ -66,6 +67,11 @@ def _fit(text: str, width: int) -> str:
     """Names are cut at the front: the end of a path, or of a chain of places, says the most."""
     text = one_line(text)
     return text if len(text) <= width else "…" + text[len(text) - width + 1 :]
+
+
+def _quoted(word: str) -> str:
+    """For a shell. A condition often has single quotes, which read better inside double ones."""
+    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
 
 
 def _shares(split: model.Split) -> str:
@@ -119,7 +125,8 @@ class _Page:
         if not loader.steps:
             return
         self._heading("Where a sample's time goes" + f", in {_title(loader)}" * is_one_of_several)
-        shown = loader.steps[:_MOST_STEPS]
+        shown = [it for it in loader.steps[:_MOST_STEPS] if it.share >= _LEAST_SHARE]
+        shown = shown or loader.steps[:1]
         width = min(max(len(step.name) for step in shown), _NAME_WIDTH + self._columns - 100)
         self.rows.append([Style.DIM(f"  {'':{width}}  Share     Each {_SPLIT_HEADINGS}  Hottest")])
         for step in shown:
@@ -128,8 +135,8 @@ class _Page:
             row = f"  {name}  {step.share:5.0%} {each:>8} {_shares(step.split)}  "
             hottest = where(step.hottest) if step.hottest else ""
             self.rows.append([row, Style.CYAN(_fit(hottest, max(self._columns - len(row), 16)))])
-        if rest := loader.steps[_MOST_STEPS:]:
-            share = sum(step.share for step in rest)
+        rest = loader.steps[len(shown) :]
+        if (share := sum(step.share for step in rest)) >= _LEAST_SHARE:
             self.rows.append([Style.DIM(f"  {f'{len(rest)} more':{width}}  {share:5.0%}")])
 
     def samples(self, loader: model.Loader) -> None:
@@ -145,7 +152,7 @@ class _Page:
             self.rows.append([row, Style.CYAN(source) if each.source else Style.DIM(source)])
         if stop := next((each.breakpoint for each in shown if each.breakpoint), None):
             # On one line, however long, so that it can be copied.
-            self.rows.append([f"  To stop on one: dapdbg -b {one_line(shlex.quote(stop))} …"])
+            self.rows.append([f"  To stop on one: dapdbg -b {one_line(_quoted(stop))} …"])
         if hold := loader.hold_up:
             who = hold.worker if hold.worker_share > 0.8 else "One worker's slow batch"
             self.paragraph(
@@ -217,5 +224,7 @@ def _gain(finding: model.Finding) -> str:
     """With no setting to give, the gain is that of removing the cost altogether."""
     if finding.gain is None or finding.gain < 1.05:
         return ""
+    if finding.gain > 10:
+        return " Predicted: up to 10x as fast, or more."
     limit = "" if finding.settings else "up to "
     return f" Predicted: {limit}{finding.gain:.1f}x as fast."

@@ -27,13 +27,15 @@ def timeline_of(tally: Tally) -> model.Timeline:
     consumers = {_thread_of(call) for _, call in calls if call.kind in ("wait", "start")}
     names = {_thread_of(call): call.actor for _, call in calls}
     tracks = {thread: number for number, thread in enumerate(names)}
-    links: dict[tuple[Group, int, int], int] = {}
+    unpaired: dict[tuple[Group, int, int], int] = {}
 
-    spans = []
+    spans: list[model.Span] = []
     for group, call in calls:
         span, link = call.span, None
         if call.kind in ("batch", "wait") and span.batch is not None and span.part != END:
-            link = links.setdefault((group, span.epoch, span.batch), len(links))
+            # Loaders that count as one give the same numbers again.
+            key = (group, span.epoch, span.batch)
+            link = unpaired.pop(key) if key in unpaired else unpaired.setdefault(key, len(spans))
         shift = tally.hosts[call.process.host].clock_offset - origin
         start, end = (span.begin + shift) * NANOSECOND, (span.end + shift) * NANOSECOND
         kind = _KINDS.get(call.kind, "sample")

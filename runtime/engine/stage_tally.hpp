@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <tuple>
 #include <vector>
 
@@ -26,6 +25,8 @@ class StageTally {
   /// Whether a call that is under way has become one of its stage's slowest.
   [[nodiscard]] bool is_slow(const Entry& open, std::int64_t now) const;
   [[nodiscard]] const std::vector<link::journal::Stage>& stages() const { return stages_; }
+  /// How many entries the last `read` took.
+  [[nodiscard]] std::size_t last_read() const { return entries_.size(); }
   /// Moves into `chunk` what has been read since the last one.
   void fill(link::ProfileChunk& chunk);
 
@@ -34,24 +35,30 @@ class StageTally {
   static bool is_sample(Kind kind);
 
  private:
-  struct LastWait {
-    std::int32_t epoch = -1;
-    std::int64_t end = 0;
+  /// What is kept of one stage.
+  struct History {
+    std::int32_t last_epoch = -1;
+    std::int64_t last_end = 0;
+    std::vector<Entry> slowest;
+    /// The shortest of those, once there are enough.
+    std::int64_t slow_enough = 0;
+    /// The total that it last added to, which most entries add to again.
+    link::ProfileTotal* total = nullptr;
   };
 
   void add(const Entry& entry, std::vector<Entry>& slow);
+  bool has_task_inside(const Entry& task);
   link::ProfileTotal& total_for(const Entry& entry, Kind kind);
   std::int64_t time_since_last_wait(const Entry& wait);
-  bool enters_slowest(const Entry& entry);
+  bool enters_slowest(const Entry& entry, Kind kind);
 
   std::int64_t start_;
   const link::journal::Journal* journal_ = nullptr;
   link::journal::Cursor cursor_;
   std::vector<link::journal::Stage> stages_;
+  std::vector<History> histories_;  ///< One for each stage.
   std::vector<Entry> entries_;
-  // These two are by stage.
-  std::map<int, LastWait> last_waits_;
-  std::map<int, std::multiset<std::int64_t>> longest_;
+  std::map<std::int32_t, std::int64_t> latest_tasks_;  ///< By thread: when the latest began.
 
   using TotalKey = std::tuple<int, std::int32_t, link::EpochPart, int>;
   std::map<TotalKey, link::ProfileTotal> totals_;

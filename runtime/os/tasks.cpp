@@ -78,6 +78,8 @@ Sleep sleep_of(std::int32_t task) {
   const std::string call = read_fact(task, "syscall");  // "running", or a number and arguments.
   char* arguments = nullptr;
   const long number = std::strtol(call.c_str(), &arguments, 10);
+  // A process that has given up root may not read that file.
+  if (call.empty()) return {.is_asleep = read_fact(task, "stat").find(") R ") == std::string::npos};
   if (arguments == call.c_str()) return {};
   return {.is_asleep = true,
           .futex = number == SYS_futex ? std::strtoull(arguments, nullptr, 16) : 0};

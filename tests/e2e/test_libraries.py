@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 from harness.client import RequestError
-from harness.network import Host
+from harness.network import go_offline
 from harness.places import CACHE, ROOT
 from harness.stages import position, restart
 
@@ -170,16 +170,7 @@ def test_each_row_has_a_job():
 
 @pytest.mark.parametrize("modules", JOBS, ids=lambda modules: modules.split()[0])
 def test_the_table_says_what_each_library_does(debug, modules):
-    # With no route out. Without this file Ray asks cloud metadata services where it runs.
-    debug.command = [*Host(debug, "localhost").prefix, *debug.command]
-    debug.write("ray_bootstrap_config.yaml", "provider: {type: local}\n")
-    offline = {
-        "HOME": str(debug.folder),
-        "HF_HUB_OFFLINE": "1",
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    }
+    offline = go_offline(debug)
     jobs = JOBS[modules]
     arguments = [modules, *(job.function for job in jobs.values())]
     session = debug.launch(PROGRAM, args=arguments, env=offline, cwd=str(debug.folder))

@@ -26,3 +26,17 @@ class Host:
 
     def _ip(self, words):
         subprocess.run([*self.prefix, "ip", *words.split()], check=True, timeout=PATIENCE)
+
+
+def go_offline(debug):
+    """Has the `dapdbg` command run with no route out. Returns an environment for libraries."""
+    # Without this file Ray asks cloud metadata services where it runs.
+    debug.command = [*Host(debug, "localhost").prefix, *debug.command]
+    debug.write("ray_bootstrap_config.yaml", "provider: {type: local}\n")
+    return {
+        "HOME": str(debug.folder),
+        "HF_HUB_OFFLINE": "1",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }

@@ -1,11 +1,11 @@
 """A DataLoader with one planted cause of slowness, which the first argument names.
 
-It writes what its own stopwatch saw to stopwatch.json. Work is counted in CPU time and a training
-step is a sleep, so that a cause stays what it is on a busy machine.
+It runs for the seconds that the second gives, and prints what its stopwatch saw. A third is JSON
+for the loader's keywords. Work is counted in CPU time and a training step is a sleep, so that a
+cause stays what it is on a busy machine.
 """
 
 import json
-import os
 import sys
 import threading
 import time
@@ -106,7 +106,7 @@ def collate():
 
 def huge_batches():
     volume = np.ones(1 << 20, "float32")
-    return Samples(lambda _index: volume[:]), {"collate_fn": list}
+    return Samples(lambda _index: volume[:]), {}
 
 
 def short_epochs():
@@ -141,7 +141,7 @@ def leak():
 
 
 def copies():
-    rows = [[bytes([row % 256]) * 400 for _ in range(200)] for row in range(2500)]
+    rows = [[bytes([row % 256]) * 3000 for _ in range(20)] for row in range(2500)]
 
     def count(index):
         return sum(len(each) for each in rows[index])
@@ -150,29 +150,47 @@ def copies():
 
 
 def healthy():
-    return Samples(Compose(Crop(), Flip())), {"step": 0.08, "collate_fn": list}
+    return Samples(Compose(Crop(), Flip())), {"step": 0.1}
+
+
+# What is left of three of those, once the advice has been taken.
+
+
+def without_elastic():
+    return Samples(Compose(Crop(), Flip(), Crop())), {}
+
+
+def without_padding():
+    return Samples(quick), {}
+
+
+without_hog = without_padding
 
 
 def train(dataset, seconds, step=0.004, **options):
-    loader = DataLoader(dataset, 8, num_workers=2, **options)
-    waited = busy = 0.0
-    end = time.perf_counter() + seconds
-    while time.perf_counter() < end:
+    # A list of numbers needs no shared memory, whose handles are slow to fetch on a busy machine.
+    loader = DataLoader(dataset, 8, **{"num_workers": 2, "collate_fn": list, **options})
+    waited = busy = batches = 0
+    start = time.perf_counter()
+    while (got := time.perf_counter()) < start + seconds:
         asked = None
         for _batch in loader:
             got = time.perf_counter()
+            batches += 1
             if asked is not None:
                 waited += got - asked
-            if got > end:
+            if got > start + seconds:
                 break
             time.sleep(step)
             asked = time.perf_counter()
             busy += asked - got
-    return {"waitShare": waited / (waited + busy), "pid": os.getpid()}
+    return {"waitShare": waited / (waited + busy), "batchesPerSecond": batches / (got - start)}
+
+
+def run(cause, seconds, **changes):
+    dataset, options = globals()[cause]()
+    return train(dataset, float(seconds), **{**options, **changes})
 
 
 if __name__ == "__main__":
-    dataset, options = globals()[sys.argv[1]]()
-    measured = train(dataset, float(sys.argv[2]), **options)
-    with open("stopwatch.json", "w") as file:
-        json.dump(measured, file)
+    print(json.dumps(run(*sys.argv[1:3], **json.loads("".join(sys.argv[3:]) or "{}"))))

@@ -50,10 +50,10 @@ std::vector<link::ProfileSource> of_samples(const std::vector<SlowSample>& sampl
   return sources;
 }
 
-std::vector<link::ProfileSetting> of_loaders() {
-  std::vector<link::ProfileSetting> settings;
-  ask(settings, "describe_loaders", "()");
-  return settings;
+Process of_process() {
+  Process process;
+  ask(process, "describe_process", "()");
+  return process;
 }
 
 }  // namespace dapdbg::cpython::descriptions

@@ -17,6 +17,13 @@ struct SlowSample {
 
 /// One that is under way is described from its thread's frames, unless it ends meanwhile.
 std::vector<link::ProfileSource> of_samples(const std::vector<SlowSample>& samples);
-std::vector<link::ProfileSetting> of_loaders();
+
+struct Process {
+  std::string name;
+  std::int32_t rank = -1;
+  std::vector<link::ProfileSetting> settings;  ///< Of its loaders.
+  DAPDBG_FIELDS(name, rank, settings);
+};
+Process of_process();
 
 }  // namespace dapdbg::cpython::descriptions

@@ -15,6 +15,7 @@
 #include "runtime/cpython/state/gil_tasks.hpp"
 #include "runtime/cpython/state/journal.hpp"
 #include "runtime/cpython/state/session.hpp"
+#include "runtime/engine/pace.hpp"
 #include "runtime/engine/stage_tally.hpp"
 #include "runtime/link/connection.hpp"
 #include "runtime/os/usage.hpp"
@@ -27,13 +28,6 @@ using engine::StageTally;
 using link::journal::Entry;
 
 constexpr std::int64_t kMillisecond = 1'000'000;
-constexpr std::int64_t kShortestInterval = 8 * kMillisecond;
-constexpr std::int64_t kLongestInterval = 100 * kMillisecond;
-/// The interval is stretched so that sampling takes at most one part in this many of a core.
-constexpr std::int64_t kSamplingBudget = 125;
-constexpr std::int64_t kMemoryBudget = 1000;
-constexpr std::int64_t kShortestChunk = 50 * kMillisecond;
-constexpr std::int64_t kLongestChunk = 500 * kMillisecond;
 /// A quicker sample is not worth the GIL. One that is under way must also last until we have it.
 constexpr std::int64_t kWorthDescribing = kMillisecond;
 constexpr std::int64_t kWorthInterrupting = 15 * kMillisecond;
@@ -43,8 +37,15 @@ constexpr std::size_t kMostToDescribe = 8;
 /// What is to be asked with the GIL.
 struct Questions {
   std::vector<SlowSample> samples;
-  bool loaders = false;
+  bool process = false;
 };
+
+/// A forked worker inherits the answer, and so saves reading it.
+std::int32_t usable_millicores() {
+  static std::atomic<std::int32_t> known{0};
+  if (known == 0) known = os::usable_millicores();
+  return known;
+}
 
 /// One profile of this process, from its start to its stop. Each method takes the mutex, and none
 /// takes the GIL or sends while it has it.
@@ -55,25 +56,22 @@ class Profile {
     os::prefer_short_slices();
     // At random, or a loop with the same period would always be seen at the same line.
     std::minstd_rand random(static_cast<unsigned>(getpid()));
-    std::int64_t cost = 0;
-    for (std::int64_t cpu = os::cpu_time_of(os::this_thread()); self->sample();) {
+    for (std::int64_t cpu = 0; const std::int64_t mean = self->next_interval();) {
+      std::uniform_int_distribution interval(mean / 2, mean + (mean / 2));
+      std::this_thread::sleep_for(std::chrono::nanoseconds(interval(random)));
+      self->look(true);
       if (std::optional<Questions> questions = self->take_questions(false)) {
         const auto ask = [self, asked = std::move(*questions)] { self->ask(asked); };
         if (gil_tasks::run(ask) != gil_tasks::Outcome::kStarted) self->is_asking_ = false;
       }
       self->send_chunk(false);
       const std::int64_t before = std::exchange(cpu, os::cpu_time_of(os::this_thread()));
-      self->own_cpu_ += cpu - before;
-      cost += (cpu - before - cost) / 32;
-      const std::int64_t mean =
-          std::clamp(cost * kSamplingBudget, kShortestInterval, kLongestInterval);
-      std::uniform_int_distribution interval(mean / 2, mean + (mean / 2));
-      std::this_thread::sleep_for(std::chrono::nanoseconds(interval(random)));
+      self->note_cost(cpu - before);
     }
   }
 
   void stop(bool has_gil) {
-    if (!sample()) return;
+    look(false);
     if (const std::optional<Questions> last = has_gil ? take_questions(true) : std::nullopt) {
       ask(*last);
     }
@@ -81,23 +79,39 @@ class Profile {
   }
 
  private:
-  /// False once the profile has stopped.
-  bool sample() {
+  /// 0 once the profile has stopped.
+  std::int64_t next_interval() {
     const std::scoped_lock lock(mutex_);
-    if (has_stopped_) return false;
-    const std::int64_t now = link::journal::now();
-    const link::journal::Journal* shared = journal::own();
-    if (shared != nullptr) summary_ = link::journal::summarize(*shared, 0);
-    threads_.sample(summary_.threads, now - std::exchange(last_look_, now));
-    if (shared == nullptr) return true;
+    return has_stopped_ ? 0 : pace_.interval(last_look_ - start_, summary_.worker.value_or(0));
+  }
 
+  void note_cost(std::int64_t cpu) {
+    const std::scoped_lock lock(mutex_);
+    own_cpu_ += cpu;
+    pace_.note_cost(cpu);
+  }
+
+  void look(bool at_stacks) {
+    const std::scoped_lock lock(mutex_);
+    if (has_stopped_) return;
+    const std::int64_t now = link::journal::now();
+    const std::int64_t elapsed = now - std::exchange(last_look_, now);
+    const link::journal::Journal* shared = journal::own();
+    if (at_stacks) {
+      threads_.sample(shared, elapsed);
+    } else {
+      threads_.repeat(elapsed);
+    }
+    if (shared == nullptr) return;
+
+    summary_ = link::journal::summarize(*shared, 0);
     const std::size_t known_stages = stages_.stages().size();
     for (const Entry& entry : stages_.read(*shared)) {
       if (entry.duration() >= kWorthDescribing) ask_about(entry);
     }
-    questions_.loaders = questions_.loaders || stages_.stages().size() != known_stages;
+    pace_.note_entries(stages_.last_read(), elapsed);
+    questions_.process = questions_.process || stages_.stages().size() != known_stages;
     for (const link::journal::ThreadSummary& thread : summary_.threads) notice_slow(thread, now);
-    return true;
   }
 
   /// Most libraries can name a sample only from its frames, so it is asked about while it runs.
@@ -118,13 +132,17 @@ class Profile {
     const link::journal::Stage& stage = stages_.stages()[entry.stage];
     if (entry.outcome != link::journal::Outcome::kOpen && stage.kind != StageTally::Kind::kSample)
       return;
-    if (samples.size() == kMostToDescribe) samples.erase(samples.begin());
     samples.push_back({entry, stage.kind, stage.loader});
+    if (samples.size() <= kMostToDescribe) return;
+    samples.erase(std::ranges::min_element(samples, {}, [&](const SlowSample& each) {
+      return (each.entry.end != 0 ? each.entry.end : last_look_) - each.entry.begin;
+    }));
   }
 
   std::optional<Questions> take_questions(bool is_last) {
     const std::scoped_lock lock(mutex_);
-    if (questions_.samples.empty() && !questions_.loaders) return std::nullopt;
+    if (questions_.samples.empty() && !questions_.process) return std::nullopt;
+    if (has_stopped_) return std::nullopt;
     if (!is_last && (last_look_ < next_questions_ || is_asking_.exchange(true)))
       return std::nullopt;
     next_questions_ = last_look_ + kBetweenDescriptions;
@@ -135,17 +153,16 @@ class Profile {
   void ask(const Questions& questions) {
     const Exclusive exclusive;
     const auto sources = descriptions::of_samples(questions.samples);
-    auto settings = questions.loaders ? descriptions::of_loaders() : decltype(settings_){};
+    auto process = questions.process ? descriptions::of_process() : descriptions::Process{};
     const std::scoped_lock lock(mutex_);
     sources_.insert(sources_.end(), sources.begin(), sources.end());
-    if (questions.loaders) settings_ = std::move(settings);
+    if (questions.process) process_ = std::move(process);
     is_asking_ = false;
   }
 
   void send_chunk(bool is_last) {
     std::unique_lock lock(mutex_);
-    const std::int64_t length =
-        std::clamp((chunk_start_ - start_) / 2, kShortestChunk, kLongestChunk);
+    const std::int64_t length = engine::Pace::chunk_length(chunk_start_ - start_);
     if (has_stopped_ || (!is_last && last_look_ - chunk_start_ < length)) return;
     has_stopped_ = is_last;
     const link::ToAdapter message = make_chunk();
@@ -155,17 +172,18 @@ class Profile {
 
   link::ProfileChunk make_chunk() {
     const std::int64_t cpu = os::cpu_time_of_process() - own_cpu_;
+    const auto rank = process_.rank >= 0 ? std::optional(process_.rank) : std::nullopt;
     link::ProfileChunk chunk{.begin = std::exchange(chunk_start_, last_look_),
                              .end = last_look_,
                              .clock_offset = os::clock_offset(),
-                             .name = summary_.name,
-                             .rank = summary_.rank,
-                             .millicores = millicores_,
+                             .name = summary_.name.empty() ? process_.name : summary_.name,
+                             .rank = summary_.rank ? summary_.rank : rank,
+                             .millicores = usable_millicores(),
                              .cpu = cpu - std::exchange(reported_cpu_, cpu),
                              .anonymous_bytes = os::anonymous_bytes(),
                              .private_bytes = private_bytes_if_due(),
                              .sources = std::exchange(sources_, {}),
-                             .settings = settings_};
+                             .settings = process_.settings};
     threads_.fill(chunk);
     stages_.fill(chunk);
     for (const link::journal::ThreadSummary& thread : summary_.threads) {
@@ -178,11 +196,11 @@ class Profile {
   }
 
   std::int64_t private_bytes_if_due() {
-    if (last_look_ < next_memory_walk_) return 0;
+    if (last_look_ < next_memory_walk_ || stages_.stages().empty()) return 0;
     const std::int64_t before = os::cpu_time_of(os::this_thread());
     const std::int64_t bytes = os::private_bytes();
-    next_memory_walk_ =
-        last_look_ + ((os::cpu_time_of(os::this_thread()) - before) * kMemoryBudget);
+    const std::int64_t cost = os::cpu_time_of(os::this_thread()) - before;
+    next_memory_walk_ = last_look_ + engine::Pace::between_memory_walks(last_look_ - start_, cost);
     return bytes;
   }
 
@@ -191,10 +209,10 @@ class Profile {
   const std::int64_t start_ = link::journal::now();
   std::int64_t last_look_ = start_;
   std::int64_t chunk_start_ = start_;
-  std::int64_t next_memory_walk_ = start_ + kLongestChunk;
-  const std::int32_t millicores_ = os::usable_millicores();
+  std::int64_t next_memory_walk_ = start_ + engine::Pace::kFirstMemoryWalk;
   std::int64_t reported_cpu_ = os::cpu_time_of_process();
-  std::atomic<std::int64_t> own_cpu_{0};
+  std::int64_t own_cpu_ = 0;
+  engine::Pace pace_;
 
   link::journal::Summary summary_;
   ThreadTally threads_;
@@ -205,7 +223,7 @@ class Profile {
   std::atomic<bool> is_asking_{false};
   std::map<int, std::int64_t> asked_about_;  ///< By stage: when the latest such call began.
   std::vector<link::ProfileSource> sources_;
-  std::vector<link::ProfileSetting> settings_;
+  descriptions::Process process_;
 };
 
 /// Never freed: a forked child cannot tell who holds its parent's mutexes.

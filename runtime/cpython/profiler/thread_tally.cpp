@@ -3,8 +3,10 @@
 #include "runtime/cpython/capi/internals.h"
 
 #include <algorithm>
+#include <span>
 
 #include "runtime/cpython/sampler/snapshot.hpp"
+#include "runtime/os/memory.h"
 #include "runtime/os/tasks.hpp"
 #include "runtime/os/usage.hpp"
 
@@ -24,24 +26,28 @@ ProfileState state_of(std::int32_t thread, const PeekedInterpreter& interpreter)
                                                   : ProfileState::kAsleep;
 }
 
-std::vector<std::int32_t> stages_of(std::int32_t thread,
-                                    const std::vector<link::journal::ThreadSummary>& at_work) {
+std::vector<std::int32_t> stages_of(std::int32_t thread, const link::journal::Journal* journal) {
   std::vector<std::int32_t> stages;
-  const auto found = std::ranges::find(at_work, thread, &link::journal::ThreadSummary::thread);
-  if (found == at_work.end()) return stages;
-  for (const link::journal::Work& work : found->open) stages.push_back(work.entry.stage);
+  if (journal == nullptr) return stages;
+  const std::span used(journal->tracks.data(), journal->track_count.load());
+  const auto track =
+      std::ranges::find_if(used, [&](const auto& each) { return each.thread == thread; });
+  link::journal::Track copy{};
+  if (track == used.end() || !dapdbg_read_memory(&*track, &copy, sizeof copy)) return stages;
+  for (const link::journal::Entry& entry : std::span(copy.open).first(copy.depth)) {
+    stages.push_back(entry.stage);
+  }
   return stages;
 }
 
 }  // namespace
 
-void ThreadTally::sample(const std::vector<link::journal::ThreadSummary>& at_work,
-                         std::int64_t elapsed) {
+void ThreadTally::sample(const link::journal::Journal* journal, std::int64_t elapsed) {
   if (!dapdbg_layouts.frames) return;
-  PeekedInterpreter interpreter{};
-  dapdbg_peek_interpreter(&interpreter);
+  dapdbg_peek_interpreter(&interpreter_);
+  for (auto& [id, thread] : threads_) thread.is_present = false;
   PeekedThread peeked{};
-  const void* address = interpreter.first_thread;
+  const void* address = interpreter_.first_thread;
   for (int seen = 0; seen < kMostThreadStates && dapdbg_peek_thread(address, &peeked);
        ++seen, address = peeked.next) {
     const std::int32_t id = peeked.frame != nullptr ? os::task_of(peeked.pthread) : 0;
@@ -49,12 +55,21 @@ void ThreadTally::sample(const std::vector<link::journal::ThreadSummary>& at_wor
     Thread& thread = thread_with(id);
     thread.was_seen = true;
     if (thread.is_ours) continue;
-    Numbers stages = stages_of(id, at_work);
-    update(id, thread, peeked, interpreter, !stages.empty());
-    if (thread.frames.empty() || elapsed == 0) continue;
-    const bool holds_gil = address == interpreter.gil_holder;
-    counts_[{id, std::move(stages), thread.frames, thread.state, holds_gil}] += elapsed;
+    thread.is_present = update(id, thread, address, journal);
+    count(id, thread, elapsed);
   }
+}
+
+void ThreadTally::repeat(std::int64_t elapsed) {
+  for (auto& [id, thread] : threads_) count(id, thread, elapsed);
+}
+
+void ThreadTally::count(std::int32_t id, Thread& thread, std::int64_t elapsed) {
+  if (thread.frames.empty()) return;
+  thread.uncounted += elapsed;
+  if (!thread.is_present) return;
+  counts_[{id, thread.stages, thread.frames, thread.state, thread.holds_gil}] +=
+      std::exchange(thread.uncounted, 0);
 }
 
 ThreadTally::Thread& ThreadTally::thread_with(std::int32_t id) {
@@ -68,19 +83,25 @@ ThreadTally::Thread& ThreadTally::thread_with(std::int32_t id) {
 }
 
 /// A thread that has not run since the last look has the same stack, and most threads have not.
-/// It may have been woken, though, which matters while it is at work.
-void ThreadTally::update(std::int32_t id, Thread& thread, const PeekedThread& peeked,
-                         const PeekedInterpreter& interpreter, bool is_at_work) {
+/// It may have been woken, though, which matters while it is at work. False if it has moved to
+/// another stage meanwhile, so that the stack may be of either.
+bool ThreadTally::update(std::int32_t id, Thread& thread, const void* address,
+                         const link::journal::Journal* journal) {
   const std::int64_t cpu = os::cpu_time_of(id);
   const bool has_run = std::exchange(thread.cpu, cpu) != cpu || thread.frames.empty();
-  if (has_run) {
-    StackReader::Stack stack = stacks_.read(peeked.frame);
-    thread.frames = std::move(stack.frames);
-    if (thread.name.empty()) {
-      thread.name = snapshot::read_string(dapdbg_peek_attribute(stack.starter, "_name"));
-    }
+  thread.holds_gil = address == interpreter_.gil_holder;
+  if (has_run || !thread.stages.empty()) thread.state = state_of(id, interpreter_);
+  if (!has_run) return true;
+
+  thread.stages = stages_of(id, journal);
+  PeekedThread peeked{};
+  StackReader::Stack stack =
+      stacks_.read(dapdbg_peek_thread(address, &peeked) ? peeked.frame : nullptr);
+  thread.frames = std::move(stack.frames);
+  if (thread.name.empty()) {
+    thread.name = snapshot::read_string(dapdbg_peek_attribute(stack.starter, "_name"));
   }
-  if (has_run || is_at_work) thread.state = state_of(id, interpreter);
+  return stages_of(id, journal) == thread.stages;
 }
 
 void ThreadTally::fill(link::ProfileChunk& chunk) {

@@ -15,7 +15,9 @@ namespace dapdbg::cpython {
 class ThreadTally {
  public:
   /// Counts what each thread is doing now for `elapsed` nanoseconds.
-  void sample(const std::vector<link::journal::ThreadSummary>& at_work, std::int64_t elapsed);
+  void sample(const link::journal::Journal* journal, std::int64_t elapsed);
+  /// The same, by what they were last seen to do. A process that is ending is only in our code.
+  void repeat(std::int64_t elapsed);
   /// Moves into `chunk` what has been counted since the last one.
   void fill(link::ProfileChunk& chunk);
 
@@ -27,18 +29,24 @@ class ThreadTally {
     std::string name;
     bool was_seen = false;  ///< Since the last chunk.
     // At the last look.
+    bool is_present = false;
+    Numbers stages;
     Numbers frames;
+    bool holds_gil = false;
     link::ProfileState state = link::ProfileState::kRunnable;
     std::int64_t cpu = 0;
+    std::int64_t uncounted = 0;  ///< The time of looks that found it between two stages.
     // At the last chunk.
     std::int64_t reported_cpu = 0;
     std::int64_t reported_delay = 0;
   };
 
   Thread& thread_with(std::int32_t id);
-  void update(std::int32_t id, Thread& thread, const PeekedThread& peeked,
-              const PeekedInterpreter& interpreter, bool is_at_work);
+  bool update(std::int32_t id, Thread& thread, const void* address,
+              const link::journal::Journal* journal);
+  void count(std::int32_t id, Thread& thread, std::int64_t elapsed);
 
+  PeekedInterpreter interpreter_{};
   StackReader stacks_;
   std::map<std::int32_t, Thread> threads_;
   /// By thread, stages, frames, state, and whether it held the GIL.

@@ -50,6 +50,7 @@ def adapt(integration: Integration) -> None:
         handling = (keywords or {}).get("exception_handling")
         is_lenient = "return_null" in str(handling).lower() or handling == 1
         boundary = (_Lenient if is_lenient else Callback)("function", function, describe)
+        boundary.meter = _runtime.Meter("task", "DuckDB", argument=0)
         return *arguments[:at], integration.wrap(function, **boundary.hooks()), *arguments[at + 1 :]
 
     def wrap(path: str, *parameters: str) -> object:

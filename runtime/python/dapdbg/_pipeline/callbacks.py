@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from dapdbg._base import frames
-from dapdbg._pipeline import failures
+from dapdbg._pipeline import failures, profiling
 from dapdbg._pipeline.boundary import Boundary
 from dapdbg._state import registry
 
@@ -36,6 +36,8 @@ class Callback(Boundary):
         self.describe = describe
         self._body = body_of(function)
         self._code: CodeType | None = None
+        if self._body is not None:
+            profiling.note_callback(self._body.__code__.co_name)
 
     def hooks(self) -> dict[str, Any]:
         return {**super().hooks(), "before": self._enter, "after": self._leave}

@@ -10,7 +10,8 @@ from _weakref import ref
 
 from dapdbg import _runtime
 from dapdbg._base.frames import local, site_of
-from dapdbg._pipeline import positions
+from dapdbg._pipeline import names, positions
+from dapdbg._pipeline.datasets import as_index
 from dapdbg._state import registry
 
 TYPE_CHECKING = False
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_LOADERS = 64
 _LONGEST_TEXT = 1000
 
-# Both are by the journal's number for a loader. Settings outlast it, as a profile may be slower.
+# Both are by the journal's number for a loader. Under 0, which is none, are callbacks' names.
 _settings: dict[int, dict[str, object]] = {}
 _datasets: dict[int, Callable[[], object]] = {}
 
@@ -36,19 +37,27 @@ def note_dataset(loader: int, dataset: object) -> None:
     _keep(_datasets, loader, ref(dataset) if type(dataset).__weakrefoffset__ else lambda: None)
 
 
-def _keep(table: dict[int, Any], loader: int, value: object) -> None:
-    table[loader] = value
+def note_callback(function: str) -> None:
+    """No library's frame shows where such a stage begins, so the profile goes by its name."""
+    _keep(_settings.setdefault(0, {}), function, None)
+
+
+def _keep(table: dict[Any, Any], key: object, value: object) -> None:
+    table[key] = value
     if len(table) > _MOST_LOADERS:
         del table[next(iter(table))]
 
 
-def describe_loaders() -> list[dict[str, object]]:
-    return [
+def describe_process() -> dict[str, object]:
+    rank = names.rank()
+    settings = [
         {"loader": number, "name": name, "value": repr(value)}
         for number, settings in list(_settings.items())
-        for name, value in settings.items()
+        for name, value in list(settings.items())
         if value is None or type(value) in (int, bool)
     ]
+    name = registry.process_names.first() or ""
+    return {"name": name, "rank": -1 if rank is None else rank, "settings": settings}
 
 
 def describe_index(loader: int, index: int) -> dict[str, str] | None:
@@ -69,7 +78,8 @@ def describe_running(thread: int) -> dict[str, str] | None:
     name = next((it for it in code.co_varnames[: code.co_argcount] if it != "self"), "")
     argument = local(frame, name) if name else None
     condition = ""
-    if position.sample is None and position.source is None and type(argument) in (int, str):
+    is_unnamed = position.sample is None and (position.source is None or position.stage == "task")
+    if is_unnamed and type(argument) in (int, str):
         position.sample, condition = argument, f"{name} == {argument!r}"
     if code.co_name == "__getitem__":  # It may be a wrapper's, which does not know the sample yet.
         code = _getter_of(position.dataset) or code
@@ -81,9 +91,10 @@ def describe_running(thread: int) -> dict[str, str] | None:
 def _describe(
     position: positions.Position, code: CodeType | None, condition: str, line: int | None = None
 ) -> dict[str, str]:
-    sample = position.sample if type(position.sample) in (int, str) else None
+    sample = position.sample if type(position.sample) is str else as_index(position.sample)
     source = position.source
     condition = condition or _condition_for(position, sample, source)
+    sample = position.item if sample is None else sample
     stop = ""
     if code is not None and condition and len(condition) < _LONGEST_TEXT:
         stop = f"{_runtime.source_path(code)}:{line or _first_line(code)}, {condition}"
