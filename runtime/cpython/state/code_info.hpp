@@ -13,7 +13,6 @@ struct CodeInfo {
   engine::Owner owner = engine::Owner::kLibrary;
   bool stepped = false;           ///< A step or a pause may end at any of its lines.
   bool wanted = false;            ///< Its line events matter, for that or for a breakpoint.
-  bool has_no_reader = false;     ///< Its frames are known to say nothing of the position.
   int events = 0;                 ///< What the monitoring backend has turned on for it.
   std::uint32_t swept_epoch = 0;  ///< When that backend last disabled its other lines.
   engine::SourceFile* file = nullptr;

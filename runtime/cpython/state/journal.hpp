@@ -4,6 +4,8 @@
 
 #include <sys/types.h>
 
+#include <vector>
+
 #include "protocol/link/config.hpp"
 #include "runtime/engine/journal.hpp"
 
@@ -41,6 +43,7 @@ struct Meter {
   // See sample_fields.hpp.
   Ref fields;
   std::int32_t fields_thread = 0;
+  std::vector<Ref> code_without_reader;
 };
 
 /// An `int` or one of NumPy's, or else `kNone`. It runs no Python code.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/cpython/state/code_info.hpp"
+#include "runtime/cpython/capi/internals.h"
 #include "runtime/cpython/state/journal.hpp"
 
 namespace dapdbg::cpython::sample_fields {
@@ -17,16 +17,22 @@ constexpr int kSample = 0;
 constexpr int kItem = 1;
 constexpr int kBatch = 2;
 
+/// A sample may make new code each time.
+constexpr std::size_t kMostCode = 64;
+
+bool has_no_reader(const journal::Meter& meter, const void* code) {
+  return std::ranges::any_of(meter.code_without_reader,
+                             [&](const Ref& each) { return each.get() == code; });
+}
+
 /// The sample that the running frame is in, unless a frame in between may have more to say.
 std::optional<journal::OpenSample> plain_sample() {
   const std::optional<journal::OpenSample> sample = journal::open_sample();
   if (!sample || !dapdbg_layouts.frames) return std::nullopt;
   for (const void* frame = dapdbg_running_frame(PyThreadState_Get()); frame != sample->caller;) {
     if (frame == nullptr) return std::nullopt;
-    if (PyCodeObject* code = dapdbg_leave_frame(&frame)) {
-      const CodeInfo* info = stored_info(code);
-      if (info == nullptr || !info->has_no_reader) return std::nullopt;
-    }
+    const PyCodeObject* code = dapdbg_leave_frame(&frame);
+    if (code != nullptr && !has_no_reader(*sample->meter, code)) return std::nullopt;
   }
   return sample;
 }
@@ -58,16 +64,18 @@ PyObject* settle_sample_fields(PyObject* /*module*/, PyObject* arguments) {
   }
 
   const Exclusive exclusive;
-  for (Py_ssize_t each = 0; each < PyTuple_GET_SIZE(codes); ++each) {
+  const std::optional<journal::OpenSample> sample = journal::open_sample();
+  if (!sample) Py_RETURN_NONE;
+  std::vector<Ref>& known = sample->meter->code_without_reader;
+  for (Py_ssize_t each = 0; each < PyTuple_GET_SIZE(codes) && known.size() < kMostCode; ++each) {
     PyObject* code = PyTuple_GET_ITEM(codes, each);
-    if (PyCode_Check(code)) info_of(reinterpret_cast<PyCodeObject*>(code)).has_no_reader = true;
+    if (!has_no_reader(*sample->meter, code)) known.push_back(Ref::borrow(code));
   }
-  const std::optional<journal::OpenSample> sample = plain_sample();
   const auto agrees = [&](int field) {
     const inert::Value given = inert::of_object(PyTuple_GET_ITEM(values.get(), field));
     return inert::compare(from_journal(*sample, field), Py_EQ, given).is(Py_True);
   };
-  if (sample && agrees(kSample) && agrees(kItem) && agrees(kBatch)) {
+  if (plain_sample() && agrees(kSample) && agrees(kItem) && agrees(kBatch)) {
     sample->meter->fields_thread = sample->entry->thread;
     sample->meter->fields = std::move(values);
   }
