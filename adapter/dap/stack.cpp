@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <span>
 
 #include "adapter/core/stack_dump.hpp"
@@ -46,7 +47,9 @@ void threads(Session& session, const Request& request) {
 /// that is not there.
 void describe_native_frame(const Client& client, const link::Frame& frame, Json& described) {
   std::string name = link::title_of(frame);
-  if (!frame.real_path.empty()) {
+  std::error_code ignored;
+  if (!frame.real_path.empty() || (frame.path.starts_with('/') && !client.reads_recording &&
+                                   std::filesystem::exists(frame.path, ignored))) {
     described["line"] = client.line_for(std::max(frame.line, 1));
     described["column"] = client.first_column;
     described["source"] = describe_source(frame.path);

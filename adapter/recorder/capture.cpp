@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t kMostCrashFrames = 200;
 constexpr std::size_t kMostCrashScopes = 32;
+constexpr std::size_t kMostCrashQuestions = 500;
+constexpr std::size_t kMostCrashRows = 5000;
 constexpr std::size_t kBytesPerRow = 500;
 
 /// The questions that make one capture. It is done when the last is answered, or at its deadline.
@@ -41,6 +43,8 @@ class Round : public std::enable_shared_from_this<Round> {
     questions_.push_back(processes_.ask(place_, std::move(query), on_answer));
   }
 
+  [[nodiscard]] std::size_t asked() const { return questions_.size(); }
+
   Capture capture;
 
  private:
@@ -62,25 +66,43 @@ void take_document(Round& round, link::Document document) {
   }
 }
 
-void ask_variables(Round& round, std::size_t depth, const link::Scope& scope) {
-  const auto take = [depth, name = scope.name](Round& answered, const auto& variables) {
-    recording::Scope rows{.name = name};
-    for (const link::Variable& each : variables.items) {
-      rows.variables.push_back(
-          {.name = each.name, .value = each.value, .type = each.type, .shape = each.shape});
+/// Answers come in the order of their questions, so every tree grows a level at a time.
+void ask_variables(Round& round, link::Handle parent, int levels,
+                   std::vector<recording::Variable>& rows) {
+  round.ask(link::VariablesQuery{.handle = parent}, [levels, &rows](Round& answered, auto listed) {
+    const bool has_room = answered.capture.bytes < kMostCrashRows * kBytesPerRow;
+    answered.capture.bytes += kBytesPerRow * listed.items.size();
+    rows.reserve(listed.items.size());  // Later answers are written into them.
+    for (const link::Variable& each : listed.items) {
+      const bool expands =
+          each.handle != 0 && levels > 0 && has_room && answered.asked() < kMostCrashQuestions;
+      rows.push_back({.name = each.name,
+                      .value = each.value,
+                      .type = each.type,
+                      .shape = each.shape,
+                      .expression = each.evaluate_name,
+                      .truncated = each.handle != 0 && !expands});
+      if (expands) ask_variables(answered, each.handle, levels - 1, rows.back().children);
     }
-    answered.capture.bytes += kBytesPerRow * rows.variables.size();
-    recording::Thread& thread = answered.capture.thread;
-    if (name != "Pipeline") {
-      thread.frames[depth].scopes.push_back(std::move(rows));
-    } else if (thread.pipeline.empty()) {
-      thread.pipeline = std::move(rows.variables);
-    }
-  };
-  round.ask(link::VariablesQuery{.handle = scope.handle}, take);
+  });
 }
 
-void take_crashed_stack(Round& round, const link::ListOf<link::Frame>& stack) {
+void ask_scopes(Round& round, std::size_t depth, int levels, bool with_pipeline) {
+  const auto take = [=](Round& answered, const link::ListOf<link::Scope>& scopes) {
+    recording::Thread& thread = answered.capture.thread;
+    for (const link::Scope& scope : scopes.items) {
+      if (scope.name == "Locals") {
+        thread.frames[depth].scopes = {{.name = scope.name}};
+        ask_variables(answered, scope.handle, levels, thread.frames[depth].scopes[0].variables);
+      } else if (scope.name == "Pipeline" && with_pipeline) {
+        ask_variables(answered, scope.handle, 0, thread.pipeline);
+      }
+    }
+  };
+  round.ask(link::ScopesQuery{static_cast<std::int32_t>(depth)}, take);
+}
+
+void take_crashed_stack(Round& round, const link::ListOf<link::Frame>& stack, int levels) {
   std::vector<recording::Frame>& frames = round.capture.thread.frames;
   std::size_t asked = 0;
   for (const link::Frame& frame : stack.items | std::views::take(kMostCrashFrames)) {
@@ -94,12 +116,7 @@ void take_crashed_stack(Round& round, const link::ListOf<link::Frame>& stack) {
                       .library = frame.library,
                       .address = static_cast<std::uint64_t>(frame.address)});
     if (frames.back().native || frame.label || ++asked > kMostCrashScopes) continue;
-    round.ask(link::ScopesQuery{static_cast<std::int32_t>(depth)},
-              [depth](Round& answered, const link::ListOf<link::Scope>& scopes) {
-                for (const link::Scope& scope : scopes.items) {
-                  if (scope.name != "Globals") ask_variables(answered, depth, scope);
-                }
-              });
+    ask_scopes(round, depth, frame.user_code ? levels : 0, asked == 1);
   }
 }
 
@@ -113,10 +130,12 @@ void capture_thread(core::Job& job, core::ProcessId process, link::CaptureQuery 
       ->ask(query, take_document);
 }
 
-void capture_crash(core::Job& job, core::Place place, std::chrono::milliseconds timeout,
+void capture_crash(core::Job& job, core::Place place, int levels, std::chrono::milliseconds timeout,
                    Captured done) {
   std::make_shared<Round>(job, place, timeout, std::move(done))
-      ->ask(link::StackQuery{}, take_crashed_stack);
+      ->ask(link::StackQuery{}, [levels](Round& round, const auto& stack) {
+        take_crashed_stack(round, stack, levels);
+      });
 }
 
 }  // namespace dapdbg::recorder

@@ -14,8 +14,8 @@ void capture_thread(core::Job& job, core::ProcessId process, link::CaptureQuery 
                     std::chrono::milliseconds timeout, Captured done);
 
 /// For a thread in a signal handler, where no Python code can run: its stack with the native
-/// frames, and the variables that are safe to read.
-void capture_crash(core::Job& job, core::Place place, std::chrono::milliseconds timeout,
+/// frames, and the variables that are safe to read, with `levels` below each.
+void capture_crash(core::Job& job, core::Place place, int levels, std::chrono::milliseconds timeout,
                    Captured done);
 
 }  // namespace dapdbg::recorder

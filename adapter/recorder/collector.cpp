@@ -134,7 +134,8 @@ void Collector::add_capture(const Entry& failure, ThreadRef thread, link::Captur
   };
   query.target = thread.thread;
   if (failure->is(recording::kind::kCrash)) {
-    capture_crash(job_, {process->first, thread.thread}, timeout, keep);
+    capture_crash(job_, {process->first, thread.thread}, query.is_brief ? 0 : query.depth, timeout,
+                  keep);
   } else {
     capture_thread(job_, process->first, query, timeout, keep);
   }

@@ -21,7 +21,9 @@ std::string demangle(const char* name) {
   if (!std::string_view(name).starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
+  if (!plain) return name;
+  const std::string_view text = plain.get();
+  return std::string(text.substr(0, text.find(" [clone .")));  // The optimizer's copy, or a part.
 }
 
 /// A relative path is from where the compiler ran, which is often a folder above the library.

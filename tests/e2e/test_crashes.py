@@ -234,7 +234,11 @@ def test_a_dataloader_worker_stops_on_its_sample(debug):
     stop = job.next_stop()
     assert stop.function == DECODE
     assert stop.event["text"].endswith("\nIt was loading sample 7321.")
-    assert "worker" in stop.thread_name
+    assert re.match(r"DataLoader worker [01] ", stop.thread_name)
+    assert stop.evaluate("self.paths[index]") == "'7321.jpg'"
+    assert stop.evaluate("self.paths[-1]") == "'8999.jpg'"
+    with pytest.raises(RequestError, match="Only variables, attributes and items"):
+        stop.evaluate("self.paths[9000]")
     depth = names(stop).index("__getitem__")
     assert stop.frames[depth]["line"] == line_of(PROGRAM, "sample")
     assert stop.variables("Pipeline", depth)["sample"]["value"] == "7321"

@@ -10,8 +10,9 @@ from harness import RequestError, both_backends, every_python
 PROGRAM = "hard_lives.py"
 
 
-def launch(debug, case, break_at="visit"):
-    return debug.launch(PROGRAM, break_at=break_at, args=[case], cwd=str(debug.folder))
+def launch(debug, case, break_at="visit", **attributes):
+    folder = str(debug.folder)
+    return debug.launch(PROGRAM, break_at=break_at, args=[case], cwd=folder, **attributes)
 
 
 def visitors(job):
@@ -28,7 +29,7 @@ def visitors(job):
     ],
 )
 def test_a_worker_dies_in_a_request_and_the_other_stop_goes_on(debug, death, status):
-    job = launch(debug, "two_workers")
+    job = launch(debug, "two_workers", stopOnCrash=False)
     first = job.next_stop()
     with pytest.raises(RequestError, match=r"process \d+ has ended"):
         first.evaluate(death)

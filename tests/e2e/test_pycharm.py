@@ -334,8 +334,8 @@ def test_a_crash_stops_on_the_python_line_with_its_stack_in_the_console(debug, i
     ide.run()
     stop = ide.next_stop()
     assert (stop.frame.name, stop.frame.line) == ("load", line_of(program, "load"))
-    assert named(stop.variables())["index"].value == "7321"
-    assert named(stop.children("photo"))["size"].value == "(640, 480)"
+    assert named(stop.variables(), "index").value == "7321"
+    assert named(stop.children("photo"), "size").value == "(640, 480)"
     assert stop.evaluate("scale").value == "0.5"
     ide.wait_until(lambda: "SIGSEGV" in ide.output["stderr"])
     assert "in codec::decode(int const volatile*) (libcrashing.so)\n" in ide.output["stderr"]

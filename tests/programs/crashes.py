@@ -95,6 +95,7 @@ def blocked():
 class Photos:
     def __init__(self, name):
         self.name = name
+        self.paths = [f"{number}.jpg" for number in range(9000)]
 
     def __len__(self):
         return 9000
@@ -116,5 +117,5 @@ def loader(name="segfault"):
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (int(os.environ.get("TEST_CORE_LIMIT", 0)),) * 2)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -80,7 +80,7 @@ int segfault_together(int count) {
 
 /// As an overrun of a buffer on the stack does.
 int smash_stack() {
-  std::memset(__builtin_frame_address(0), 0x41, 4096);
+  std::memset(__builtin_frame_address(0), 0x41, 256);
   return segfault() + 1;
 }
 

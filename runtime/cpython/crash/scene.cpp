@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "protocol/framing/text.hpp"
 #include "protocol/link/native_frames.hpp"
@@ -55,6 +56,37 @@ const Member* first_step(const std::vector<Member>& members, std::string_view re
            (rest.size() == size || rest[size] == '.' || rest[size] == '[');
   });
   return found != members.end() ? &*found : nullptr;
+}
+
+const void* look_up(std::string_view path, const std::vector<Member>& variables);
+
+/// `index` is a number, or what leads to one.
+const void* subscript(const void* sequence, std::string_view index,
+                      const std::vector<Member>& variables) {
+  const void* variable = look_up(index, variables);
+  const std::string text = variable != nullptr ? describe_value(variable).text : std::string(index);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && *end == '\0' ? item_of(sequence, number) : nullptr;
+}
+
+/// Follows a path such as `self.paths[index]`. Null if it leads nowhere.
+const void* look_up(std::string_view path, const std::vector<Member>& variables) {
+  const void* object = nullptr;
+  while (!path.empty()) {
+    const std::vector<Member> members = object != nullptr ? members_of(object) : variables;
+    if (const Member* member = first_step(members, path)) {
+      object = member->object;
+      path.remove_prefix(member->suffix.size());
+    } else if (const std::size_t end = path.find(']'); path[0] == '[' && end != path.npos) {
+      object = subscript(object, path.substr(1, end - 1), variables);
+      path.remove_prefix(end + 1);
+    } else {
+      return nullptr;
+    }
+    if (object == nullptr) break;
+  }
+  return object;
 }
 
 }  // namespace
@@ -148,18 +180,13 @@ link::Reply Scene::reply_to(const link::EvaluateQuery& query) {
 
   std::string source(framing::trim(query.source));
   if (source.find('\'') == std::string::npos) std::ranges::replace(source, '"', '\'');
-  std::string_view rest = source;
-  while (const Member* member = first_step(members, rest)) {
-    if (rest == member->suffix)
-      return row_for(*member, source.substr(0, source.size() - rest.size()));
-    rest.remove_prefix(member->suffix.size());
-    members = members_of(member->object);
-  }
+  if (const void* object = look_up(source, members)) return row_for({source, source, object}, "");
   for (const link::Variable& row : pipeline_) {
     if (source == "pipeline." + row.name || source == "__pipeline__." + row.name) return row;
   }
-  return link::Failure{std::string(kNoPython) +
-                       ". Only what the variables show can be read, as in `self.paths[3]`"};
+  return link::Failure{
+      std::string(kNoPython) +
+      ". Only variables, attributes and items can be read, as in `self.paths[index]`"};
 }
 
 link::Reply Scene::reply_to(const link::ExceptionQuery& /*query*/) {

@@ -265,6 +265,12 @@ std::vector<Member> members_of(const void* object) {
   return members;
 }
 
+const void* item_of(const void* sequence, std::int64_t index) {
+  const Sequence found = as_sequence(sequence).value_or(Sequence{});
+  const std::size_t at = static_cast<std::size_t>(index) + (index < 0 ? found.size : 0);
+  return at < found.size ? pointer_in(found.items, at) : nullptr;
+}
+
 std::vector<Member> locals_of(const void* frame) {
   PeekedFrame peeked{};
   if (!dapdbg_peek_frame(frame, &peeked)) return {};

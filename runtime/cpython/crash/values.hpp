@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ Value describe_value(const void* object);
 
 /// The first items of a list, tuple or dict, or an instance's attributes.
 std::vector<Member> members_of(const void* object);
+
+/// Any item of a list or tuple, counted from the end if `index` is negative. Null if there is none.
+const void* item_of(const void* sequence, std::int64_t index);
 
 std::vector<Member> locals_of(const void* frame);
 std::vector<Member> globals_of(const void* frame);

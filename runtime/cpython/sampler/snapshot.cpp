@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/cpython/state/journal.hpp"
 #include "runtime/os/memory.h"
 #include "runtime/os/tasks.hpp"
 
@@ -75,6 +76,15 @@ std::string name_given_by(std::string_view module, const Thread& thread) {
   return read_string(dapdbg_peek_attribute(start->first_variable, "_name"));
 }
 
+/// Such as "rank 1 · DataLoader worker 3", or empty.
+std::string role_in_journal() {
+  const link::journal::Journal* written = journal::own();
+  if (written == nullptr) return "";
+  const link::journal::Summary summary = link::journal::summarize(*written, 0);
+  if (summary.name.empty() || !summary.rank) return summary.name;
+  return "rank " + std::to_string(*summary.rank) + " · " + summary.name;
+}
+
 }  // namespace
 
 std::string read_string(const void* address) {
@@ -115,7 +125,8 @@ std::vector<Thread> take(std::size_t most_frames) {
 
 std::map<link::NativeThread, link::PythonNames> names_of(const std::vector<Thread>& threads) {
   const auto main = std::ranges::find(threads, getpid(), &Thread::id);
-  const std::string process = main != threads.end() ? name_given_by("/process.py", *main) : "";
+  std::string process = role_in_journal();
+  if (process.empty() && main != threads.end()) process = name_given_by("/process.py", *main);
   std::map<link::NativeThread, link::PythonNames> names;
   for (const Thread& thread : threads) {
     names[thread.id] = {process, name_given_by("/threading.py", thread)};

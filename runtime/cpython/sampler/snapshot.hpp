@@ -39,7 +39,7 @@ std::string read_string(const void* address);
 engine::Span locate(const PeekedFrame& frame);
 
 /// What `threading` and `multiprocessing` call the threads, from the objects that their outermost
-/// frames run on. It needs their whole stacks.
+/// frames run on. It needs their whole stacks. A loader's worker is named by its journal.
 std::map<link::NativeThread, link::PythonNames> names_of(const std::vector<Thread>& threads);
 
 }  // namespace dapdbg::cpython::snapshot
