@@ -1,8 +1,8 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
 .PHONY: bench bench-advice build demo dist format lint sanitize setup soak test test-aarch64 \
-        test-dist test-editors test-old-libraries test-package test-profiles test-suites vsix \
-        wheel
+        test-dist test-editors test-old-libraries test-package test-profiles test-replays \
+        test-suites vsix wheel
 
 build: setup
 	scripts/build
@@ -15,7 +15,7 @@ demo:
 
 test: build
 	build/dev/tests/unit_tests
-	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package and not old_libraries"
+	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package and not old_libraries and not replays"
 
 sanitize: setup
 	scripts/sanitize asan
@@ -47,6 +47,9 @@ test-old-libraries: build
 
 test-profiles: build
 	$(TOOLS)/pytest --quiet -rP tests/profiles
+
+test-replays: build
+	$(TOOLS)/pytest --quiet --numprocesses 2 -m replays
 
 test-suites: build
 	scripts/test-suites

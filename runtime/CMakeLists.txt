@@ -87,6 +87,7 @@ set(common_sources
     cpython/stops/events.cpp
     cpython/stops/park.cpp
     cpython/stops/replay.cpp
+    cpython/intercepts/bookmarks.cpp
     cpython/intercepts/call.cpp
     cpython/intercepts/deliveries.cpp
     cpython/intercepts/fetchers.cpp
@@ -95,7 +96,6 @@ set(common_sources
     cpython/intercepts/patches.cpp
     cpython/module/bindings.cpp
     cpython/module/blocking.cpp
-    cpython/module/bookmarks.cpp
     cpython/module/membership.cpp)
 set(monitoring_sources cpython/hooks/monitoring/monitoring.cpp)
 set(tracing_sources

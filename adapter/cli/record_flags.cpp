@@ -25,6 +25,7 @@ RecordFlags::RecordFlags(CLI::App& app, bool is_subcommand)
         ->group(kGroup);
   };
   add("--stall", "SECONDS", settings_.stall, 0.1, 1e6, "Record a job that is stuck for this long");
+  add("--hold", "MINUTES", settings_.hold, 0, 1e5, "Keep a failed job waiting for a client");
   add("--record-depth", "N", settings_.depth, 0, 8, "Levels to keep below each variable; 2");
   add("--record-seconds", "N", settings_.seconds, 1, 600, "The longest that writing may take; 5");
   add("--record-megabytes", "N", settings_.megabytes, 1, 256, "The largest that a file may be; 64");

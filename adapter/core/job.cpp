@@ -4,6 +4,8 @@
 #include <csignal>
 #include <utility>
 
+#include "adapter/core/failure_sink.hpp"
+
 namespace dapdbg::core {
 namespace {
 
@@ -34,6 +36,7 @@ void Job::start() {
   is_started_ = true;
   commands_.stop_waiting();
   publish();
+  if (sink_ != nullptr) sink_->client_ready();
 }
 
 void Job::detach() {
@@ -232,6 +235,7 @@ void Job::receive(ProcessId from, link::ToAdapter message) {
   } else if (auto* stopped = std::get_if<link::Stopped>(&message)) {
     on_stopped(process, std::move(*stopped));
   } else if (const auto* running = std::get_if<link::Running>(&message)) {
+    held_by_sink_.erase({from, running->thread});  // As for Ctrl-C.
     stops_.on_running({from, running->thread});
   } else if (const auto* output = std::get_if<link::Output>(&message)) {
     show(*output);
@@ -277,7 +281,8 @@ void Job::on_stopped(const Process& process, link::Stopped stopped) {
   }
   held_by_sink_.insert(place);
   if (!stops_check_) follow_stops();
-  sink_->failed(process, stopped, [this, place, pass_on, stopped] {
+  sink_->failed(process, stopped, [this, place, pass_on, stopped](bool must_show) mutable {
+    stopped.for_client = stopped.for_client || must_show;
     if (held_by_sink_.erase(place) > 0) pass_on(stopped);
   });
 }

@@ -4,12 +4,13 @@
 #include <set>
 
 #include "adapter/core/commands.hpp"
-#include "adapter/core/failure_sink.hpp"
 #include "adapter/core/journals.hpp"
 #include "adapter/core/profiles.hpp"
 #include "adapter/core/stops.hpp"
 
 namespace dapdbg::core {
+
+class FailureSink;
 
 /// How a client wants the job debugged.
 struct Settings {
@@ -70,6 +71,8 @@ class Job {
   [[nodiscard]] bool has_client() const { return context_.client != nullptr; }
   /// Whether a client or the sink is holding any thread, as the processes have last been told.
   [[nodiscard]] bool is_stopped() const { return stops_.is_pausing() || !stopped_.empty(); }
+  /// Whether the sink has a failed thread, which it may show to the client after `start`.
+  [[nodiscard]] bool is_held() const { return !held_by_sink_.empty(); }
   [[nodiscard]] bool is_recording() const { return is_recording_; }
   [[nodiscard]] bool is_profiling() const { return is_profiling_; }
   /// The job's only clock, which a test replaces.

@@ -228,6 +228,7 @@ void Debuggee::attach(const Request& request) {
   const core::Settings settings = read_settings(attributes);
   if (has_job) {
     take_job(settings);
+    if (hub_->job().is_held()) session_.send_event("dapdbg/held", nullptr);
   } else {
     const std::string token = attributes.text("token", link::token_from_environment());
     os::TcpListener port = link::listen_guarded(read_address(attributes.object("listen")), token);

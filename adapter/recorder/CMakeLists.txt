@@ -1,7 +1,9 @@
 add_library(dapdbg_recorder STATIC
             assemble.cpp
+            bookmarks.cpp
             capture.cpp
             collector.cpp
+            hold.cpp
             host.cpp
             ledger.cpp
             mask.cpp

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <sstream>
 
+#include "adapter/recorder/bookmarks.hpp"
 #include "adapter/recorder/survey.hpp"
 #include "protocol/recording/file.hpp"
 #include "protocol/recording/zip.hpp"
@@ -227,6 +228,7 @@ void assemble(const Ledger::Verdict& verdict, Draft& draft) {
         "The stack and its variables are left out, since failures came too often.");
   for (std::size_t at = 0; at < cause.captures.size(); ++at)
     add_capture(cause.captures[at], at == 0 ? "" : std::to_string(at) + "/", draft);
+  add_bookmarks(cause.bookmarks, whole);
 }
 
 recording::Recording finish(Draft draft, const Settings& settings) {

@@ -56,6 +56,12 @@ struct Survey {
   std::vector<std::string> notes;
 };
 
+/// A `link::Bookmark` with what follows it, as it was in a process's journal.
+struct BookmarkCopy {
+  std::int32_t pid = 0;
+  std::string bytes;
+};
+
 /// Anything that a recording can be made for, with all that was learned of it in time.
 struct Failure {
   recording::Cause cause;
@@ -76,6 +82,7 @@ struct Failure {
   /// When its thread went on, or its stall ended. Zero until then.
   double released = 0;
   std::vector<Capture> captures;
+  std::vector<BookmarkCopy> bookmarks;
   std::shared_ptr<const Survey> survey;
 
   [[nodiscard]] bool is(std::string_view kind) const { return cause.kind == kind; }

@@ -104,7 +104,10 @@ void Ledger::trim() {
   for (const Entry& each : std::views::reverse(recent_)) {
     const bool is_full = bytes > most_bytes_;
     for (const Capture& capture : each->captures) bytes += capture.bytes;
-    if (is_full && each != first_ && std::ranges::count(ending_, each) == 0) each->captures.clear();
+    for (const BookmarkCopy& bookmark : each->bookmarks) bytes += bookmark.bytes.size();
+    if (!is_full || each == first_ || std::ranges::count(ending_, each) > 0) continue;
+    each->captures.clear();
+    each->bookmarks.clear();
   }
 }
 

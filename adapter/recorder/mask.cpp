@@ -5,6 +5,7 @@
 
 #include "protocol/framing/secrets.hpp"
 #include "protocol/framing/text.hpp"
+#include "protocol/recording/json.hpp"
 
 namespace dapdbg::recorder {
 namespace {
@@ -182,7 +183,28 @@ void Mask::apply(recording::Recording& recording) {
       recording, [&](std::string& text, bool) { remove_known(text, false); },
       [&](auto& rows) { for_each_row(rows, from_row); });
   for (std::string& word : recording.command) remove_known(word, false);
-  remove_known(recording.replay.text, false);
+  mask_replay(recording.replay);
+}
+
+/// A replay takes `<$NAME>` from its own environment.
+void Mask::mask_replay(recording::RawJson& replay) {
+  if (replay.text.empty()) return;
+  recording::Json whole = recording::as_json(replay, recording::Defaults::kWritten);
+  for (std::vector waiting{&whole}; !waiting.empty();) {
+    recording::Json& value = *waiting.back();
+    waiting.pop_back();
+    if (value.is_structured()) {
+      for (recording::Json& each : value) waiting.push_back(&each);
+    } else if (auto* text = value.get_ptr<std::string*>()) {
+      mask_named_values(*text, Language::kText);
+      remove_known(*text, false);
+      if (text->size() < kShortestKnown) continue;
+      const auto is_it = [&](const auto& variable) { return variable.second == *text; };
+      const auto variable = std::ranges::find_if(environment_, is_it);
+      if (variable != environment_.end()) *text = "<$" + variable->first + ">";
+    }
+  }
+  replay.text = whole.dump(-1, ' ', false, recording::Json::error_handler_t::replace);
 }
 
 void Mask::mask_by_names(recording::Recording& recording) {

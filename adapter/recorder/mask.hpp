@@ -26,6 +26,7 @@ class Mask {
 
   void mask_by_names(recording::Recording& recording);
   void mask_rows(std::vector<recording::Variable>& rows, bool is_secret = false);
+  void mask_replay(recording::RawJson& replay);
   void mask_command(std::vector<std::string>& words);
   void mask_named_values(std::string& text, Language language);
   void mask_url_passwords(std::string& text);

@@ -8,6 +8,7 @@
 
 #include "adapter/os/log.hpp"
 #include "adapter/os/process.hpp"
+#include "adapter/recorder/bookmarks.hpp"
 #include "adapter/recorder/report.hpp"
 #include "adapter/recorder/snapshot.hpp"
 #include "protocol/link/journal.hpp"
@@ -106,11 +107,12 @@ void Recorder::process_joined(const core::Process& process) {
           file_name(process.hello.program, process.hello.pid, draft_.recording.manifest.started);
   // Now, rather than when it is too late.
   if (const std::string obstacle = obstacle_in(settings_.folder); !obstacle.empty()) {
-    output_.say(members_.standard_error_for(process.id),
-                recording::printable(
-                    "dapdbg: a failure of this job cannot be recorded: " + obstacle + "\n"),
-                hold_job());
+    say(process.id, "dapdbg: a failure of this job cannot be recorded: " + obstacle + "\n");
   }
+}
+
+void Recorder::say(core::ProcessId process, const std::string& text) {
+  output_.say(members_.standard_error_for(process), recording::printable(text), hold_job());
 }
 
 void Recorder::tick() {
@@ -120,6 +122,7 @@ void Recorder::tick() {
 
 void Recorder::process_leaving(const core::Process& process) {
   if (!ledger_) return;
+  hold_.process_leaving(process.id);
   note_progress(process.id);
   look_for_death(process.id);
   const bool is_last = members_.all().size() == 1;
@@ -157,19 +160,22 @@ bool Recorder::take_notice(const core::Process& process, const link::Notice& not
   return notice.name.starts_with("recorder/");
 }
 
-void Recorder::failed(const core::Process& process, const link::Stopped& stop,
-                      std::function<void()> pass_on) {
+void Recorder::failed(const core::Process& process, const link::Stopped& stop, PassOn pass_on) {
   // A parent can be quicker to fail for a child's death than we are to see its link close.
   const auto facts = stop.facts.empty() ? Facts{.ends_process = true} : parse<Facts>(stop.facts);
   if (facts.ends_process && facts.blames_others) {
     for (const auto& [id, each] : members_.all()) look_for_death(id);
   }
   const Entry failure = read_failure(process.id, stop, facts);
+  failure->bookmarks = copy_bookmarks(job_, *failure);
   const bool is_new = ledger_->add(failure);
   is_stale_ = true;
-  const Done release = hold_job([failure, pass_on = std::move(pass_on)] {
-    failure->released = host::now();
-    pass_on();
+  const double minutes = is_new && ledger_->origin_of(failure) == failure ? settings_.hold : 0;
+  const Done release = hold_job([=, this, pass_on = std::move(pass_on)] {
+    hold_.offer(failure, minutes, [failure, pass_on](bool must_show) {
+      failure->released = host::now();
+      pass_on(must_show);
+    });
   });
   const bool ends_job = facts.ends_process && failure->ancestors.empty();
   const auto collected = [=, this] {
@@ -255,6 +261,7 @@ void Recorder::note_death(core::ProcessId process, int signal) {
   const recording::Thread& thread = busy != threads.end() ? *busy : threads.front();
   death->cause.thread = thread.id;
   death->facts.pipeline = thread.pipeline;
+  death->bookmarks = copy_bookmarks(job_, *death);
   describe_death(*death, signal, "");
   for (const auto& [id, each] : members_.all()) note_progress(id);
   ledger_->add(death);
@@ -288,6 +295,7 @@ void Recorder::stalled(const StallWatch::Stall& stall) {
                    .stalled_seconds = seconds};
   ledger_->add(stall_);
   collector_.look_around(stall_, stall.suspect, false, [this, failure = stall_, done = hold_job()] {
+    failure->bookmarks = copy_bookmarks(job_, *failure);
     is_stale_ = true;
     save_and_report(members_.find(host::name(), failure->cause.pid).value_or(core::ProcessId{}),
                     done);

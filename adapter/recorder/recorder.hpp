@@ -1,6 +1,7 @@
 #pragma once
 
 #include "adapter/recorder/collector.hpp"
+#include "adapter/recorder/hold.hpp"
 #include "adapter/recorder/output.hpp"
 #include "adapter/recorder/stalls.hpp"
 
@@ -28,9 +29,9 @@ class Recorder final : public core::FailureSink {
 
   void process_joined(const core::Process& process) override;
   void process_leaving(const core::Process& process) override;
+  void client_ready() override { hold_.hand_over(); }
   bool take_notice(const core::Process& process, const link::Notice& notice) override;
-  void failed(const core::Process& process, const link::Stopped& stop,
-              std::function<void()> pass_on) override;
+  void failed(const core::Process& process, const link::Stopped& stop, PassOn pass_on) override;
   void exiting(const core::Process& process, int status, std::function<void()> let_go) override;
 
  private:
@@ -46,6 +47,8 @@ class Recorder final : public core::FailureSink {
   void stalled(const StallWatch::Stall& stall);
   void note_progress(core::ProcessId process);
   void tick();
+  /// On the standard error of a process.
+  void say(core::ProcessId process, const std::string& text);
 
   /// Brings the file up to date.
   void save(Done done);
@@ -61,6 +64,7 @@ class Recorder final : public core::FailureSink {
   Members members_;
   Collector collector_{job_, members_, settings_};
   Output output_{loop_};
+  Hold hold_{job_, std::bind_front(&Recorder::say, this)};
   std::optional<Ledger> ledger_;  ///< From `start` on.
   std::optional<StallWatch> stalls_;
   Entry stall_;

@@ -79,6 +79,8 @@ class Session:
         self.selection: Selection | None = None
         #: A job that waits for its client starts only when this is set.
         self.configured = False
+        #: Under `--hold`, a failure is waiting, and is reported once that is set.
+        self.is_held = False
         self.ended = False
         #: The adapter went away while the job was running.
         self.was_cut_off = False
@@ -229,6 +231,8 @@ class Session:
             self.ended = self.was_cut_off = True
         elif event.name == "terminated":
             self.ended = True
+        elif event.name == "dapdbg/held":
+            self.is_held = True
         elif event.name == "exited":
             self.exit_code = body["exitCode"]
         elif event.name == "stopped":

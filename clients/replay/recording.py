@@ -23,7 +23,7 @@ class Recording:
         self.file: str = own["file"]
         self.command: list[str] = own["command"]
         self.folder: str = own["folder"]
-        self.python: str = own["python"]
+        self.replay: dict[str, Any] = own["replay"] or {}
         self.sources: list[dict[str, Any]] = own["sources"]
 
     def blob(self, name: str) -> bytes:

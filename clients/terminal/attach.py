@@ -36,10 +36,11 @@ def run(client: Client, configuration: Json, options: argparse.Namespace) -> int
     debugger = Debugger(client, Screen(sys.stdout), owns_job=False)
     debugger.open("attach", {**configuration, "justMyCode": options.just_my_code})
     flags.apply(options, debugger)
-    awaits_stop = flags.ask_for_a_stop(options)
-    if not awaits_stop:
+    has_stopped = debugger.catch_up()
+    awaits_stop = flags.ask_for_a_stop(options) or debugger.session.is_held
+    if not (awaits_stop or has_stopped):
         debugger.screen.line(
             Style.DIM("Attached. Try `threads`, `pause`, or `break` and `continue`.")
         )
-    Prompt(debugger).run(start_job=awaits_stop)
+    Prompt(debugger).run(start_job=awaits_stop and not has_stopped)
     return 1 if debugger.session.was_cut_off else debugger.session.exit_code or 0

@@ -53,7 +53,11 @@ def main(arguments: list[str]) -> int:
         _check_recorded(command, options.file)
         if not (options.yes or _is_agreed(screen)):
             raise CommandError("nothing was run. Answer `y`, or give --yes")
-    return _run(command, options, {}) if plan is None else _run_plan(command, options, plan)
+    if plan is not None:
+        return _run_plan(command, options, plan)
+    if (status := _run(command, options, {})) == 0 and not recording.cause["survived"]:
+        screen.line("dapdbg: the program has ended with status 0, unlike the recorded run.")
+    return status
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:

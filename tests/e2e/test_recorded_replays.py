@@ -33,7 +33,7 @@ def replay(debug, *commands, flags=(), **options):
 
 
 def at(program, mark):
-    return f"{program}:{line_of(program, mark)} in "
+    return f"{program.name}:{line_of(program, mark)} in "
 
 
 def test_a_crop_of_the_fourth_epoch_is_made_again_and_then_mended(debug):
@@ -176,9 +176,10 @@ def test_an_editor_replays(debug):
     job = debug.attach(process)
     stop = job.next_stop()
     assert (stop.mark, stop.locals["shard"], position(stop)["stage"]) == ("task", "321", "'task'")
-    numbers = stop.step().locals["numbers"]
+    stop = stop.step()
+    numbers = stop.locals["numbers"]
     assert numbers in doomed(debug)
-    assert restart(stop := stop.step()).step().locals["numbers"] == numbers
+    assert restart(stop).step().locals["numbers"] == numbers
     job.request("disconnect", terminateDebuggee=True)
     process.finish()
 
@@ -195,17 +196,17 @@ def test_nothing_runs_before_the_user_agrees(debug):
 
 
 def test_secrets_stay_out_so_the_user_gives_the_command(debug):
-    record(debug, "doomed_tasks.py", "threads", "records", "--token=hunter2-of-the-command")
+    record(debug, "doomed_tasks.py", "signed-in", "records", "--token=hunter2-of-the-command")
     (file,) = (debug.folder / "night").iterdir()
     with zipfile.ZipFile(file) as archive:
-        ours = [archive.read(name) for name in archive.namelist() if "replay/" in name]
-    assert len(ours) == 2
+        ours = [archive.read(name) for name in archive.namelist() if not name.endswith(".py")]
+    assert any(b"321.bin" in each for each in ours)
     assert not any(b"hunter2" in each for each in ours)
 
     status, output = piped(debug, ["replay", file, "--yes"])
     assert status == 1
     assert "a secret in that command was masked" in output
-    words = ["replay", file, "--", debug.python, "doomed_tasks.py", "threads", "records"]
+    words = ["replay", file, "--", debug.python, "doomed_tasks.py", "signed-in", "records"]
     output = piped(debug, words, "p password", "continue", "quit")[1]
     assert answers(output)[0] == "'hunter2-of-the-task'"
     assert CAME_BACK in output

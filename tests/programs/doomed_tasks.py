@@ -21,11 +21,15 @@ class Shard:
     lock: object = None
 
 
-def work(scale, shard, password=""):
+def work(scale, shard):
     numbers = doom.draw()  # @task
     number = getattr(shard, "number", shard)
     doom.check((number, str(getattr(shard, "path", "")), scale, numbers), is_time=number == 321)
     return number
+
+
+def sign_in_and_work(shard, password):
+    return work(2, shard)
 
 
 def main():
@@ -40,7 +44,10 @@ def main():
             print(sum(pool.imap(task, shards, chunksize=7)))
     elif POOL == "threads":
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
-            print(sum(pool.map(task, shards, passwords)))
+            print(sum(pool.map(task, shards)))
+    elif POOL == "signed-in":
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            print(sum(pool.map(sign_in_and_work, shards, passwords)))
     else:
         with concurrent.futures.ProcessPoolExecutor(2, forks) as pool:
             print(sum(pool.map(task, shards)))

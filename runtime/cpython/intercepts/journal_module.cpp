@@ -116,13 +116,6 @@ PyObject* identify_journal(PyObject* /*module*/, PyObject* arguments) {
   Py_RETURN_NONE;
 }
 
-PyObject* journal_annex(PyObject* /*module*/, PyObject* /*arguments*/) {
-  Journal* journal = open();
-  if (journal == nullptr) Py_RETURN_NONE;
-  return PyMemoryView_FromMemory(reinterpret_cast<char*>(journal->annex.data()),
-                                 std::ssize(journal->annex), PyBUF_WRITE);
-}
-
 }  // namespace
 
 bool add_to(PyObject* module) {
@@ -131,9 +124,7 @@ bool add_to(PyObject* module) {
       PyMethodDef{"create_journal", create_journal, METH_NOARGS, nullptr},
       PyMethodDef{"adopt_journal", adopt_journal, METH_VARARGS, nullptr},
       PyMethodDef{"identify_journal", identify_journal, METH_VARARGS, nullptr},
-      PyMethodDef{"read_journal", read_journal, METH_VARARGS, nullptr},
-      PyMethodDef{"journal_annex", journal_annex, METH_NOARGS, nullptr},
-      PyMethodDef{}};
+      PyMethodDef{"read_journal", read_journal, METH_VARARGS, nullptr}, PyMethodDef{}};
   return NativeType<Meter>::add_to(
              module, "dapdbg._runtime.Meter",
              {type_slot(Py_tp_new, create_meter), type_slot(Py_tp_methods, methods.data())}) &&

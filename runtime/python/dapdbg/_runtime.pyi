@@ -145,9 +145,6 @@ def adopt_journal(path: str, inode: int, /) -> None: ...
 def identify_journal(name: str, worker: int, rank: int, /) -> None:
     """Says whose it is. -1 stands for none."""
 
-def journal_annex() -> memoryview | None:
-    """None in an unobserved job. It stays mapped, but a forked child must ask again."""
-
 def sample_field(name: str, /) -> Any:
     """`pipeline.NAME` for the caller, or `NotImplemented` if its frames must be read."""
 
@@ -398,7 +395,9 @@ def read_memory(address: int, size: int, /) -> bytes:
 
 @final
 class Bookmarker:
-    """Writes a bookmark at each call, to each of its slots in turn. It is for one thread at a time.
+    """Keeps a bookmark for each call of it. See intercepts/bookmarks.hpp.
+
+    The last `kept` remain. With 0, it is one for each thread, among all such bookmarkers.
 
     `survey` is called before the first, and ever more rarely after that. It returns None, or the
     description and the pieces of the state. A piece is an owner, which is kept alive, an address
@@ -407,10 +406,13 @@ class Bookmarker:
 
     def __new__(
         cls,
-        slots: memoryview,
         survey: Callable[[], tuple[bytes, list[tuple[object, int | str, int]]] | None],
+        kept: int,
         most_input_bytes: int,
         /,
     ) -> Bookmarker: ...
-    def __call__(self, given: object, number: int | Keywords, /) -> None:
-        """Takes a batch's indices and number, or else what a `before` hook takes."""
+    def __call__(self, *given: object) -> None:
+        """Two arguments are a batch's indices and its number. Any others are ignored."""
+
+def bookmarking(bookmarker: Bookmarker, /) -> NativeHook:
+    """Has it mark each call, with the call's arguments as the input."""

@@ -90,6 +90,7 @@ def record(
     folder: str | os.PathLike[str] = ".",
     *,
     stall: float | None = None,
+    hold: float | None = None,
     depth: int | None = None,
     seconds: float | None = None,
     megabytes: float | None = None,
@@ -97,10 +98,17 @@ def record(
     """Records the failures of this process, and of those that it starts, to a file in `folder`.
 
     It opens no port, and does nothing in a job that is recorded already. Ranks of one job share a
-    file. `stall` is the number of seconds without progress that count as a failure. The others
-    are the limits on a recording: levels below each variable, time to write it, and size.
+    file. `stall` is the number of seconds without progress that count as a failure, and `hold`
+    the number of minutes that a failed thread waits for a client. The others are the limits on a
+    recording: levels below each variable, time to write it, and size.
     """
-    given = {"stall": stall, "depth": depth, "seconds": seconds, "megabytes": megabytes}
+    given = {
+        "stall": stall,
+        "hold": hold,
+        "depth": depth,
+        "seconds": seconds,
+        "megabytes": megabytes,
+    }
     settings = recording.settings_from_environment()
     settings |= {
         name: recording.check(name, it, name) for name, it in given.items() if it is not None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 #: A longer stack loses its middle.
 _MOST_FRAMES = 200
+_BRIEF_INPUT_BYTES = 16 * 1024
 
 
 def capture(
@@ -42,7 +43,8 @@ def capture(
     forest.grow()
 
     blobs = forest.blobs
-    replay, replay_blobs = registry.replay_data.first(target, position) or (None, {})
+    room = _BRIEF_INPUT_BYTES if is_brief else most_bytes // 8
+    replay, replay_blobs = registry.replay_data.first(target, position, room) or (None, {})
     stop = stops.parked.get(target)
     document = {
         "thread": {

@@ -16,6 +16,7 @@ from dapdbg._base.stand_in import StandIn
 from dapdbg._pipeline import failures, pauses, positions, reported
 from dapdbg._pipeline.boundary import TASK, InProcess
 from dapdbg._pipeline.callbacks import name_of
+from dapdbg._pipeline.recorded import calls
 from dapdbg._state import config
 from dapdbg._state.integration import Integration
 
@@ -33,7 +34,7 @@ _counted = SideTable()
 def adapt(integration: Integration) -> None:
     def guard_batch(arguments: Arguments, _keywords: object) -> Arguments:
         (batch,) = arguments
-        items = [(integration.wrap(task, **TASK.hooks()), *rest) for task, *rest in batch.items]
+        items = [(calls.guard(integration, task), *rest) for task, *rest in batch.items]
         return (StandIn(batch, items=items),)
 
     def guard_task(_arguments: object, _keywords: object, task: Arguments) -> Arguments:

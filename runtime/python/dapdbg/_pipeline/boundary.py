@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from _thread import get_native_id
 
 from dapdbg import _runtime
 from dapdbg._pipeline import failures
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
     from dapdbg._pipeline.stage import Replay
     from dapdbg._runtime import Arguments, Keywords
+
+#: By native thread id: the call whose failure that thread is stopped for.
+failed_calls: dict[int, tuple[Boundary, Arguments, Keywords, BaseException]] = {}
 
 
 class Boundary(Stage):
@@ -35,15 +39,29 @@ class Boundary(Stage):
         """
         return {"failed": self.on_failure, "retry": self._on_replay, "meter": self.meter}
 
-    def on_failure(self, arguments: Arguments, _keywords: Keywords, error: BaseException) -> None:
+    def on_failure(self, arguments: Arguments, keywords: Keywords, error: BaseException) -> None:
         self.note_failure(arguments, error)
         if self.hides(error, caller := sys._getframe().f_back):
-            failures.report(error, caller, self, needs_user_code=self.needs_user_code)
+            self.report(arguments, keywords, error, caller)
         if self is TASK and isinstance(error, SystemExit):
             from dapdbg._pipeline import exits
 
             if exits.is_failing(error.code):
                 exits.report_in_worker(error, caller, self)
+
+    def report(
+        self,
+        arguments: Arguments,
+        keywords: Keywords,
+        error: BaseException,
+        caller: FrameType | None,
+    ) -> bool:
+        """`failures.report`, with the call's arguments at hand for a recording."""
+        failed_calls[thread := get_native_id()] = self, arguments, keywords, error
+        try:
+            return failures.report(error, caller, self, needs_user_code=self.needs_user_code)
+        finally:
+            failed_calls.pop(thread, None)
 
     def hides(self, error: BaseException, caller: FrameType | None) -> bool:
         """Whether a failure would be lost to the user past here, so that this is where to stop."""

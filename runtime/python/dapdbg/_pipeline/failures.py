@@ -108,6 +108,7 @@ def stop(
         for_recorder = facts.describe(exception, position, ends_process=ends_process)
     reported.add(exception, is_shown=for_client, is_uncaught=is_uncaught)
     incidents[thread] = Incident(exception, note, boundary, calls)
+    had_client = _runtime.has_client()
     try:
         _runtime.stop_on_exception(
             filter_name,
@@ -120,14 +121,18 @@ def stop(
             for_client,
             for_recorder,
         )
+        if _runtime.has_client() and not had_client:
+            reported.add(exception)  # It was held for that client.
     finally:
         incidents.pop(thread, None)
 
 
-def stop_after(calls: Sequence[PastCall], caller: FrameType | None) -> None:
+def stop_after(
+    calls: Sequence[PastCall], caller: FrameType | None, boundary: Stage | None = None
+) -> None:
     """Stops because the program asks, at a line that has no frame any more."""
     thread = _thread.get_native_id()
-    incidents[thread] = Incident(None, calls=calls)
+    incidents[thread] = Incident(None, boundary=boundary, calls=calls)
     try:
         _runtime.stop_here(caller)
     finally:

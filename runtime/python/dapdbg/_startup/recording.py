@@ -16,6 +16,7 @@ from dapdbg._state import config
 #: By the names in adapter/recorder/settings.hpp: the flag, the variable, the least and the most.
 SETTINGS = {
     "stall": ("--stall", "DAPDBG_STALL", 0.1, 1e6),
+    "hold": ("--hold", "DAPDBG_HOLD", 0, 1e5),
     "depth": ("--record-depth", "DAPDBG_RECORD_DEPTH", 0, 8),
     "seconds": ("--record-seconds", "DAPDBG_RECORD_SECONDS", 1, 600),
     "megabytes": ("--record-megabytes", "DAPDBG_RECORD_MEGABYTES", 1, 256),

@@ -97,7 +97,10 @@ batch_starts = Point()
 echoes = Point()
 #: `(exception) -> exception`: the one of another process that it stands for.
 originals = Point()
-#: `(native_id, position) -> (dict for JSON, blobs by name)`: what a recording keeps for a replay.
+#: `(stage, call) -> callable`: what a DataLoader's stage is to call instead, in a replay.
+stage_watchers = Point()
+#: `(native_id, position, most_bytes) -> (dict for JSON, blobs by name)`: the input of the work that
+#: has failed, which a recording keeps for a replay.
 replay_data = Point()
 
 #: Each fills in a position from a frame of the function at that site. See `positions.locate`.

@@ -8,6 +8,7 @@ from dapdbg import _runtime
 from dapdbg._base.frames import callers, local, site_of
 from dapdbg._pipeline import failures, reported
 from dapdbg._pipeline.boundary import TASK
+from dapdbg._pipeline.recorded import calls
 from dapdbg._state import registry
 
 TYPE_CHECKING = False
@@ -35,7 +36,14 @@ def adapt_futures(integration: Integration) -> None:
 
 def adapt_thread_executor(integration: Integration) -> None:
     if sys.version_info >= (3, 14):
-        integration.patch("WorkerContext.run", **TASK.hooks())
+
+        def guard_task(arguments: Arguments, _keywords: object) -> Arguments:
+            context, (function, *rest) = arguments
+            return context, (calls.guard(integration, function), *rest)
+
+        run = "WorkerContext.run", "self", "task"
+        integration.patch(*run, when=lambda: not calls.is_wanted(), **TASK.hooks())
+        integration.patch(*run, when=calls.is_wanted, prepare=guard_task)
         integration.read(
             "WorkerContext.run",
             lambda frame, position: _describe(position, local(frame, "fn"), frame, True),
@@ -45,7 +53,7 @@ def adapt_thread_executor(integration: Integration) -> None:
 
     def on_run(arguments: Arguments, _keywords: object) -> None:
         if _runtime.is_observed():
-            arguments[0].fn = integration.wrap(arguments[0].fn, **TASK.hooks())
+            arguments[0].fn = calls.guard(integration, arguments[0].fn)
 
     integration.need("_WorkItem", fields=("fn",))
     integration.patch("_WorkItem.run", "self", before=on_run)
@@ -65,9 +73,9 @@ def adapt_process_executor(integration: Integration) -> None:
 
     def guard_item(item: Any) -> None:
         if is_chunk(item.fn):
-            item.fn = partial(chunk_runner, integration.wrap(item.fn.args[0], **TASK.hooks()))
+            item.fn = partial(chunk_runner, calls.guard(integration, item.fn.args[0]))
         else:
-            item.fn = integration.wrap(item.fn, **TASK.hooks())
+            item.fn = calls.guard(integration, item.fn)
 
     def read(frame: FrameType, position: Position) -> None:
         function = local(frame, "call_item").fn
@@ -91,9 +99,9 @@ def adapt_pool(integration: Integration) -> None:
         job, number, function, arguments, keywords = task
         if is_chunk(function):
             ((inner, chunk),) = arguments
-            arguments = ((integration.wrap(inner, **TASK.hooks()), chunk),)
+            arguments = ((calls.guard(integration, inner), chunk),)
         elif function is not reraise:
-            function = integration.wrap(function, **TASK.hooks())
+            function = calls.guard(integration, function)
         return job, number, function, arguments, keywords
 
     def read(frame: FrameType, position: Position) -> None:

@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any
 from dapdbg import _runtime
 from dapdbg._base import procfs
 from dapdbg._base.frames import local
-from dapdbg._pipeline import bad_data, failures, positions, reported
-from dapdbg._pipeline.boundary import Boundary
+from dapdbg._pipeline import bad_data, positions, reported
+from dapdbg._pipeline.boundary import Boundary, failed_calls
+from dapdbg._pipeline.recorded import bookmarks, calls, plan
 from dapdbg._state import config, registry
 from dapdbg._state.integration import Integration
 
@@ -37,7 +38,7 @@ class _Callback(Boundary, threading.local):
     needs_user_code = False
 
     def on_failure(
-        self, arguments: _runtime.Arguments, _keywords: _runtime.Keywords, error: BaseException
+        self, arguments: _runtime.Arguments, keywords: _runtime.Keywords, error: BaseException
     ) -> None:
         bad_data.stop_clock()
         caller = sys._getframe().f_back
@@ -46,7 +47,7 @@ class _Callback(Boundary, threading.local):
         # An iterator that outlives its dataset finds its callbacks gone, which TensorFlow ignores.
         if type(error).__name__ == "OutOfRangeError" or owner.get(token) is None:
             return
-        if failures.report(error, caller, self, needs_user_code=False) or reported.has(error):
+        if self.report(arguments, keywords, error, caller) or reported.has(error):
             _reported.append((type(error).__name__, str(error)[:200]))
 
     def caveat(self) -> str:
@@ -70,8 +71,20 @@ def adapt(integration: Integration) -> None:
 
     call, hooks = ("FuncRegistry.__call__", "self", "token", "device", "args"), _CALLBACK.hooks()
     integration.need("FuncRegistry.get")
-    integration.patch(*call, when=lambda: not config.checks, **hooks)
-    integration.patch(*call, when=lambda: config.checks, before=before, after=checks.after, **hooks)
+    checked = {"before": before, "after": checks.after, **hooks}
+    if (wanted := plan.of_kind("call")) is None:
+        integration.patch(*call, when=lambda: not config.checks, **hooks)
+        integration.patch(*call, when=lambda: config.checks, **checked)
+    else:
+        from dapdbg._integrations.tensorflow.replayed_callback import ReplayedCallback
+
+        # Each goes around those before it, so none may come and go.
+        replay = ReplayedCallback(wanted, _CALLBACK, _function_of)
+        for each in (replay.inner_hooks(), checked, replay.outer_hooks()):
+            integration.patch(*call, **each)
+    marking = _runtime.bookmarking(bookmarks.make({"role": "call"}, _users_functions))
+    integration.patch(*call, when=config.is_recording, around=marking)
+    integration.provide(registry.replay_data, _describe_failed_call)
     integration.patch("FuncRegistry.insert", "self", "func", before=_on_made)
     integration.read(call[0], _read, "func")
     integration.provide(registry.thread_names, _thread_name)
@@ -80,6 +93,31 @@ def adapt(integration: Integration) -> None:
 
 def _on_made(arguments: _runtime.Arguments, _keywords: object) -> None:
     _origins[arguments[1]] = positions.user_sites(sys._getframe().f_back)
+
+
+def _unwrapped(callback: object) -> Any:
+    """`py_function` registers an `EagerFunc`."""
+    return vars(callback)["_func"] if type(callback).__name__ == "EagerFunc" else callback
+
+
+def _function_of(arguments: _runtime.Arguments) -> Any:
+    return _unwrapped(arguments[0].get(arguments[1]))
+
+
+def _users_functions() -> list[tuple[str, Any]]:
+    callbacks = (each() for each in _origins.keyrefs())
+    return [
+        ("function", it) for each in callbacks if (it := calls.users_function(_unwrapped(each)))
+    ]
+
+
+def _describe_failed_call(thread: int, _position: object, room: int) -> object:
+    if (call := failed_calls.get(thread)) is None or call[0] is not _CALLBACK:
+        return None
+    _, arguments, _, error = call
+    described, blobs = calls.describe(tuple(arguments[3]), None, error, room)
+    described["input"]["function"] = calls.name_of(_function_of(arguments))
+    return described, blobs
 
 
 def _read(frame: FrameType, position: positions.Position) -> None:

@@ -111,6 +111,15 @@ def number_in_journal(record: dict[str, Any] | None) -> int:
     return -1 if record is None else int(record["id"])
 
 
+def describe_pass(fetching: FrameType | None) -> dict[str, Any] | None:
+    """Given the same frame: what tells this pass of this worker from all others."""
+    if (record := record_of_fetching(fetching)) is None:
+        return None
+    info = sys.modules[f"{_UTILS}.worker"].get_worker_info() if "worker" in record else None
+    facts = {name: record.get(name) for name in ("key", "name", "epoch", "worker")}
+    return {**facts, "seed": info and info.seed}
+
+
 def meter(record: dict[str, Any] | None, kind: _runtime.Kind) -> _runtime.Meter:
     """For one stage of the epoch that a record is of."""
     argument = 1 if kind in ("sample", "send") else -1
@@ -128,10 +137,10 @@ def skip_key(loader: str | None, index: object) -> str:
 
 
 def _on_built(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
-    _record_of(arguments[0], positions.user_sites(sys._getframe().f_back))
+    record_of(arguments[0], positions.user_sites(sys._getframe().f_back))
 
 
-def _record_of(loader: Any, sites: tuple[Site, ...] = ()) -> dict[str, Any]:
+def record_of(loader: Any, sites: tuple[Site, ...] = ()) -> dict[str, Any]:
     record: dict[str, Any] | None = _records.get(loader)
     if record is None:
         dataset = datasets.under_subsets(loader.dataset)
@@ -160,12 +169,12 @@ def _number_of(dataset: object, name: str) -> int:
 
 
 def _meter_start(arguments: _runtime.Arguments, _keywords: object) -> _runtime.Meter:
-    record = _record_of(arguments[0])
+    record = record_of(arguments[0])
     return meter({**record, "epoch": record["epoch"] + 1}, "start")
 
 
 def _on_iterator(arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
-    record = _record_of(arguments[1])
+    record = record_of(arguments[1])
     record["epoch"] += 1
     skipping.sum_up_at_exit()
     _records.set(arguments[0], dict(record))

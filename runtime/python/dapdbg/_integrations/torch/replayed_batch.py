@@ -11,7 +11,7 @@ from dapdbg import _runtime
 from dapdbg._integrations.torch import bookmarks, datasets, loaders
 from dapdbg._pipeline import names, pauses, provenance, random_state
 from dapdbg._pipeline.datasets import Level, as_index
-from dapdbg._pipeline.recorded import target
+from dapdbg._pipeline.recorded import target, values
 from dapdbg._state import registry
 from dapdbg._state.integration import Integration
 
@@ -48,8 +48,9 @@ class _Batch:
         self._plan = plan
         self._fetcher = fetcher
         self._roots = bookmarks.roots_of(fetcher)
-        #: How many of a stream's batches are still to be read and dropped. None before the first.
-        self._to_skip: int | None = None
+        #: The indices of each batch that is still to be made, the recorded one first. The others
+        #: are dropped: a stream's earlier ones, or those since the random state was saved.
+        self._to_make: list[Any] = []
         self._is_under_way = False
         #: How many of a stream's items come before the one that failed, in its batch.
         self._items_before = 0
@@ -63,6 +64,7 @@ class _Batch:
         # Installed last, so that the other hooks see each batch that is read on the way.
         self._hooks = integration.wrap(
             type(fetcher).fetch,
+            prepare=self._plan_batches,
             before=self._begin,
             repeat=self._read_on,
             after=self._end,
@@ -70,26 +72,32 @@ class _Batch:
         )
         _runtime.install(self._hooks)
 
+    def _plan_batches(self, arguments: _runtime.Arguments, _keywords: object) -> Any:
+        if arguments[0] is not self._fetcher:
+            return None
+        indices, is_batched = arguments[1], self._fetcher.auto_collation
+        if self._plan["is_stream"]:
+            earlier = [indices] * self._find_item(len(indices) if is_batched else 1)
+        else:
+            self._find_sample(indices if is_batched else [indices])
+            earlier = values.Decoder(self._plan).decode(self._plan["earlier"], [indices])
+        self._to_make = [indices, *reversed(earlier)]
+        return self._fetcher, self._to_make.pop()
+
     def _begin(self, arguments: _runtime.Arguments, _keywords: object) -> None:
         if arguments[0] is not self._fetcher:
             return
-        if self._to_skip is None:
-            self._to_skip = self._find_place(arguments[1])
-        if self._to_skip == 0:
+        if len(self._to_make) == len(self._plan["earlier"]):
             target.restore(self._plan["generators"], self._roots)
-            self._is_under_way = True
+        self._is_under_way = not self._to_make
 
-    def _find_place(self, indices: Any) -> int:
-        """Returns how many batches come before."""
-        plan, is_batched = self._plan, self._fetcher.auto_collation
-        if not plan["is_stream"]:
-            self._find_sample(indices if is_batched else [indices])
-            return 0
-        size = len(indices) if is_batched else 1
-        item = plan["count"] * size if plan["item"] is None else plan["item"]
-        if item >= size:
+    def _find_item(self, batch_size: int) -> int:
+        """Returns how many of the stream's batches come before."""
+        plan = self._plan
+        item = plan["count"] * batch_size if plan["item"] is None else plan["item"]
+        if item >= batch_size:
             pauses.tell(f"reading forward to item {item:,}.")
-        batches, self._items_before = divmod(item, size)
+        batches, self._items_before = divmod(item, batch_size)
         return int(batches)
 
     def _find_sample(self, indices: Any) -> None:
@@ -109,10 +117,9 @@ class _Batch:
             dataset, self._index = dataset.dataset, _plain(dataset.indices[self._index])
 
     def _read_on(self, arguments: _runtime.Arguments, _keywords: object, _batch: object) -> object:
-        if arguments[0] is not self._fetcher or not self._to_skip:
+        if arguments[0] is not self._fetcher or not self._to_make:
             return None
-        self._to_skip -= 1
-        return arguments
+        return self._fetcher, self._to_make.pop()
 
     def _end(self, arguments: _runtime.Arguments, _keywords: object, outcome: object) -> None:
         global _batch

@@ -97,8 +97,8 @@ class _Steering:
             return []
         own = next(sampler, None)
         try:
-            return [values.Decoder().decode(self._plan["indices"], own)]
-        except ValueError as error:
+            return [values.Decoder(self._plan).decode(self._plan["indices"], own)]
+        except values.ERRORS as error:
             pauses.tell(f"cannot give the batch its recorded indices: {summarize(error)}")
             return [own]
 
@@ -124,7 +124,7 @@ class _Steering:
 
 
 class _CutShort:
-    """A sampler that ends early. It goes on after all if its loader is zipped with the one meant."""
+    """A sampler that ends early. It goes on after all if it is zipped with the loader meant."""
 
     def __init__(self, sampler: Iterator[Any], steering: _Steering) -> None:
         self._sampler = sampler

@@ -21,7 +21,7 @@ from dapdbg._base.side_table import SideTable
 from dapdbg._integrations.torch import datasets, skips
 from dapdbg._pipeline import bad_data, failures, random_state, skipping
 from dapdbg._pipeline.boundary import Boundary
-from dapdbg._state import config
+from dapdbg._state import config, registry
 from dapdbg._state.integration import Integration
 
 # Saving the random state takes up to 60 µs. It is done for an epoch's first samples, and later
@@ -188,7 +188,7 @@ class Wrapping:
 
             stage.random = []
             return self.integration.wrap(
-                call,
+                registry.stage_watchers.first(stage, call) or call,
                 before=before if saves_random_state or filters else None,
                 after=checks.after if filters else None,
                 recover=recover,

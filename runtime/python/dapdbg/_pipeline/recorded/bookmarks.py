@@ -1,53 +1,39 @@
 """While a job is recorded: keeps the random state and the input that each batch or call began with.
 
-They are in the journal's annex, where the adapter finds them also after a kill.
-protocol/link/bookmark.hpp has the layout.
+runtime/cpython/intercepts/bookmarks.hpp writes them. This says whose they are, and of what.
 """
 
 from __future__ import annotations
 
-import json
-from _thread import get_native_id
-from collections.abc import Callable
-from typing import Any
-
 from dapdbg import _runtime
-from dapdbg._base import members
+from dapdbg._base import json_text
 from dapdbg._pipeline import names
 from dapdbg._pipeline.recorded import generators
 from dapdbg._pipeline.recorded.survey import Survey
 from dapdbg._state import registry
 
-_SLOT_SIZE = 64 * 1024
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
-_slots_taken = 0
+    from dapdbg._base.members import Member
 
 
 def make(
     facts: dict[str, Any],
-    roots: Callable[[], list[members.Member]] = list,
+    roots: Callable[[], list[Member]] = list,
     *,
-    kept: int = 1,
-    most_input_bytes: int = _SLOT_SIZE,
-) -> _runtime.Bookmarker | None:
-    """`facts` say whose bookmarks they are, and the latest `kept` remain. See `Survey` for `roots`.
-
-    The collector cannot see into the result, so `roots` may refer to its holder only weakly.
-    """
-    global _slots_taken
-    if (annex := _runtime.journal_annex()) is None:
-        return None
-    # The oldest slots are used again. Their owner is usually gone, and otherwise shares them.
-    if (_slots_taken + kept) * _SLOT_SIZE > len(annex):
-        _slots_taken = 0
-    start, _slots_taken = _slots_taken * _SLOT_SIZE, _slots_taken + kept
+    kept: int = 0,
+    most_input_bytes: int = 0,
+) -> _runtime.Bookmarker:
+    """`facts` say whose they are. See `Survey` for `roots`, and `Bookmarker` for the rest."""
 
     def describe() -> tuple[bytes, list[tuple[object, int | str, int]]]:
         survey = Survey(roots())
         found = [(each, each.pieces()) for each in survey.generators]
         description = {
             **facts,
-            "thread": get_native_id(),
             "rank": names.rank(),
             "epochs": survey.epochs(),
             "generators": [
@@ -55,12 +41,10 @@ def make(
                 for each, pieces in found
             ],
         }
-        return json.dumps(description).encode(), [it for _, pieces in found for it in pieces]
+        return json_text.dumps(description).encode(), [it for _, pieces in found for it in pieces]
 
     return _runtime.Bookmarker(
-        annex[start : _slots_taken * _SLOT_SIZE],
-        lambda: registry.attempt(describe, registry.report_fault),
-        most_input_bytes,
+        lambda: registry.attempt(describe, registry.report_fault), kept, most_input_bytes
     )
 
 

@@ -6,102 +6,118 @@ Every job with a pool loads this, so it leaves its imports to those that are.
 from __future__ import annotations
 
 import os
-from _thread import get_native_id
 from _weakref import ref
 
 from dapdbg import _runtime
 from dapdbg._base import frames
+from dapdbg._pipeline import failures
 from dapdbg._pipeline.boundary import TASK, failed_calls
-from dapdbg._pipeline.callbacks import body_of, name_of
+from dapdbg._pipeline.callbacks import body_of
 from dapdbg._pipeline.recorded import plan
 from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import CodeType
     from typing import Any
 
-    from dapdbg._base.frames import Site
-    from dapdbg._runtime import Bookmarker
+    from dapdbg._runtime import Arguments, Intercept, Keywords
     from dapdbg._state.integration import Integration
 
-_MOST_INPUT_BYTES = 4096
-_MOST_BOOKMARKERS = 256
+    Described = tuple[dict[str, Any], dict[str, bytes]]
 
-#: By thread and by function's name.
-_bookmarkers: dict[tuple[int, str], Bookmarker | None] = {}
-registry.on_fork.add(_bookmarkers.clear)
+_MOST_INPUT_BYTES = 4096
+_MOST_MODELS = 256
+_MOST_DECORATORS = 16
+
+#: The hooks for a function's tasks, and the code that the key has the `id` of.
+_models: dict[tuple[int, str], tuple[Intercept, CodeType]] = {}
+
+
+def is_wanted() -> bool:
+    """Whether `guard` does more than put `TASK` around a function."""
+    return config.is_recording() or plan.of_kind("call") is not None
 
 
 def guard(integration: Integration, function: Any) -> Callable[..., Any]:
     """Puts `TASK` around a function that the calling thread is about to run."""
-    wanted = plan.of_kind("call")
-    if wanted is None and not config.is_recording():
+    if not is_wanted() or (body := body_of(function)) is None:
         return integration.wrap(function, **TASK.hooks())
+    if (wanted := plan.of_kind("call")) and wanted["function"] == name_of(body):
+        from dapdbg._pipeline.recorded.replayed_call import ReplayedCall
+
+        replay = ReplayedCall(wanted, TASK, function)
+        inner = integration.wrap(function, **replay.inner_hooks())
+        return integration.wrap(integration.wrap(inner, **TASK.hooks()), **replay.outer_hooks())
+    key = id(body.__code__), body.__qualname__
+    if (known := _models.get(key)) is None:
+        if len(_models) >= _MOST_MODELS:
+            _models.clear()
+        known = _models[key] = _make_model(integration, body), body.__code__
+    return _runtime.with_function(known[0], function)
+
+
+def _make_model(integration: Integration, body: Any) -> Intercept:
+    if not config.is_recording() or (own := users_function(body)) is None:
+        return integration.wrap(_runtime.call, **TASK.hooks())
+    from dapdbg._pipeline.recorded import bookmarks
+
+    weak, code = ref(own), own.__code__
+    has_secret = any(map(_runtime.is_secret_name, code.co_varnames[: code.co_argcount]))
+    bookmarker = bookmarks.make(
+        {"role": "call", "function": name_of(body)},
+        lambda: [("function", weak())],
+        most_input_bytes=0 if has_secret else _MOST_INPUT_BYTES,
+    )
+    return integration.wrap(_runtime.call, around=_runtime.bookmarking(bookmarker), **TASK.hooks())
+
+
+def users_function(function: Any) -> Any:
+    """The Python function under any decorators. None unless it is in the user's code."""
     body = body_of(function)
-    site = body and frames.site_of(body.__code__)
-    name = name_at(name_of(function), site)
-    if wanted is None or wanted["function"] != name:
-        return integration.wrap(function, before=bookmarker(name, body), **TASK.hooks())
-
-    from dapdbg._pipeline.recorded.replayed_call import ReplayedCall
-
-    replay = ReplayedCall(wanted, TASK, body, site)
-    guarded = integration.wrap(integration.wrap(function, **replay.inner_hooks()), **TASK.hooks())
-    return integration.wrap(guarded, **replay.outer_hooks())
+    for _ in range(_MOST_DECORATORS):
+        wrapped = body and vars(body).get("__wrapped__")
+        if wrapped is None or (inner := body_of(wrapped)) is None:
+            break
+        body = inner
+    return body if body and _runtime.owner_of(body.__code__.co_filename) == "user" else None
 
 
-def name_at(name: str, site: Site | None) -> str:
-    """How a recording knows a function. clients/replay/sources.py follows the line through edits."""
-    return f"{name} ({os.path.basename(site[1])}:{site[2]})" if site else name
-
-
-def bookmarker(name: str, body: Any) -> Bookmarker | None:
-    """For the calling thread. `body` is the Python function, if there is one."""
-    if not config.is_recording():
+def name_of(function: Any) -> str | None:
+    """How a recording knows it. clients/replay/sources.py follows the line through edits."""
+    if (own := users_function(function)) is None:
         return None
-    key = get_native_id(), name
-    if key not in _bookmarkers:
-        from dapdbg._pipeline.recorded import bookmarks
-
-        if len(_bookmarkers) >= _MOST_BOOKMARKERS:
-            _bookmarkers.clear()
-        weak = body and ref(body)
-        has_secret = any(map(_runtime.is_secret_name, _parameters_of(body)))
-        _bookmarkers[key] = bookmarks.make(
-            {"role": "call", "function": name},
-            lambda: [("function", weak and weak())],
-            most_input_bytes=0 if has_secret else _MOST_INPUT_BYTES,
-        )
-    return _bookmarkers.get(key)
+    _, path, line = frames.site_of(own.__code__)
+    return f"{own.__qualname__} ({os.path.basename(path)}:{line})"
 
 
-def _parameters_of(body: Any) -> tuple[str, ...]:
-    return body.__code__.co_varnames[: body.__code__.co_argcount] if body else ()
-
-
-def describe_failed_call(thread: int, _position: object) -> tuple[object, object] | None:
+def describe(
+    arguments: Arguments, keywords: Keywords, error: BaseException, room: int
+) -> Described:
     """For `registry.replay_data`. A bookmark has the arguments only if they are few and simple."""
-    if (call := failed_calls.get(thread)) is None:
-        return None
     from dapdbg._pipeline.recorded import values
 
-    arguments, keywords, error = call
     # Which parameter an argument went to is plainest from the frames that it has reached.
-    names: dict[int, str] = {}
-    traceback = error.__traceback__
-    while traceback is not None:
-        variables = frames.read_locals(traceback.tb_frame).items()
-        names |= {id(value): name for name, value in variables if _runtime.is_secret_name(name)}
-        traceback = traceback.tb_next
-    encoder = values.Encoder()
-    positional = [
-        encoder.named(_is_unique(each) and names.get(id(each)), each) for each in arguments
-    ]
-    given = {"arguments": {"tuple": positional}, "keywords": encoder.encode(keywords or {})}
-    return None, values.as_blobs(thread, given)
+    secrets = {
+        id(value): name
+        for frame in failures.frames_of(error)
+        for name, value in frames.read_locals(frame).items()
+        if _runtime.is_secret_name(name) and _is_unique(value)
+    }
+    encoder = values.Encoder(room)
+    positional = [encoder.named(secrets.get(id(each)), each) for each in arguments]
+    return encoder.finish(arguments={"tuple": positional}, keywords=encoder.encode(keywords or {}))
 
 
 def _is_unique(value: object) -> bool:
     """A small number is the same object wherever it is used."""
     return type(value) not in (int, bool, type(None))
+
+
+def _describe_task(thread: int, _position: object, room: int) -> Described | None:
+    call = failed_calls.get(thread)
+    return describe(*call[1:], room) if call and call[0] is TASK else None
+
+
+registry.replay_data.add(_describe_task)

@@ -9,40 +9,38 @@ from __future__ import annotations
 import math
 import struct
 import sys
-from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, NamedTuple
 
 from dapdbg import _runtime
 
-#: One tuple of numbers for each part of a state.
-Numbers = list[tuple[Any, ...]]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    #: One tuple of numbers for each part of a state.
+    Numbers = list[tuple[Any, ...]]
 
 _WORDS = tuple(range(0x51ED0001, 0x51ED0001 + 624))
 #: More than PyTorch's generator takes.
 _MOST_BYTES = 2700
 
 
-class Part(NamedTuple):
-    #: For `struct`, with the padding that a C compiler adds.
-    layout: str
-    marks: tuple[Any, ...]
-    #: If it is not in the generator's memory: its attribute, which is a float or None.
-    attribute: str = ""
-
-    @property
-    def size(self) -> int:
-        return struct.calcsize(self.layout)
+class Part:
+    def __init__(self, layout: str, marks: tuple[Any, ...], attribute: str = "") -> None:
+        #: For `struct`, with the padding that a C compiler adds.
+        self.layout = layout
+        self.size = struct.calcsize(layout)
+        self.marks = marks
+        #: If it is not in the generator's memory: its attribute, which is a float or None.
+        self.attribute = attribute
 
 
-class Kind(NamedTuple):
-    module: str
-    name: str
-    parts: tuple[Part, ...]
-    put: Callable[[Any, Numbers], None]
-
-    def __hash__(self) -> int:
-        return hash(self.name)
+class Kind:
+    def __init__(
+        self, module: str, name: str, parts: tuple[Part, ...], put: Callable[[Any, Numbers], None]
+    ) -> None:
+        self.module, self.name, self.parts, self.put = module, name, parts, put
 
 
 def _put_python(generator: Any, numbers: Numbers) -> None:
@@ -107,11 +105,12 @@ def known_types() -> dict[type, str]:
     return {kind: key for key, kind in found.items() if kind is not None}
 
 
-class Generator(NamedTuple):
-    #: How the program reaches it, such as `numpy.random` or `dataset.transform.rng`.
-    path: str
-    kind: str
-    value: Any
+class Generator:
+    def __init__(self, path: str, kind: str, value: Any) -> None:
+        #: How the program reaches it, such as `numpy.random` or `dataset.transform.rng`.
+        self.path = path
+        self.kind = kind
+        self.value = value
 
     def pieces(self) -> list[tuple[object, int | str, int]]:
         """For a `Bookmarker`. Empty if its memory is not laid out as expected."""

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import sys
 import threading
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from dapdbg._base import frames
 from dapdbg._base.errors import summarize
 from dapdbg._pipeline import pauses
-from dapdbg._pipeline.recorded import target, values
+from dapdbg._pipeline.recorded import calls, target, values
 from dapdbg._pipeline.stage import Stage
 
 if TYPE_CHECKING:
-    from dapdbg._base.frames import Site
     from dapdbg._runtime import Arguments, Keywords
 
 #: Held while the call is under way. Its siblings would draw from the same generators.
@@ -22,19 +23,19 @@ _turn = threading.RLock()
 class ReplayedCall:
     """The outer hooks go around the stage's boundary, and the inner ones inside it.
 
-    A library whose own function gets the hooks overrides `is_meant`, `given` and `replace`.
+    A library whose own function gets the hooks overrides `function_of`, `given` and `replace`.
     """
 
-    def __init__(self, plan: dict[str, Any], stage: Stage, body: Any, site: Site | None) -> None:
+    def __init__(self, plan: dict[str, Any], stage: Stage, function: Any = None) -> None:
         self._plan = plan
         self._stage = stage
-        self.body, self.site = body, site
+        self._function = function
         self._thread: int | None = None
         self._target: target.Target | None = None
         self._depth = 0
 
-    def is_meant(self, arguments: Arguments) -> bool:
-        return True
+    def function_of(self, arguments: Arguments) -> Any:
+        return self._function
 
     def given(self, arguments: Arguments) -> Any:
         """What the user's function gets of them."""
@@ -53,16 +54,18 @@ class ReplayedCall:
         if self._thread == threading.get_ident():
             self._depth += 1
             return None
-        if not self.is_meant(arguments):
+        function = self.function_of(arguments)
+        if calls.name_of(function) != self._plan["function"]:
             return None
         with _turn:
             if not target.arrive(self._plan):
                 return None
-            decoder = values.Decoder()
+            decoder = values.Decoder(self._plan)
             try:
                 given = decoder.decode(self._plan["arguments"], self.given(arguments))
                 named = decoder.decode(self._plan["keywords"], keywords or {})
-            except (ValueError, TypeError, KeyError) as error:
+                earlier = decoder.decode(self._plan["earlier"], [self.given(arguments)])
+            except values.ERRORS as error:
                 pauses.tell(f"cannot give the call its recorded arguments: {summarize(error)}")
                 return None
             _turn.acquire()
@@ -72,10 +75,14 @@ class ReplayedCall:
         if decoder.borrowed:
             kinds = ", ".join(f"`{each}`" for each in dict.fromkeys(decoder.borrowed))
             pauses.tell(f"the recording lacks the call's {kinds}, so it has the first call's.")
-        roots = [("function", self.body)]
+        body = calls.users_function(function)
+        roots = [("function", body)]
         target.restore(self._plan["generators"], roots)
+        for each in earlier:
+            with suppress(Exception):  # The recorded job got past it too.
+                function(*each)
         self._thread = threading.get_ident()
-        self._target = target.Target(self._plan, roots, self._stage, self.site)
+        self._target = target.Target(self._plan, roots, self._stage, frames.site_of(body.__code__))
         return self.replace(arguments, given)
 
     def _leave(self, *_call: object) -> None:

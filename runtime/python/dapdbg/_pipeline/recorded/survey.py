@@ -6,11 +6,15 @@ import sys
 from collections import OrderedDict
 from itertools import islice
 from types import FunctionType, MethodType, ModuleType
-from typing import Any
 
-from dapdbg._base import members
 from dapdbg._pipeline.recorded import generators
 from dapdbg._pipeline.recorded.generators import Generator
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dapdbg._base.members import Member
 
 _LEAVES = {type(None), bool, int, float, str, bytes, set, FunctionType}
 _CONTAINERS = {list, tuple, dict, OrderedDict}
@@ -23,7 +27,7 @@ _MOST_GENERATORS = 12
 class Survey:
     """`roots` are such as the dataset. The globals of their modules are looked through too."""
 
-    def __init__(self, roots: list[members.Member]) -> None:
+    def __init__(self, roots: list[Member]) -> None:
         self.generators: list[Generator] = []
         #: By path, the objects that have `set_epoch`.
         self.epoch_keepers: dict[str, Any] = {}
@@ -45,7 +49,7 @@ class Survey:
         found = {path: _epoch_of(keeper) for path, keeper in self.epoch_keepers.items()}
         return {path: epoch for path, epoch in found.items() if epoch is not None}
 
-    def _search(self, roots: list[members.Member]) -> None:
+    def _search(self, roots: list[Member]) -> None:
         """`members.search` takes five times as long, and this delays each worker's first batch."""
         waiting, seen = list(roots), set()
         for path, value in islice(waiting, _MOST_OBJECTS):
@@ -102,9 +106,9 @@ def _globals(root: Any) -> list[dict[str, Any]]:
 
 
 def _epoch_of(keeper: object) -> int | None:
-    attributes = members.attributes_of(keeper)
+    attributes = dict(_items_of(keeper)[1])
     for name in ("epoch", "_epoch", "current_epoch"):
-        value = attributes.get(name)
+        value: Any = attributes.get(name)
         # Hugging Face's streams keep it in a shared tensor.
         is_tensor = type(value).__name__ == "Tensor" and value.is_cpu and value.dim() == 0
         if type(value) is int or is_tensor:

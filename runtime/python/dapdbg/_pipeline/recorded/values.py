@@ -1,44 +1,45 @@
 """A call's arguments as JSON, and back. Nothing is pickled, and no class is looked up by its name.
 
-What JSON lacks is an object with one of the keys below. An instance of the user's is rebuilt on a
-copy of the one that the new run passes in the same place, which is the `model`. What is not plain
-data, or is a secret, is that model itself.
+What JSON lacks is an object, as docs/recordings.md lists them. An instance of the user's is rebuilt
+on a copy of the one that the new run passes in the same place, which is the `model`. What is not
+plain data, or is a secret, is that model itself.
 """
 
 from __future__ import annotations
 
 import base64
 import copy
-import json
+import math
 import os
 import pathlib
+import re
 import sys
 from typing import Any
 
 from dapdbg import _runtime
 from dapdbg._base import members
 
-_MOST_BYTES = 8 * 1024 * 1024
 _DEEPEST = 16
-#: About what a number takes as text.
-_BYTES_EACH = 16
-_SHORTEST_SECRET = 6
+#: What each value is charged, so that there are never too many for a recording's reader.
+_BYTES_EACH = 128
+_LONGEST_TEXT = 4096
+_MASK = "<masked>"
 _ABSENT = object()
 
-
-def as_blobs(thread: int, encoded: dict[str, Any]) -> dict[str, bytes]:
-    """For `registry.replay_data`. Only Python's JSON takes NaN, and a lone surrogate."""
-    return {f"replay/input-{thread}": json.dumps(encoded).encode()}
+#: What a `Decoder` raises.
+ERRORS = (ValueError, TypeError, KeyError)
 
 
 class Encoder:
-    def __init__(self) -> None:
-        self._room = _MOST_BYTES
-        self._secrets = [
-            (name, value)
-            for name, value in dict(os.environ).items()
-            if len(value) >= _SHORTEST_SECRET and _runtime.is_secret_name(name)
-        ]
+    """The adapter masks what it makes, but for the bytes that are no text."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._room = most_bytes
+        self._data = bytearray()
+
+    def finish(self, **parts: Any) -> tuple[dict[str, Any], dict[str, bytes]]:
+        """For `registry.replay_data`."""
+        return {"input": parts}, {"replay/data": bytes(self._data)} if self._data else {}
 
     def named(self, name: object, value: object, depth: int = 0) -> Any:
         is_secret = type(name) is str and _runtime.is_secret_name(name)
@@ -56,12 +57,16 @@ class Encoder:
 
     def _encode(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        if kind is str and (names := [name for name, text in self._secrets if text in value]):
-            return {"secret": names[0]}
+        if kind is float and not math.isfinite(value):
+            return {"float": repr(value)}
+        if kind is int and value.bit_length() > 63:
+            return {"int": hex(value)} if self._take(value.bit_length()) else _ABSENT
+        if kind is str and re.search("[\ud800-\udfff]", value):
+            return {"text": self._store(value.encode(errors="surrogatepass"))}
         if value is None or kind in (bool, int, float, str):
             return value
         if kind is bytes:
-            return {"bytes": _to_text(value)}
+            return {"bytes": _as_text(value) or self._store(value)}
         if kind is list:
             return [self.encode(each, depth) for each in value]
         if kind is tuple:
@@ -70,9 +75,9 @@ class Encoder:
             pairs = list(value.items())
             return {"dict": [[self.encode(k, depth), self.named(k, v, depth)] for k, v in pairs]}
         if kind is range:
-            return {"range": [value.start, value.stop, value.step]}
+            return {"range": self._encode([value.start, value.stop, value.step], depth)}
         if kind is pathlib.PosixPath:
-            return {"path": str(value)}
+            return {"path": self._encode(str(value), depth)}
         if (array := _as_array(value)) is not None:
             return self._encode_array(*array, depth)
         if issubclass(kind, tuple) and hasattr(kind, "_fields"):
@@ -88,9 +93,13 @@ class Encoder:
         found = {"array": library, "dtype": array.dtype.str, "shape": array.shape}
         if array.dtype.kind == "V" or not self._take(array.nbytes):
             return _ABSENT
-        if array.dtype.hasobject:
+        if array.dtype.kind in "OSU":  # As items, text can be masked.
             return {**found, "items": self.encode(array.ravel().tolist(), depth)}
-        return {**found, "data": _to_text(array.tobytes())}
+        return {**found, "data": self._store(array.tobytes())}
+
+    def _store(self, data: bytes) -> list[int]:
+        self._data += data
+        return [len(self._data) - len(data), len(data)]
 
     def _take(self, size: int) -> bool:
         if size > self._room:
@@ -99,8 +108,12 @@ class Encoder:
         return True
 
 
-def _to_text(data: bytes) -> str:
-    return base64.b64encode(data).decode()
+def _as_text(data: bytes) -> str | None:
+    """Such as a file's name in a tensor."""
+    try:
+        return data.decode() if len(data) <= _LONGEST_TEXT else None
+    except UnicodeDecodeError:
+        return None
 
 
 def _as_array(value: Any) -> tuple[str, Any] | None:
@@ -133,14 +146,19 @@ def _is_enum(kind: type) -> bool:
 
 
 class Decoder:
-    """Raises ValueError for a part that needs a model, and has none."""
+    """Raises one of `ERRORS`, as for a part that needs a model and has none."""
 
-    def __init__(self) -> None:
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self._data = base64.b64decode(plan["data"])
         #: The types of the parts that the recording lacks.
         self.borrowed: list[str] = []
 
     def decode(self, data: Any, model: Any = _ABSENT) -> Any:
         match data:
+            case str() if re.fullmatch(r"<\$\w+>", data) and data[2:-1] in os.environ:
+                return os.environ[data[2:-1]]
+            case str() if _MASK in data or re.fullmatch(r"<\$\w+>", data):
+                return self.decode({"other": "str"}, model)
             case list():
                 return [self.decode(each, _item(model, at)) for at, each in enumerate(data)]
             case {"tuple": items}:
@@ -149,12 +167,20 @@ class Decoder:
                 models = model if type(model) is dict else {}
                 keyed = ((self.decode(key), value) for key, value in pairs)
                 return {key: self.decode(value, models.get(key, _ABSENT)) for key, value in keyed}
-            case {"bytes": text}:
-                return base64.b64decode(text)
+            case {"float": text}:
+                return float(text)
+            case {"int": text}:
+                return int(text, 16)
+            case {"text": place}:
+                return self._load(*place).decode(errors="surrogatepass")
+            case {"bytes": str(text)}:
+                return self.decode(text, _as_text(model) if type(model) is bytes else None).encode()
+            case {"bytes": place}:
+                return self._load(*place)
             case {"range": bounds}:
-                return range(*bounds)
+                return range(*self.decode(bounds))
             case {"path": text}:
-                return pathlib.Path(text)
+                return pathlib.Path(self.decode(text, model if model is _ABSENT else str(model)))
             case {"array": _}:
                 return self._decode_array(data)
             case {"instance": name, "fields": fields} if type(model).__name__ == name:
@@ -168,14 +194,17 @@ class Decoder:
                 raise ValueError(f"the recording lacks its `{name}`, and this run has none there")
         return data
 
+    def _load(self, offset: int, size: int) -> bytes:
+        return self._data[offset : offset + size]
+
     def _decode_array(self, data: dict[str, Any]) -> Any:
         import numpy
 
         if "items" in data:
-            array = numpy.empty(len(items := self.decode(data["items"])), object)
+            array = numpy.empty(len(items := self.decode(data["items"])), data["dtype"])
             array[:] = items
         else:
-            array = numpy.frombuffer(bytearray(base64.b64decode(data["data"])), data["dtype"])
+            array = numpy.frombuffer(bytearray(self._load(*data["data"])), data["dtype"])
         array = array.reshape(data["shape"])
         if data["array"] == "torch":
             return sys.modules["torch"].from_numpy(array)
