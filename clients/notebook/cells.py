@@ -20,7 +20,7 @@ class Cell:
 
     @property
     def blank_lines(self) -> int:
-        """IPython drops those at the top, so its line numbers are less by this than the editor's."""
+        """IPython drops those at the top, and so counts fewer lines than the editor does."""
         return next((at for at, line in enumerate(self.text.splitlines()) if line.strip()), 0)
 
     def line_in(self, edited: Cell, line: int) -> int | None:

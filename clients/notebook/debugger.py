@@ -91,7 +91,7 @@ class Debugger:
             _runtime.end_step()
 
     def interrupt(self) -> None:
-        """After the signal. The cell may be waiting, in native code, for a thread that is stopped."""
+        """After the signal. The cell may be waiting, in native code, for a stopped thread."""
         if (session := self._session) is not None:
             session.is_interrupted = True
             if not self._kernel.executing:

@@ -41,7 +41,8 @@ def _install(name: str, prefix: str | None) -> str:
         from jupyter_client.kernelspec import KernelSpecManager
     except ImportError as error:
         raise CommandError(
-            f"the kernel needs ipykernel ({error}). Run `{sys.executable} -m pip install ipykernel`."
+            f"the kernel needs ipykernel ({error}). "
+            f"Run `{sys.executable} -m pip install ipykernel`."
         ) from None
     if version_info < (6, 29):
         raise CommandError(

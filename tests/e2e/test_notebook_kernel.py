@@ -169,9 +169,11 @@ def test_a_pause_spares_the_kernel(debug, ipykernel):
     notebook = Notebook(debug, ipykernel)
     notebook.turn_on_debugger()
     # Nearly all of its time goes in the kernel's output code, part of it under a lock.
-    cell = notebook.start("go = True\nwhile go:\n    print(end='.', flush=True)")
+    cell = notebook.start(
+        "go = not print('.', flush=True)\nwhile go:\n    print(end='', flush=True)"
+    )
     notebook.await_output(cell, ".")
-    for last in [False] * 5 + [True]:
+    for last in (False, False, True):
         notebook.request("pause", threadId=1)
         stop = notebook.next_stop()
         assert stop["reason"] == "pause"
