@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 import weakref
 from typing import Any
 
 from dapdbg import _runtime, api
 from dapdbg._base import process
+from dapdbg._integrations.stdlib import explicit_stops
 from dapdbg._pipeline import failures, reported
 from dapdbg.client import connections
 from dapdbg.client.dap import Client, DapError
 
+KERNEL_PACKAGES = ("IPython", "ipykernel")
 #: The user's own threads and tasks run under these, in some versions of ipykernel.
 _UNSPARED = ("ipkernel.py", "kernelapp.py")
 
@@ -25,6 +28,7 @@ def join(shell: Any) -> list[str]:
     global _link
     remarks = []
     _runtime.spare_code(_spared_code())
+    explicit_stops.prompting_pid = os.getpid()
     if not _runtime.is_joined():
         if count := _count_workers():
             remarks.append(
@@ -51,6 +55,17 @@ def connect() -> Client:
     return client
 
 
+def own_thread_names() -> set[str]:
+    """The kernel's threads and ours, which run none of the user's code."""
+
+    def is_kernels(thread: threading.Thread) -> bool:
+        body = getattr(thread, "_target", None) or thread
+        package = str(getattr(body, "__module__", "")).partition(".")[0]
+        return package in (*KERNEL_PACKAGES, "dapdbg") and not thread.name.startswith("subshell")
+
+    return {each.name for each in threading.enumerate() if is_kernels(each)}
+
+
 def _spared_code() -> list[str]:
     """What carries the front end's messages, and our own clients."""
     spared = [f"{process.PACKAGE}/{name}/" for name in ("client", "notebook", "profiler")]
@@ -71,11 +86,8 @@ def _stop_for_cell_error(result: Any) -> None:
     if not isinstance(error, Exception) or not _runtime.has_client():
         return
     is_for_ipython = type(error).__name__ in ("UsageError", "BdbQuit")
-    if (
-        not is_for_ipython
-        and _runtime.filter_matches("uncaught", error)
-        and not reported.has(error)
-    ):
+    is_new = not reported.has(error) or reported.is_unshown(error)
+    if is_new and not is_for_ipython and _runtime.client_filter_matches("uncaught", error):
         failures.stop("uncaught", error, None)
 
 

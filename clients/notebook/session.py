@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import itertools
 import os
-import threading
 import time
 from typing import TYPE_CHECKING
 
 from dapdbg import _runtime
 from dapdbg.client.dap import CLOSED, Client, DapError, Event, Json
 
-from . import front_ends
+from . import front_ends, hosting
 from .breakpoints import Breakpoints
 
 if TYPE_CHECKING:
@@ -29,7 +28,6 @@ _WITHHELD = (
     "supportsTerminateRequest",
 )
 _SETTINGS = ("justMyCode", "rules", "showReturnValue", "stopAllThreads", "eagerTfData", "token")
-_KERNEL_PACKAGES = ("IPython", "ipykernel")
 _MOVES = ("continue", "next", "stepIn", "stepOut")
 #: A notebook's failures are runs of their own, and none follows from another.
 _LATER_FAILURE = "dapdbg: this failure comes after"
@@ -60,7 +58,7 @@ class Session:
     def attach(self, arguments: Json) -> None:
         settings = {name: arguments[name] for name in _SETTINGS if name in arguments}
         settings.setdefault("justMyCode", self._kernel.debug_just_my_code or not self._is_chosen())
-        not_ours = [{"module": name, "include": False} for name in _KERNEL_PACKAGES]
+        not_ours = [{"module": name, "include": False} for name in hosting.KERNEL_PACKAGES]
         settings["rules"] = [*settings.get("rules", []), *not_ours]
         settings.setdefault("token", os.environ.get("DAPDBG_TOKEN", ""))
         self.client.request("attach", **settings)
@@ -86,7 +84,7 @@ class Session:
             arguments = {"threadId": 0}  # It lists no threads, and always says 1.
         body = self.client.request(command, **arguments)
         if command == "threads":
-            hidden = _kernel_thread_names()
+            hidden = hosting.own_thread_names()
             body["threads"] = [each for each in body["threads"] if each["name"] not in hidden]
         elif command == "scopes":
             is_top = arguments["frameId"] in self._top_levels
@@ -124,7 +122,7 @@ class Session:
         return {**place, "line": place["line"] + offset} if offset else place
 
     def close(self) -> None:
-        """Every thread goes on. Returns when this process knows, so that another client may come."""
+        """Every thread goes on. Returns when this process knows, so that a client may come."""
         self.client.close()
         deadline = time.monotonic() + _CLOSE_TIMEOUT_SECONDS
         while _runtime.has_client() and time.monotonic() < deadline:
@@ -208,12 +206,3 @@ def _without_kernel(frames: list[Json]) -> list[Json]:
         if not is_below_cell:
             kept.append(frame)
     return kept or frames
-
-
-def _kernel_thread_names() -> set[str]:
-    def is_kernels(thread: threading.Thread) -> bool:
-        body = getattr(thread, "_target", None) or thread
-        package = str(getattr(body, "__module__", "")).partition(".")[0]
-        return package in (*_KERNEL_PACKAGES, "dapdbg") and not thread.name.startswith("subshell")
-
-    return {each.name for each in threading.enumerate() if is_kernels(each)}

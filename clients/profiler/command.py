@@ -55,7 +55,7 @@ def _profile_running_job(options: argparse.Namespace) -> int:
         Screen(sys.stderr).line("dapdbg: profiling. Ctrl-C gives the report, and the job runs on.")
         profile.wait(options.seconds, options.batches)
     report = profile.stop()
-    is_saved = _save(report, options)
+    is_saved = save(report, options)
     _show(report)
     return 0 if is_saved else 1
 
@@ -74,8 +74,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "--batches", type=_positive(int), metavar="N", help="stop once a loader has given so many"
     )
-    for flag, (_, purpose) in OUTPUTS.items():
-        parser.add_argument(f"--{flag}", type=_writable, metavar="FILE", help=purpose)
+    add_outputs(parser)
     parser.add_argument("--python", metavar="PATH", help="the interpreter for a Python program")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -93,6 +92,12 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("give one thing to profile: a program, a command, a port or --pid")
     options.words = words
     return options
+
+
+def add_outputs(parser: argparse.ArgumentParser) -> None:
+    """The flags that `save` reads."""
+    for flag, (_, purpose) in OUTPUTS.items():
+        parser.add_argument(f"--{flag}", type=_writable, metavar="FILE", help=purpose)
 
 
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
@@ -184,7 +189,7 @@ def _profile_program(options: argparse.Namespace) -> int:
         report.exit_status = program.wait()
         if report.exit_status:
             report.notes.append(f"The program ended with status {report.exit_status}.")
-    is_saved = _save(report, options)
+    is_saved = save(report, options)
     # The report is to be the last thing on the screen.
     deadline = time.monotonic() + _GRACE_SECONDS
     while not program.has_ended() and time.monotonic() < deadline:
@@ -195,7 +200,7 @@ def _profile_program(options: argparse.Namespace) -> int:
     return (0 if has_reached_limit else status) or (0 if is_saved else 1)
 
 
-def _save(report: model.Report, options: argparse.Namespace) -> bool:
+def save(report: model.Report, options: argparse.Namespace) -> bool:
     is_saved = True
     for flag, (write, _) in OUTPUTS.items():
         if (path := getattr(options, flag)) is not None:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import queue
+import re
 import time
 
 import pytest
@@ -26,6 +27,8 @@ JUPYTERLAB = {
     "supportsRunInTerminalRequest": True,
 }
 VSCODE = {**JUPYTERLAB, "clientID": "vscode", "adapterID": "Python Kernel Debug Adapter"}
+
+_specs = {}
 
 
 def jupyter_python(ipykernel):
@@ -72,7 +75,9 @@ class Notebook:
                 "env": {**debug.installed, "PYDEVD_DISABLE_FILE_VALIDATION": "1"},
             }
         else:
-            spec = install_kernel(debug, ipykernel)
+            if ipykernel not in _specs:
+                _specs[ipykernel] = install_kernel(debug, ipykernel)
+            spec = _specs[ipykernel]
         # Abstract Unix sockets, since ports that are picked in advance could be taken meanwhile.
         file = debug.folder / f"kernel-{time.monotonic_ns()}.json"
         _, address = write_connection_file(
@@ -134,6 +139,19 @@ class Notebook:
         """Answers a cell's next prompt."""
         self._client.get_stdin_msg(timeout=PATIENCE)
         self._client.input(line)
+
+    def converse(self, code, *lines):
+        """Runs a cell that prompts, and returns its output with no colours."""
+        cell = self.start(code)
+        for line in lines:
+            self.type(line)
+        return re.sub(r"\x1b\[[\d;]*m", "", self.finish(cell)["output"])
+
+    def fail(self, code):
+        """Runs a cell that must fail, and returns its output."""
+        reply = self.finish(self.start(code))
+        assert reply["status"] == "error", reply["output"]
+        return reply["output"]
 
     def interrupt(self):
         self._control(self._send("interrupt_request", {}))

@@ -18,6 +18,7 @@
 #include "runtime/cpython/module/membership.hpp"
 #include "runtime/cpython/profiler/profiler.hpp"
 #include "runtime/cpython/state/code_info.hpp"
+#include "runtime/cpython/state/config.hpp"
 #include "runtime/cpython/state/exception_filters.hpp"
 #include "runtime/cpython/state/gil_tasks.hpp"
 #include "runtime/cpython/state/session.hpp"
@@ -66,6 +67,7 @@ void bind_session(py::module_& module) {
   module.def("adopts_orphans", os::adopts_orphans);
   module.def("has_client", session::has_client);
   module.def("is_observed", session::is_observed);
+  module.def("set_post_mortems", config::set_post_mortems, Guarded());
   module.def("cancel_waits", membership::cancel_waits);
   module.def("output", [](const py::str& category, const py::str& words, const py::str& once) {
     session::send(link::Output{text(category), text(words), 0, text(once)});

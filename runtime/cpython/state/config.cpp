@@ -4,6 +4,7 @@
 
 #include "runtime/cpython/capi/convert.hpp"
 #include "runtime/cpython/state/journal.hpp"
+#include "runtime/cpython/state/post_mortems.hpp"
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/cpython/state/stepping.hpp"
 #include "runtime/link/connection.hpp"
@@ -57,9 +58,16 @@ bool is_current() {
   return link == nullptr || is_finished || link->config().get() == followed;
 }
 
+void set_post_mortems(bool are_wanted) {
+  const Exclusive exclusive;
+  are_post_mortems_wanted = are_wanted;
+  if (on_config != nullptr && !is_finished) follow(hook_state().table->shared_config());
+}
+
 void clear() { follow(std::make_shared<link::Config>()); }
 
 void clear_for_good() {
+  are_post_mortems_wanted = false;
   if (!is_finished.exchange(true) && on_config != nullptr) clear();
 }
 

@@ -14,6 +14,9 @@ void apply_newest();
 /// Whether they do, or never will again. Any thread.
 bool is_current();
 
+/// Sets `are_post_mortems_wanted`, and has the hooks follow.
+void set_post_mortems(bool are_wanted);
+
 /// Follows an empty config, which removes the hooks. The caller is `Exclusive`.
 void clear();
 /// The same, and no later config is applied.

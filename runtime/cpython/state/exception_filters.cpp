@@ -2,6 +2,7 @@
 
 #include "protocol/framing/text.hpp"
 #include "runtime/cpython/state/code_info.hpp"
+#include "runtime/cpython/state/post_mortems.hpp"
 
 namespace dapdbg::cpython {
 namespace {
@@ -59,8 +60,10 @@ bool filter_matches(std::string_view filter, PyObject* exception) {
 }
 
 bool is_recorded(std::string_view filter, PyObject* exception) {
-  return hook_state().config().recording && (filter == "uncaught" || filter == "worker") &&
-         !is_control_flow(exception);
+  const bool is_recording = hook_state().config().recording;
+  const bool is_wanted = filter == "worker" ? is_recording || are_post_mortems_wanted
+                                            : is_recording && filter == "uncaught";
+  return is_wanted && !is_control_flow(exception);
 }
 
 bool has_left_user_code_before(PyObject* exception) {

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "runtime/cpython/capi/internals.h"
+#include "runtime/cpython/state/post_mortems.hpp"
 #include "runtime/cpython/state/session.hpp"
 #include "runtime/link/connection.hpp"
 #include "runtime/os/shared_memory.hpp"
@@ -126,7 +127,7 @@ void adopt(const char* path, ino_t inode) {
 }
 
 void follow(const link::Config& config) {
-  is_on = config.is_observed();
+  is_on = config.is_observed() || are_post_mortems_wanted;
   is_profiling = config.profiling;
   // The adapter forgets a journal with the link that it came by.
   if (current != nullptr && runtime::Connection::joins() != shared_at) give_up();

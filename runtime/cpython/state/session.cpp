@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "runtime/cpython/state/post_mortems.hpp"
 #include "runtime/link/connection.hpp"
 
 namespace dapdbg::cpython::session {
@@ -37,7 +38,7 @@ bool has_client() {
 
 bool is_observed() {
   Connection* link = current;
-  return link != nullptr && link->config()->is_observed();
+  return link != nullptr && (link->config()->is_observed() || are_post_mortems_wanted);
 }
 
 }  // namespace dapdbg::cpython::session

@@ -46,6 +46,16 @@ __all__ = [
     "wait_for_client",
 ]
 
+
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext dapdbg`."""
+    __import__("dapdbg.notebook.extension").notebook.extension.load(shell)
+
+
+def unload_ipython_extension(_shell: object) -> None:
+    __import__("dapdbg.notebook.extension").notebook.extension.unload()
+
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:

@@ -251,6 +251,9 @@ def has_client() -> bool: ...
 def is_observed() -> bool:
     """Whether a client is attached, or the job is being recorded or profiled."""
 
+def set_post_mortems(are_wanted: bool, /) -> None:
+    """Has this process and its forks count as observed, and the `worker` filter as matching."""
+
 def wait_for_client(is_entry: bool, /) -> None: ...
 def cancel_waits() -> None: ...
 def output(category: str, text: str, once: str, /) -> None:

@@ -47,5 +47,5 @@ def copy_to_notebook(call: Call) -> dict[str, Any]:
         return {}
     try:
         return {"pickle": base64.b64encode(pickles.dump(value, _MOST_BYTES)).decode()}
-    except pickles.TooLarge as error:
+    except pickles.Refused as error:
         raise QueryError(str(error)) from None

@@ -28,7 +28,7 @@ _MOST_CAUSES = 8
 
 
 def describe(exception: BaseException, position: Position, *, ends_process: bool) -> str:
-    chain = _with_causes(exception)
+    chain = with_causes(exception)
     return json_text.dumps(
         {
             "type": type(exception).__name__,
@@ -51,7 +51,7 @@ def pipeline_rows(position: Position) -> list[dict[str, str]]:
     ]
 
 
-def _with_causes(exception: BaseException) -> list[BaseException]:
+def with_causes(exception: BaseException) -> list[BaseException]:
     chain = [exception]
     while len(chain) < _MOST_CAUSES:
         if (cause := chain[-1].__cause__ or chain[-1].__context__) is None:

@@ -100,6 +100,8 @@ def stop(
     where = ", ".join(filter(None, [stage, position.summary()]))
     note = " ".join(filter(None, [where and f"({where})", *notes]))
     note = "\n".join(filter(None, [note, position.provenance() or _describe_batch(position)]))
+    if filter_name == FILTER:
+        registry.on_worker_failure.call(exception, position, note)
     for_recorder = ""
     if config.is_recording() and (is_uncaught or filter_name == FILTER):
         from dapdbg._pipeline import facts

@@ -62,6 +62,8 @@ def add_copy(exception: object, batch: int | None = None) -> None:
     if isinstance(exception, BaseException) and _runtime.is_observed():
         _copies[key_of(exception)] = vars(exception)
         _arrivals[key_of(exception)] = time.time(), batch
+        if len(_copies) > _MOST_COPIES:
+            _forget_the_dead()  # `Pool.map` keeps the first failure, and drops the rest.
         for key in list(_copies)[:-_MOST_COPIES]:
             _copies.pop(key, None)
             _arrivals.pop(key, None)

@@ -8,6 +8,7 @@ import sys
 
 from dapdbg import _integrations, _runtime
 from dapdbg._base import process
+from dapdbg._startup import post_mortems
 from dapdbg._state import config, registry
 
 _is_installed = False
@@ -53,6 +54,7 @@ def _install() -> None:
     )
     # Handlers run last to first, so the program's own still hit breakpoints.
     atexit.register(_finish)
+    post_mortems.follow_parent()
     _integrations.install()
 
 

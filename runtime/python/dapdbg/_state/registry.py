@@ -78,6 +78,11 @@ on_exit = Point()
 on_evaluation = Point()
 after_evaluation = Point()
 
+#: `(exception, position, note)`, in the thread, before it stops for the `worker` filter.
+on_worker_failure = Point()
+#: `(text)`, in the parent of a worker that a signal has ended.
+on_child_killed = Point()
+
 #: `() -> str`: this process's name, such as `DataLoader worker 3`.
 process_names = Point()
 #: `(native_id) -> str`: a thread's name, which is shown after its process's.

@@ -91,6 +91,7 @@ def _on_ended(pid: int, status: int) -> None:
         text += f" It was loading {work}."
     if names.get(-status) == "SIGKILL":
         text += " The kernel does that when memory runs out."
+    registry.on_child_killed.call(text)
     _runtime.output("important", f"{text}\n", "")
 
 

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from dapdbg._runtime import Arguments, Keywords
     from dapdbg._state.integration import Integration
 
+#: A process, such as a notebook's kernel, that can show pdb's prompt while it has no client.
+prompting_pid: int | None = None
+
 
 def adapt_builtin(integration: Integration) -> None:
     integration.patch("breakpoint", instead=_on_breakpoint)
@@ -44,6 +47,10 @@ def stop_for(
             exception.with_traceback(own)
 
 
+def _is_left_to_pdb() -> bool:
+    return os.getpid() == prompting_pid and not _runtime.has_client()
+
+
 def _on_breakpoint(*_call: object) -> object:
     """Merely importing debugpy or pydevd takes the hook, which then does nothing."""
     home = str(getattr(getattr(sys, "breakpointhook", None), "__module__", ""))
@@ -57,19 +64,24 @@ def _on_default_hook(*_call: object) -> object:
 
 def _stop_unless_chosen(frame: FrameType | None) -> object:
     chosen = "" if sys.flags.ignore_environment else os.environ.get("PYTHONBREAKPOINT", "")
-    if chosen not in ("", "pdb.set_trace", "dapdbg.breakpoint"):
+    if chosen not in ("", "pdb.set_trace", "dapdbg.breakpoint") or _is_left_to_pdb():
         return NotImplemented
     _runtime.stop_here(frame)
     return None
 
 
-def _on_set_trace(_arguments: Arguments, keywords: Keywords) -> None:
+def _on_set_trace(_arguments: Arguments, keywords: Keywords) -> object:
+    if _is_left_to_pdb():
+        return NotImplemented
     if keywords and (header := keywords.get("header")) is not None:
         _runtime.output("console", f"{header}\n", "")
     _runtime.stop_here(sys._getframe().f_back)
+    return None
 
 
 def _on_post_mortem(arguments: Arguments, keywords: Keywords) -> object:
+    if _is_left_to_pdb():
+        return NotImplemented
     given = arguments[0] if arguments else (keywords or {}).get("t")
     exception = given if isinstance(given, BaseException) else _exception_of(given)
     if exception is None:
