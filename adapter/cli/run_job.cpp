@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <system_error>
@@ -46,6 +47,8 @@ void host_job(pid_t root, std::optional<pid_t> attacher, os::LocalListener links
     acceptor.serve(os::Stream::open(loop, std::move(endpoint.client)));
   }
   if (record.settings) {
+    // A scheduler signals every process at a job's time limit. We end when the job does.
+    std::ignore = std::signal(SIGTERM, SIG_IGN);
     hub->recorder().inherit_standard_error(root, std::move(record.standard_error));
     hub->recorder().start(*record.settings);
   }

@@ -68,7 +68,9 @@ void add_capture(Capture capture, const std::string& prefix, Draft& draft) {
   recording::Thread& thread = thread_in(whole, {capture.pid, capture.thread.id});
   thread.frames = std::move(capture.thread.frames);
   if (!capture.thread.name.empty()) thread.name = std::move(capture.thread.name);
-  if (!capture.thread.pipeline.empty()) thread.pipeline = std::move(capture.thread.pipeline);
+  if (capture.thread.pipeline.empty()) return;
+  copy_argument(thread.pipeline, capture.thread.pipeline);
+  thread.pipeline = std::move(capture.thread.pipeline);
 }
 
 /// A survey may be older or newer than the failure, and then has other news of its thread.
@@ -82,7 +84,7 @@ void add_failed_thread(const Failure& failure, recording::Recording& whole) {
   recording::Thread& thread = thread_in(whole, {failure.cause.pid, failure.cause.thread});
   if (!failure.facts.pipeline.empty()) thread.pipeline = failure.facts.pipeline;
   if (!failure.is(recording::kind::kException)) return;
-  thread.frames = {failure.facts.frame};
+  thread.frames.assign(failure.facts.frame.path.empty() ? 0 : 1, failure.facts.frame);
   thread.awaits.clear();
   thread.awaited_pid = 0;
 }
@@ -206,6 +208,8 @@ void assemble(const Ledger::Verdict& verdict, Draft& draft) {
     whole.folder = cause.folder;
   }
 
+  Inventory inventory;
+  for (const auto& each : cause.inventories) inventory.add(*each);
   const auto backwards = std::views::reverse(verdict.chain);
   const auto surveyed = std::ranges::find_if(backwards, [](auto& each) { return !!each->survey; });
   if (surveyed != backwards.end()) {
@@ -214,13 +218,18 @@ void assemble(const Ledger::Verdict& verdict, Draft& draft) {
     whole.processes = survey.processes;
     whole.memory = survey.memory;
     if (whole.memory.oom_kills) *whole.memory.oom_kills -= kills_before.value_or(0);
-    if (!survey.python.empty()) whole.python = survey.python;
-    whole.versions = survey.versions;
     whole.notes = survey.notes;
-    draft.user_files = survey.user_files;
+    inventory.add(survey.inventory);
   } else {
     whole.memory = {};
     whole.notes.emplace_back("The other threads are left out, since failures came too often.");
+  }
+  if (!inventory.python.empty()) whole.python = inventory.python;
+  whole.versions = std::move(inventory.versions);
+  draft.user_files = std::move(inventory.user_files);
+  for (const Ledger::Entry& death : verdict.dead) {
+    if (std::ranges::count(whole.processes, death->cause.pid, &recording::Process::pid) == 0)
+      whole.processes.push_back(death->last_seen);
   }
   add_failed_thread(cause, whole);
   if (cause.captures.empty() && cause.is(recording::kind::kException))
@@ -265,9 +274,12 @@ std::string headline(const recording::Recording& recording) {
   const auto add = [&](const std::string& part) { where += (where.empty() ? " (" : ", ") + part; };
   if (const recording::Thread* thread =
           find_thread(recording.processes, {cause.pid, cause.thread})) {
-    for (const char* name : {"rank", "worker", "sample", "item"}) {
+    for (const char* name : {"rank", "worker", "sample", "item", "argument"}) {
       const std::string value = value_of(thread->pipeline, name);
-      if (!value.empty()) add(std::string(name) + " " + value);
+      const std::string part = std::string(name) + " " + value;
+      const bool is_said =
+          cause.kind == recording::kind::kKill && cause.summary.find(part) != std::string::npos;
+      if (!value.empty() && !is_said) add(part);
     }
     const auto is_users = [](const recording::Frame& each) {
       return each.user_code && !each.native;

@@ -11,9 +11,10 @@ using namespace std::chrono_literals;
 constexpr int kMostAtOnce = 4;
 constexpr std::size_t kMostInSnapshot = 8;
 
-constexpr double kMostAllowance = 2;
+// In seconds that failed threads have waited.
+constexpr double kMostAllowance = 1;
 constexpr double kAllowancePerSecond = 0.01;
-constexpr double kMostOverdraft = 8;
+constexpr double kMostOverdraft = 4;
 /// For this long, a survey does for the failures that follow.
 constexpr double kSurveyLifetime = 1;
 

@@ -46,13 +46,31 @@ struct Capture {
   std::size_t bytes = 0;
 };
 
+/// What processes have loaded. See `_pipeline/inventory.py`.
+struct Inventory {
+  std::string python;
+  std::vector<recording::Version> versions;
+  std::vector<std::string> user_files;
+  DAPDBG_FIELDS(python, versions, user_files);
+
+  /// What this has already stays as it is.
+  void add(const Inventory& more) {
+    if (python.empty()) python = more.python;
+    for (const recording::Version& each : more.versions) {
+      if (std::ranges::count(versions, each.name, &recording::Version::name) == 0)
+        versions.push_back(each);
+    }
+    for (const std::string& path : more.user_files) {
+      if (std::ranges::count(user_files, path) == 0) user_files.push_back(path);
+    }
+  }
+};
+
 /// The whole job at one moment, with no variables.
 struct Survey {
   std::vector<recording::Process> processes;
   recording::Memory memory;
-  std::string python;
-  std::vector<recording::Version> versions;
-  std::vector<std::string> user_files;
+  Inventory inventory;
   std::vector<std::string> notes;
 };
 
@@ -76,9 +94,13 @@ struct Failure {
   /// The top-level process's, and where that was started.
   std::vector<std::string> command;
   std::string folder;
+  /// Its process's, and then those of its ancestors, which a forked child has loaded too.
+  std::vector<std::shared_ptr<const Inventory>> inventories;
 
   /// False for a process that has died, where its parent may well have meant it to.
   bool is_certain = true;
+  /// For a death by a signal that a process of the job sent. It counts only if it ends the job.
+  bool is_deliberate = false;
   /// When its thread went on, or its stall ended. Zero until then.
   double released = 0;
   std::vector<Capture> captures;
@@ -92,6 +114,13 @@ struct Failure {
 inline std::string value_of(const std::vector<recording::Variable>& rows, std::string_view name) {
   const auto row = std::ranges::find(rows, name, &recording::Variable::name);
   return row != rows.end() ? row->value : "";
+}
+
+/// A task's argument is the one row that only the journal has.
+inline void copy_argument(const std::vector<recording::Variable>& from,
+                          std::vector<recording::Variable>& to) {
+  const auto row = std::ranges::find(from, "argument", &recording::Variable::name);
+  if (row != from.end() && value_of(to, row->name).empty()) to.push_back(*row);
 }
 
 inline std::optional<std::int64_t> batch_of(const Failure& failure) {

@@ -1,5 +1,6 @@
 #include "adapter/recorder/ledger.hpp"
 
+#include <cmath>
 #include <ranges>
 
 namespace dapdbg::recorder {
@@ -59,7 +60,11 @@ bool comes_after(const Failure& failure, const Failure& cause) {
   const auto is_same = [&](const char* name) {
     return value_of(failure.facts.pipeline, name) == value_of(cause.facts.pipeline, name);
   };
-  return failure.cause.time >= cause.cause.time ||
+  // Of the workers that fail together, the first to be heard of need not be the first to raise.
+  const bool is_alongside =
+      failure.process != cause.process && key_of(failure) == key_of(cause) &&
+      (failure.released == 0 || cause.cause.time < failure.released + kMomentSeconds);
+  return failure.cause.time >= cause.cause.time || is_alongside ||
          (batch_of(cause) && batch_of(failure) > batch_of(cause) && is_same("loader") &&
           is_same("epoch") && failure.ancestors == cause.ancestors &&
           failure.joined < cause.cause.time && cause.joined < failure.cause.time + kMomentSeconds);
@@ -84,7 +89,7 @@ bool Ledger::add(const Entry& failure) {
 }
 
 void Ledger::confirm(const Entry& death) {
-  if (!std::exchange(death->is_certain, true)) count(death);
+  if (!death->is_deliberate && !std::exchange(death->is_certain, true)) count(death);
 }
 
 bool Ledger::count(const Entry& failure) {
@@ -239,6 +244,10 @@ std::optional<Ledger::Verdict> Ledger::verdict() const {
   list(survived, verdict.survived);
   list(later, verdict.later);
   if (verdict.chain.empty()) verdict.chain = {first_};
+  std::ranges::copy_if(recent_, std::back_inserter(verdict.dead), [&](const Entry& each) {
+    return each->is(kind::kKill) &&
+           std::abs(each->cause.time - verdict.chain.back()->cause.time) < kMomentSeconds;
+  });
   return verdict;
 }
 

@@ -46,6 +46,8 @@ class Ledger {
     std::int64_t survived_count = 0;
     /// What else failed with the cause, or after it.
     std::vector<recording::Survived> later;
+    /// The processes that died at the same moment, as when a scheduler kills the whole job.
+    std::vector<Entry> dead;
   };
   /// Nothing if nothing has failed.
   [[nodiscard]] std::optional<Verdict> verdict() const;

@@ -17,6 +17,10 @@ Member& Members::add(const core::Process& process) {
     member.handle = host::ProcessHandle(member.hello.pid);
     member.resident_bytes = host::resident_bytes_of(member.hello.pid);
   }
+  if (member.hello.program.ends_with(".py")) {  // It is never imported.
+    member.inventory->user_files = {
+        (std::filesystem::path(member.hello.folder) / member.hello.program).lexically_normal()};
+  }
   if (member.is_local && member.is_top_level()) {
     member.command = host::command_of(member.hello.pid);
     const bool is_inherited = inherited_ && member.handle.writes_errors_to(*inherited_);

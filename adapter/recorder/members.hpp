@@ -4,6 +4,7 @@
 #include <set>
 
 #include "adapter/core/processes.hpp"
+#include "adapter/recorder/failure.hpp"
 #include "adapter/recorder/host.hpp"
 
 namespace dapdbg::recorder {
@@ -21,10 +22,14 @@ struct Member {
   /// Of a top-level process, for the report.
   std::shared_ptr<const os::Descriptor> standard_error;
   std::vector<std::string> command;
+  std::shared_ptr<Inventory> inventory = std::make_shared<Inventory>();
 
   /// It has announced its exit or its crash, so its end is no news.
   bool has_said_why = false;
+  /// Sent through `multiprocessing`, as a pool or a loader does to a worker that it is done with.
   std::set<int> signals_from_parent;
+  /// Sent by any process of the job, in any way.
+  std::set<int> signals_from_job;
 
   [[nodiscard]] bool is_top_level() const { return ancestors.empty(); }
 };

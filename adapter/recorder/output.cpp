@@ -5,8 +5,8 @@
 
 #include <csignal>
 #include <cstring>
-#include <mutex>
 #include <thread>
+#include <utility>
 
 #include "protocol/recording/file.hpp"
 
@@ -29,14 +29,9 @@ void write_all(const os::Descriptor& stream, std::string_view bytes) {
 }
 
 /// Returns the headline, a NUL, and any error.
-std::string write_file(Draft draft, const Settings& settings, const fs::path& path,
-                       std::chrono::milliseconds timeout) {
-  // A write that has been given up on must not end after a later one.
-  static auto& turn = *new std::timed_mutex;
+std::string write_file(Draft draft, const Settings& settings, const fs::path& path) {
   std::string line;
   try {
-    const std::unique_lock lock(turn, std::chrono::system_clock::now() + timeout);
-    if (!lock) throw recording::Error("an earlier write has not ended");
     const recording::Recording whole = finish(std::move(draft), settings);
     line = headline(whole);
     std::error_code error;
@@ -56,8 +51,15 @@ void Output::write(Draft draft, const Settings& settings, const fs::path& path,
                    std::function<void(Written)> done) {
   // With time to spare for the report.
   const std::chrono::milliseconds timeout = settings.time_limit() * 9 / 10;
-  const auto owned = std::make_shared<Draft>(std::move(draft));
-  run([=] { return write_file(std::move(*owned), settings, path, timeout); }, timeout,
+  // A write that was given up on must not end after a later one, nor its disk be waited for twice.
+  std::erase_if(writing_, [](const auto& each) { return each.second.expired(); });
+  auto owned = std::make_shared<Draft>(std::move(draft));
+  if (!writing_.emplace(path, owned).second) owned.reset();
+  auto work = [owned = std::move(owned), settings, path]() mutable {
+    const std::shared_ptr<Draft> held = std::move(owned);
+    return held ? write_file(std::move(*held), settings, path) : "";
+  };
+  run(std::move(work), timeout,
       [path, done = std::move(done)](const std::optional<std::string>& result) {
         const std::size_t cut = result ? result->rfind('\0') : std::string::npos;
         if (cut == std::string::npos) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 
 #include "adapter/os/stream.hpp"
 #include "adapter/recorder/assemble.hpp"
@@ -35,6 +36,8 @@ class Output {
 
   os::Loop& loop_;
   std::list<Task> tasks_;
+  /// Each draft lives until its thread is done with the file.
+  std::map<std::filesystem::path, std::weak_ptr<Draft>> writing_;
 };
 
 /// Why a recording could not be made in `folder`, as far as that can be told in advance.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <csignal>
+#include <ranges>
 #include <sstream>
 
 #include "adapter/os/log.hpp"
@@ -44,18 +45,24 @@ bool is_polite(int signal) {
   return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGPIPE;
 }
 
-void describe_death(Failure& death, int signal, std::string name) {
+bool is_at_work(const recording::Thread& thread) {
+  return !value_of(thread.pipeline, "stage").empty();
+}
+
+void describe_death(Failure& death, int signal, int status, std::string name) {
   if (name.empty()) name = death.last_seen.threads.front().name;
   if (name.empty()) name = std::filesystem::path(death.last_seen.program).filename();
   death.last_seen.threads.front().name = name;
   death.cause.signal = signal != 0 ? host::signal_name(signal) : "";
-  death.cause.summary = name + " (pid " + std::to_string(death.cause.pid) + ") was killed" +
-                        (signal != 0 ? " by " + death.cause.signal : "");
+  const std::string fate = status != 0   ? "exited with status " + std::to_string(status)
+                           : signal != 0 ? "was killed by " + death.cause.signal
+                                         : "was killed";
+  death.cause.summary = name + " (pid " + std::to_string(death.cause.pid) + ") " + fate;
 }
 
 }  // namespace
 
-/// See `_integrations/stdlib/children.py`.
+/// See `_integrations/stdlib/children.py` and `recorder_news.py`.
 struct Recorder::ChildNews {
   std::int32_t pid = 0;
   std::int32_t signal = 0;
@@ -132,8 +139,16 @@ void Recorder::process_leaving(const core::Process& process) {
 
 void Recorder::exiting(const core::Process& process, int status, std::function<void()> let_go) {
   Member& member = members_.at(process.id);
-  member.has_said_why = true;
+  const bool is_news = !std::exchange(member.has_said_why, true);
+  // Its interpreter has ended, so a survey would wait for it in vain.
+  for (const core::QuestionId each : job_.processes().questions_at({process.id}))
+    job_.processes().cancel(each, "it was exiting");
   if (!member.is_top_level()) {
+    // An exit in the middle of a sample or a task, as by a C library, unwinds nothing.
+    if (is_news && status != 0 &&
+        std::ranges::any_of(describe(job_, process.id, member).threads, is_at_work)) {
+      note_death(process.id, 0, status);
+    }
     let_go();
     return;
   }
@@ -148,14 +163,11 @@ bool Recorder::take_notice(const core::Process& process, const link::Notice& not
     if (process.hello.host == host::name()) start(parse<Settings>(notice.body));
   } else if (notice.name == "recorder/died" && ledger_) {
     child_died(process.hello.host, parse<ChildNews>(notice.body));
-  } else if (notice.name == "recorder/signalled" && ledger_) {
-    const auto news = parse<ChildNews>(notice.body);
-    if (const auto child = members_.find(process.hello.host, news.pid)) {
-      members_.at(*child).signals_from_parent.insert(news.signal);
-    } else if (const Entry death = ledger_->death_of(news.pid); death && !death->is_certain) {
-      // We saw it die before we read this.
-      if (death->cause.signal == host::signal_name(news.signal)) death->facts.ends_process = false;
-    }
+  } else if ((notice.name == "recorder/signalled" || notice.name == "recorder/sent") && ledger_) {
+    note_signal(process.hello.host, parse<ChildNews>(notice.body),
+                notice.name == "recorder/signalled");
+  } else if (notice.name == "recorder/loaded" && ledger_) {
+    members_.at(process.id).inventory->add(parse<Inventory>(notice.body));
   }
   return notice.name.starts_with("recorder/");
 }
@@ -208,6 +220,10 @@ Ledger::Entry Recorder::make_failure(core::ProcessId process, const char* kind,
   failure->ancestors = member.ancestors;
   failure->joined = member.joined;
   failure->last_seen = describe(job_, process, member);
+  failure->inventories = {member.inventory};
+  for (const core::ProcessId id : std::views::reverse(member.ancestors)) {
+    if (members_.all().contains(id)) failure->inventories.push_back(members_.at(id).inventory);
+  }
   const auto top = members_.all().find(member.is_top_level() ? process : member.ancestors.front());
   if (top != members_.all().end()) {
     failure->command = top->second.command;
@@ -223,11 +239,15 @@ Ledger::Entry Recorder::read_failure(core::ProcessId process, const link::Stoppe
   failure->cause.summary = first_line_of(stop.text);
   failure->identity = stop.identity;
   failure->facts = std::move(facts);
-  if (!is_crash) return failure;
-  members_.at(process).has_said_why = true;
-  failure->facts.type = failure->cause.signal = host::signal_name(stop.signal);
-  if (const auto* thread = find_thread({&failure->last_seen, 1}, {failure->cause.pid, stop.thread}))
-    failure->facts.pipeline = thread->pipeline;
+  if (const auto* thread =
+          find_thread({&failure->last_seen, 1}, {failure->cause.pid, stop.thread})) {
+    if (is_crash) failure->facts.pipeline = thread->pipeline;
+    copy_argument(thread->pipeline, failure->facts.pipeline);
+  }
+  if (is_crash) {
+    members_.at(process).has_said_why = true;
+    failure->facts.type = failure->cause.signal = host::signal_name(stop.signal);
+  }
   return failure;
 }
 
@@ -247,27 +267,40 @@ void Recorder::look_for_death(core::ProcessId process) {
   note_death(process, signal);
 }
 
-void Recorder::note_death(core::ProcessId process, int signal) {
+void Recorder::note_signal(const std::string& host, const ChildNews& news, bool is_from_parent) {
+  if (const auto target = members_.find(host, news.pid)) {
+    Member& member = members_.at(*target);
+    (is_from_parent ? member.signals_from_parent : member.signals_from_job).insert(news.signal);
+  }
+  // We may have seen it die before we read this.
+  const Entry death = ledger_->death_of(news.pid);
+  if (!death || death->is_certain || death->cause.signal != host::signal_name(news.signal)) return;
+  death->is_deliberate = true;
+  if (is_from_parent) death->facts.ends_process = false;
+}
+
+void Recorder::note_death(core::ProcessId process, int signal, int status) {
   Member& member = members_.at(process);
   member.has_said_why = true;
   const Entry death = make_failure(process, kind::kKill, member.hello.pid);
   death->is_certain = member.is_top_level();
+  death->is_deliberate = member.signals_from_job.contains(signal);
   death->released = death->cause.time;
   death->facts.ends_process = true;
   death->last_seen.ended = true;
   const auto& threads = death->last_seen.threads;
-  const auto busy = std::ranges::find_if(
-      threads, [](auto& each) { return !value_of(each.pipeline, "stage").empty(); });
+  const auto busy = std::ranges::find_if(threads, is_at_work);
   const recording::Thread& thread = busy != threads.end() ? *busy : threads.front();
   death->cause.thread = thread.id;
   death->facts.pipeline = thread.pipeline;
   death->bookmarks = copy_bookmarks(job_, *death);
-  describe_death(*death, signal, "");
+  describe_death(*death, signal, status, "");
   for (const auto& [id, each] : members_.all()) note_progress(id);
   ledger_->add(death);
   collector_.collect(death, death->is_certain, [=, this, done = hold_job()] {
     // By now its parent has said so, if it sent the signal itself.
-    if (death->facts.ends_process && signal != 0 && !is_polite(signal)) ledger_->confirm(death);
+    if (death->facts.ends_process && (status != 0 || (signal != 0 && !is_polite(signal))))
+      ledger_->confirm(death);
     is_stale_ |= death->is_certain;
     death->is_certain && !std::exchange(has_saved_death_, true) ? save(done) : done();
   });
@@ -279,7 +312,7 @@ void Recorder::child_died(const std::string& host, const ChildNews& news) {
   const Entry death = ledger_->death_of(news.pid);
   if (!death || !death->is(kind::kKill)) return;
   ledger_->confirm(death);
-  describe_death(*death, news.signal, news.name);
+  describe_death(*death, news.signal, 0, news.name);
   if (!news.work.empty()) death->cause.summary += ". It was loading " + news.work;
   is_stale_ = true;
 }

@@ -42,7 +42,9 @@ class Recorder final : public core::FailureSink {
   Entry make_failure(core::ProcessId process, const char* kind, std::int32_t thread);
   Entry read_failure(core::ProcessId process, const link::Stopped& stop, Facts facts);
   void look_for_death(core::ProcessId process);
-  void note_death(core::ProcessId process, int signal);
+  /// `signal` is zero if it is not known, or if the process has exited with `status`.
+  void note_death(core::ProcessId process, int signal, int status = 0);
+  void note_signal(const std::string& host, const ChildNews& news, bool is_from_parent);
   void child_died(const std::string& host, const ChildNews& news);
   void stalled(const StallWatch::Stall& stall);
   void note_progress(core::ProcessId process);

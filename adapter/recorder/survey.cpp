@@ -18,10 +18,8 @@ constexpr std::size_t kMostBatches = 8;
 /// See `_inspector/overview.py`.
 struct Overview {
   recording::Process process;
-  std::string python;
-  std::vector<recording::Version> versions;
-  std::vector<std::string> user_files;
-  DAPDBG_FIELDS(process, python, versions, user_files);
+  Inventory inventory;
+  DAPDBG_FIELDS(process, inventory);
 };
 
 std::vector<recording::Variable> position_of(const journal::Summary& process,
@@ -130,17 +128,23 @@ void add_overview(Overview overview, recording::Process& process, Survey& survey
     recording::Thread& thread = thread_in(process, said.id);
     said.state = std::move(thread.state);
     said.frames = std::move(thread.frames);
-    if (said.pipeline.empty()) said.pipeline = std::move(thread.pipeline);
+    if (said.pipeline.empty()) said.pipeline = thread.pipeline;
+    copy_argument(thread.pipeline, said.pipeline);
     thread = std::move(said);
   }
-  if (survey.python.empty()) survey.python = overview.python;
-  for (recording::Version& each : overview.versions) {
-    if (std::ranges::count(survey.versions, each.name, &recording::Version::name) == 0)
-      survey.versions.push_back(std::move(each));
-  }
-  for (std::string& path : overview.user_files) {
-    if (std::ranges::count(survey.user_files, path) == 0)
-      survey.user_files.push_back(std::move(path));
+  survey.inventory.add(overview.inventory);
+}
+
+/// A worker's own list of batches is needed only where its parent has none.
+void drop_repeated_batches(Survey& survey) {
+  for (recording::Process& process : survey.processes) {
+    const auto parent =
+        std::ranges::find(survey.processes, process.parent_pid, &recording::Process::pid);
+    if (parent == survey.processes.end() || parent->recent_batches.empty()) continue;
+    const auto is_repeat = [&](const recording::Batch& each) {
+      return std::ranges::count(parent->recent_batches, each.loader, &recording::Batch::loader) > 0;
+    };
+    std::erase_if(process.recent_batches, is_repeat);
   }
 }
 
@@ -157,10 +161,15 @@ void join_waits(Survey& survey) {
   }
 }
 
-std::vector<core::Place> living(core::Job& job, const Ids& ids) {
+/// Not one that has crashed or is exiting, where no Python code can run.
+std::vector<core::Place> running(core::Job& job, const Members& members, const Ids& ids) {
   std::vector<core::Place> places;
   for (const core::ProcessId id : ids) {
-    if (job.processes().all().contains(id)) places.push_back({id});
+    const auto member = members.all().find(id);
+    if (member != members.all().end() && !member->second.has_said_why &&
+        job.processes().all().contains(id)) {
+      places.push_back({id});
+    }
   }
   return places;
 }
@@ -188,8 +197,10 @@ std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
                                      std::chrono::seconds timeout, std::function<void()> done) {
   const auto whole = std::make_shared<Survey>(Survey{.memory = host::memory()});
   Ids ids;
+  std::vector<core::Place> places;
   for (const auto& [id, member] : members.all()) {
     ids.push_back(id);
+    if (job.processes().all().contains(id)) places.push_back({id});
     whole->processes.push_back(describe(job, id, member));
   }
   const auto process_at = [whole, ids](core::Place place) -> recording::Process& {
@@ -210,13 +221,15 @@ std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
       }
     }
     join_waits(*whole);
+    drop_repeated_batches(*whole);
     done();
   };
   // The stacks come first, since the overview takes the GIL and so changes them.
-  core::broadcast(job, living(job, ids), link::StackDumpQuery{}, timeout,
-                  [&job, ids, timeout, process_at, finish](const auto& stacks) {
+  core::broadcast(job, places, link::StackDumpQuery{}, timeout,
+                  [&job, &members, ids, timeout, process_at, finish](const auto& stacks) {
                     for (const auto& each : stacks) add_stacks(job, each, process_at(each.place));
-                    core::broadcast(job, living(job, ids), link::OverviewQuery{}, timeout, finish);
+                    core::broadcast(job, running(job, members, ids), link::OverviewQuery{}, timeout,
+                                    finish);
                   });
   return whole;
 }

@@ -13,7 +13,7 @@ recording::Process describe(core::Job& job, core::ProcessId id, const Member& me
 
 /// Asks every process for its stacks, and then for what takes the GIL to know. Each of the two
 /// waits for `timeout` at most. What it returns fills up as the answers come, and `done` is called
-/// when it is whole, which may be at once.
+/// when it is whole, which may be at once. `members` must last until then.
 std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
                                      std::chrono::seconds timeout, std::function<void()> done);
 

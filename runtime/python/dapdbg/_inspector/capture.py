@@ -11,6 +11,7 @@ from dapdbg import _runtime
 from dapdbg._base import frames, json_text
 from dapdbg._base.errors import QueryError
 from dapdbg._inspector import exceptions, nodes, sources, stack, stops, threads
+from dapdbg._inspector.rows import Entry, of_traceback
 from dapdbg._inspector.value_trees import Forest
 from dapdbg._state import registry
 
@@ -18,10 +19,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dapdbg._inspector.rows import Entry
-
 #: A longer stack loses its middle.
 _MOST_FRAMES = 200
+_MOST_CAUSES = 3
 _BRIEF_INPUT_BYTES = 16 * 1024
 
 
@@ -30,10 +30,13 @@ def capture(
 ) -> dict[str, Any]:
     forest = Forest(0 if is_brief else most_bytes, most_milliseconds / 1000)
     entries, position = stops.stack_of(target), stops.position_of(target)
+    stop = stops.parked.get(target)
+    if stop is not None and stop.exception is not None and not is_brief:
+        entries += _frames_of_causes(stop.exception)
     described = [_describe(entry) for entry in entries]
     if (excess := len(entries) - _MOST_FRAMES) > 0:
         middle = slice(_MOST_FRAMES // 2, _MOST_FRAMES // 2 + excess)
-        entries[middle] = [type(entries[0])(None)]
+        entries[middle] = [Entry(None)]
         described[middle] = [{"name": f"{excess} frames left out", "label": True}]
 
     known = [nodes.Row(name, value, "") for name, value in position.known().items()]
@@ -45,7 +48,6 @@ def capture(
     blobs = forest.blobs
     room = _BRIEF_INPUT_BYTES if is_brief else most_bytes // 8
     replay, replay_blobs = registry.replay_data.first(target, position, room) or (None, {})
-    stop = stops.parked.get(target)
     document = {
         "thread": {
             "id": target,
@@ -63,6 +65,19 @@ def capture(
         "json": json_text.dumps(document),
         "blobs": [{"name": name, "bytes": data} for name, data in (blobs | replay_blobs).items()],
     }
+
+
+def _frames_of_causes(exception: BaseException) -> list[Entry]:
+    """A wrapper that raises its own exception has left the frames that hold the bad value."""
+    entries = []
+    for _ in range(_MOST_CAUSES):
+        if not (inner := exceptions.inner_of(exception)):
+            break
+        exception = inner[0]
+        raised = [each for each in of_traceback(exception) if each.owner != "debugger"]
+        if len(raised) > 1:  # The last is where it was caught.
+            entries += [Entry(None, label=f"Caused by {type(exception).__name__} in"), *raised]
+    return entries
 
 
 def _describe(entry: Entry) -> dict[str, Any]:

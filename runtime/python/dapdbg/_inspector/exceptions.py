@@ -35,7 +35,7 @@ def _describe(error: BaseException, seen: set[int], depth: int) -> dict[str, Any
         if str(kind.__module__).partition(".")[0] in ("builtins", "dapdbg")
         else f"{kind.__module__}."
     )
-    inner = [] if depth >= _MOST_NESTED else _inner(error)
+    inner = [] if depth >= _MOST_NESTED else inner_of(error)
     return {
         "type": kind.__name__,
         "qualified_type": module + kind.__qualname__,
@@ -68,7 +68,8 @@ def _lines_of(path: str) -> list[bytes]:
         return []
 
 
-def _inner(error: BaseException) -> list[BaseException]:
+def inner_of(error: BaseException) -> list[BaseException]:
+    """A group's members, and then its cause or context."""
     is_group = isinstance(error, getattr(builtins, "BaseExceptionGroup", ()))
     members = list(getattr(error, "exceptions", ()))[:_MOST_MEMBERS] if is_group else []
     cause = error.__cause__

@@ -77,6 +77,9 @@ def _frame_of(exception: BaseException) -> dict[str, Any]:
         code = step.tb_frame.f_code
         place = {"path": _runtime.source_path(code), "line": step.tb_lineno or 0}
         return {"name": code.co_name, **place, "user_code": bool(users)}
+    if isinstance(exception, SyntaxError) and type(exception.lineno) is int:  # The script's own.
+        place = {"path": _runtime.source_path(str(exception.filename)), "line": exception.lineno}
+        return {"name": "<module>", **place, "user_code": True}
     return {}
 
 

@@ -32,7 +32,8 @@ def wait_for_child(popen: Any, name: str) -> None:
         tell(f"{name} (pid {popen.pid}) will be terminated by its parent once it goes on.")
     while is_held():
         wait_while(is_held)
-        popen.wait(_GRACE_SECONDS)
+        if _runtime.has_client():  # The recorder takes no steps.
+            popen.wait(_GRACE_SECONDS)
 
 
 def tell(text: str, *, once: str = "") -> None:

@@ -10,6 +10,7 @@ import os
 import sys
 
 from dapdbg import _runtime
+from dapdbg._integrations.stdlib import recorder_news
 from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
@@ -66,7 +67,7 @@ def _on_signal(arguments: Arguments, _keywords: object) -> None:
     popen, number = arguments
     if (child := living.get(popen.pid)) is not None:
         child.expected.add(number)
-        _tell_recorder("signalled", pid=popen.pid, signal=int(number))
+        recorder_news.tell("signalled", pid=popen.pid, signal=int(number))
         # As when a loader or a pool shuts down, another rank has failed, or the parent exits.
         if number == sys.modules["signal"].SIGTERM and config.is_job_stopped():
             from dapdbg._pipeline import pauses
@@ -86,17 +87,10 @@ def _on_ended(pid: int, status: int) -> None:
     names = {int(each): each.name for each in sys.modules["signal"].Signals}
     text = f"{child.name} (pid {pid}) was killed by {names.get(-status, f'signal {-status}')}."
     work = child.last_work()
-    _tell_recorder("died", pid=pid, signal=-status, name=child.name, work=work)
+    recorder_news.tell("died", pid=pid, signal=-status, name=child.name, work=work)
     if work:
         text += f" It was loading {work}."
     if names.get(-status) == "SIGKILL":
         text += " The kernel does that when memory runs out."
     registry.on_child_killed.call(text)
     _runtime.output("important", f"{text}\n", "")
-
-
-def _tell_recorder(event: str, **fields: object) -> None:
-    if config.is_recording():
-        from dapdbg._base import json_text
-
-        _runtime.notify(f"recorder/{event}", json_text.dumps(fields))

@@ -9,7 +9,7 @@ import sys
 from dapdbg import _runtime
 from dapdbg._base import imports, procfs
 from dapdbg._base.quiet import Ignoring
-from dapdbg._state import config, registry
+from dapdbg._state import config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,27 +26,6 @@ def adapt_imports(integration: Integration) -> None:
         imports.on_imported(arguments[0])
 
     integration.patch("_find_and_load_unlocked", "name", after=on_loaded)
-
-
-def adapt_ends(integration: Integration) -> None:
-    """The recorder takes a process that ends without a word for killed. These two ends say none."""
-    first_pid = os.getpid()
-
-    def on_exit_call(arguments: Arguments, _keywords: object) -> None:
-        if arguments and isinstance(arguments[0], int):
-            # A forked worker is not the job's end, so it need not wait.
-            _runtime.announce_exit(arguments[0] & 0xFF, os.getpid() == first_pid)
-
-    def on_exit() -> None:
-        if config.is_recording() and type(getattr(sys, "last_value", None)) is KeyboardInterrupt:
-            _runtime.announce_exit(130, True)
-
-    integration.patch("posix:_exit", when=config.is_recording, before=on_exit_call)
-    integration.provide(registry.on_exit, on_exit)
-    # That is how each forked worker ends.
-    integration.patch(
-        "posix:_exit", when=config.is_profiling, before=lambda *_call: _runtime.finish_profile()
-    )
 
 
 def adapt_greenlet(_integration: Integration) -> None:
