@@ -1,7 +1,7 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
 .PHONY: bench bench-advice build demo dist format lint sanitize setup soak test test-aarch64 \
-        test-dist test-editors test-old-libraries test-package test-profiles test-replays \
+        test-dist test-editors test-old-libraries test-package test-profiles test-recordings test-replays \
         test-suites vsix wheel
 
 build: setup
@@ -50,6 +50,9 @@ test-profiles: build
 
 test-replays: build
 	$(TOOLS)/pytest --quiet --numprocesses 2 -m replays
+
+test-recordings: build
+	$(TOOLS)/pytest --quiet -rP tests/recordings
 
 test-suites: build
 	scripts/test-suites

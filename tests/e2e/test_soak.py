@@ -1,4 +1,4 @@
-"""A seeded random client drives a job of 8 processes with 8 threads each.
+"""A seeded random client drives a recorded job of 8 processes with 8 threads each.
 
 `make soak` sets DAPDBG_SOAK_OPERATIONS to 100,000. DAPDBG_SOAK_SEED picks another run.
 """
@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, RequestError
+from harness import PROGRAMS, RequestError, recorded
 from harness.places import marks_in
 
 PROGRAM = "soak_job.py"
@@ -44,6 +44,7 @@ class RandomClient:
         self.process = process
         self.chance = random.Random(SEED)
         self.done = Counter()
+        self.killed = set()
         self._attach()
 
     def act(self):
@@ -102,6 +103,7 @@ class RandomClient:
             command = Path(f"/proc/{pid}/cmdline").read_text()
             if command and "resource_tracker" not in command:
                 os.kill(pid, signal.SIGKILL)
+                self.killed.add(pid)
 
     def attach_again(self):
         self.job.request("disconnect")
@@ -131,7 +133,7 @@ class RandomClient:
 @pytest.mark.timeout(300 + OPERATIONS)
 @pytest.mark.parametrize("python", PYTHONS)
 def test_a_random_client_leaves_the_checksum_right(debug):
-    process = debug.listen(PROGRAM)
+    process = debug.listen(PROGRAM, flags=["--record", recorded.FOLDER])
     client = RandomClient(debug, process)
     client.job.break_at("start")
     client.stop = client.job.next_stop()  # The job has workers from here on.
@@ -141,6 +143,11 @@ def test_a_random_client_leaves_the_checksum_right(debug):
     debug.write("enough", "")
     client.job.request("disconnect")
 
-    assert (process.finish(), process.err) == (0, "")
+    assert (process.finish(), recorded.own_lines(process.err)) == (0, [])
+    assert len(recorded.files(debug)) == bool(client.killed)
+    if client.killed:
+        night = recorded.Recorded(debug)
+        assert night.cause["survived"]
+        assert 0 < night.whole["survived_count"] <= len(client.killed)
     plain = debug.plain(PROGRAM, process.out.split()[0])
     assert (plain.finish(), plain.out) == (0, process.out)
