@@ -28,6 +28,8 @@ def main() -> None:
     folders = {package: conda_licenses(libraries, package) for package in LIBRARIES}
     folders["zlib"] = conda_licenses(compiler.with_name(f"zlib-{compiler.name}"), "zlib")
     folders["libstdc++"] = compiler / "share/licenses/gcc"
+    # It comes inside GCC's package, which lacks its notice.
+    folders["libbacktrace"] = Path(__file__).with_name("licenses") / "libbacktrace"
     files = importlib.metadata.files("pybind11") or []
     (folders["pybind11"],) = {
         Path(each.locate()).parent for each in files if each.name == "LICENSE"

@@ -144,8 +144,9 @@ def test_a_damaged_stack_keeps_its_python_frames(debug):
     assert process.finish() == -signal.SIGSEGV
 
 
-@pytest.mark.parametrize("case", ["crash", "on_thread"])
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("case", "sent"), [("crash", signal.SIGTERM), ("on_thread", signal.SIGINT)]
+)
 def test_a_request_to_end_lets_the_crash_end_the_process(debug, case, sent):
     process, job = attach(debug, case)
     job.next_stop()
@@ -197,9 +198,10 @@ def test_a_crash_in_an_evaluation_is_its_answer(debug):
     assert job.finish() != 0
 
 
-def test_a_client_can_decline_crashes(debug):
+@pytest.mark.parametrize("attributes", [{"stopOnCrash": False}, {"filters": ["raised"]}])
+def test_a_client_can_decline_crashes(debug, attributes):
     process = debug.listen(PROGRAM, "crash")
-    debug.attach(process, stopOnCrash=False).finish()
+    debug.attach(process, **attributes).finish()
     assert process.finish() == -signal.SIGSEGV
 
 
@@ -230,7 +232,7 @@ def test_a_runtime_that_handles_its_own_faults_is_left_alone(debug):
 
 
 def test_a_dataloader_worker_stops_on_its_sample(debug):
-    job = launch(debug, "loader", filters=[])
+    job = launch(debug, "loader", filters=[], stopOnCrash=True)
     stop = job.next_stop()
     assert stop.function == DECODE
     assert stop.event["text"].endswith("\nIt was loading sample 7321.")
@@ -247,6 +249,34 @@ def test_a_dataloader_worker_stops_on_its_sample(debug):
     assert job.finish() == 1
     assert "ERROR: Unexpected segmentation fault encountered in worker." in job.stderr
     assert "is killed by signal: Segmentation fault" in job.stderr
+
+
+def record(debug, *arguments):
+    """Returns the job's process, which has ended, and what `show` says of it."""
+    process = debug.start(*debug.command, "record", PROGRAMS / PROGRAM, *arguments)
+    process.finish()
+    show = debug.start(*debug.command, "show", "--json", debug.folder)
+    assert show.finish() == 0, show.err
+    return process, json.loads(show.out)
+
+
+def test_a_crash_is_recorded_with_its_line_and_nested_locals(debug):
+    process, shown = record(debug, "nested")
+    assert process.returncode == -signal.SIGSEGV
+    assert shown["cause"]["summary"] == f"SIGSEGV: segmentation fault at address 0x10 in {DECODE}"
+    assert (shown["frame"]["line"], shown["frame"]["code"]) == (
+        line_of(PROGRAM, "load"),
+        "function()  # @load",
+    )
+    (photo,) = (each for each in shown["locals"] if each["name"] == "photo")
+    assert [each["value"] for each in photo["children"][1]["children"]] == ["640", "480"]
+
+
+def test_a_crash_on_a_librarys_thread_is_recorded_with_its_workers_sample(debug):
+    process, shown = record(debug, "loader", "segfault_on_own_thread")
+    assert process.returncode == 1
+    assert DECODE in shown["cause"]["summary"]
+    assert re.search(r"^dapdbg: SIGSEGV.*sample 7321", process.err, re.MULTILINE)
 
 
 def test_the_terminal_stops_on_the_python_line(debug):

@@ -52,7 +52,8 @@ def test_a_wheel_holds_what_its_name_promises_and_needs_only_the_c_runtime(wheel
     (notices,) = tmp_path.glob("*.dist-info/licenses")
     licensed = {each.relative_to(notices).parts[0] for each in notices.rglob("*") if each.is_file()}
     assert licensed == {
-        *("asio", "cli11", "fmt", "libstdc++", "nlohmann_json", "pybind11", "spdlog", "zlib")
+        *("asio", "cli11", "fmt", "libbacktrace", "libstdc++", "nlohmann_json", "pybind11"),
+        *("spdlog", "zlib"),
     }
 
     runtimes = sorted(tmp_path.glob("dapdbg/_runtime.*.so"))

@@ -331,6 +331,7 @@ def test_a_watch_expands_in_a_method(debug, ide):
 def test_a_crash_stops_on_the_python_line_with_its_stack_in_the_console(debug, ide):
     program = PROGRAMS / "crashes.py"
     process = start(debug, ide, program, "crash")
+    ide.set_exception_breakpoint("BaseException", on_termination=True)
     ide.run()
     stop = ide.next_stop()
     assert (stop.frame.name, stop.frame.line) == ("load", line_of(program, "load"))

@@ -144,7 +144,7 @@ def test_a_task_stops_once_and_not_again_in_the_parent(debug, pool):
 
 
 def test_a_pool_worker_that_crashes_is_reported(debug):
-    job = debug.launch("pool_cases.py", args=["processes", "die"], filters=[], stopOnCrash=False)
+    job = debug.launch("pool_cases.py", args=["processes", "die"], filters=[])
     assert job.finish() == 1
     assert re.search(r"Process-\d \(pid \d+\) was killed by SIGSEGV", job.console)
 

@@ -30,15 +30,17 @@ std::atomic<unsigned> link_seconds{0};
 /// Every thread's stack at the crash. It is never freed.
 std::atomic<const link::ListOf<link::ThreadStack>*> final_stacks{nullptr};
 
-bool client_declines_crashes(const link::Config& config) {
-  return std::ranges::any_of(config.options, [](const link::Option& option) {
-    return option.name == "stopOnCrash" && option.value == "false";
-  });
+/// Unless it says, a client wants them if it wants uncaught exceptions.
+bool client_wants_crashes(const link::Config& config) {
+  if (!config.client) return false;
+  const auto said = std::ranges::find(config.options, "stopOnCrash", &link::Option::name);
+  if (said != config.options.end()) return said->value == "true";
+  return std::ranges::count(config.filters, "uncaught", &link::ExceptionFilter::name) > 0;
 }
 
 bool is_wanted(Connection& connection) {
   const std::shared_ptr<const link::Config> config = connection.config();
-  return config->recording || (config->client && !client_declines_crashes(*config));
+  return config->recording || client_wants_crashes(*config);
 }
 
 /// The threads that run Python. The main one may be past that, and about to end the process.
@@ -82,7 +84,7 @@ class CrashStop {
         .text = scene.summary() + (position.sentence.empty() ? "" : "\n" + position.sentence),
         .advice = "No Python code can run. When you continue, the process dies.",
         .signal = crash_.info.si_signo,
-        .for_client = !client_declines_crashes(*connection_.config())};
+        .for_client = client_wants_crashes(*connection_.config())};
     connection_.send(stop);
     serve(spot, scene);
   }
@@ -109,7 +111,9 @@ class CrashStop {
     for (unsigned seen = link_seconds;;) {
       if (const unsigned now = link_seconds; std::exchange(seen, now) != now) allow(kStallLimit);
       const engine::Parking::Order order = connection_.parking().next_order(spot);
-      if (std::holds_alternative<link::Resume>(order) || !is_wanted(connection_)) return;
+      const std::shared_ptr<const link::Config> config = connection_.config();
+      const bool is_heard = config->client || config->recording;
+      if (std::holds_alternative<link::Resume>(order) || !is_heard) return;
       const auto* inquiry = std::get_if<std::shared_ptr<engine::Inquiry>>(&order);
       if (inquiry == nullptr) {
         // Not at once, since a launcher that ends the job would cut its recording short.

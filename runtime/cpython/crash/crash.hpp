@@ -7,7 +7,7 @@
 /// Makes a fatal signal a stop. Any thread may call these, with or without the GIL.
 namespace dapdbg::cpython::crash {
 
-/// Installs the handlers while a client is attached or the job is recorded, and otherwise removes
+/// Installs the handlers while a client wants crashes or the job is recorded, and otherwise removes
 /// them.
 void follow_config();
 /// Readies the calling thread for an overflow of its C stack, if the handlers are installed.
