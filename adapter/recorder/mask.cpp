@@ -1,6 +1,7 @@
 #include "adapter/recorder/mask.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "protocol/framing/secrets.hpp"
@@ -27,6 +28,35 @@ bool is_in_name(char each) {
 
 bool is_secret_flag(std::string_view word) {
   return word.starts_with('-') && word.find('=') == kEnd && is_secret_name(word);
+}
+
+bool is_upper(unsigned char each) { return std::isupper(each) != 0; }
+
+/// A key of a well-known service needs no name to be told by.
+bool is_access_token(std::string_view word) {
+  constexpr std::array<std::pair<std::string_view, std::size_t>, 10> kLeastLengths{
+      {{"AIza", 39},
+       {"AKIA", 20},
+       {"ASIA", 20},
+       {"gho_", 40},
+       {"ghp_", 40},
+       {"github_pat_", 60},
+       {"glpat-", 26},
+       {"hf_", 37},
+       {"sk-", 35},
+       {"xoxb-", 35}}};
+  return std::ranges::any_of(kLeastLengths, [&](const auto& kind) {
+    const auto& [start, least] = kind;
+    if (!word.starts_with(start) || word.size() < least) return false;
+    // Unlike an identifier, it has capitals, and is not in short words.
+    const std::string_view end = word.substr(word.size() - kShortestKnown * 2);
+    return std::ranges::any_of(end, is_upper) && std::ranges::count(end, '_') < 2;
+  });
+}
+
+/// What signs a URL, as in `?X-Amz-Signature=…`. Elsewhere these names are harmless.
+bool is_signature(std::string_view name) {
+  return name == "sig" || name == "key" || name == "signature" || name.ends_with("Signature");
 }
 
 /// The text of a string or bytes as Python shows it, as far as it is shown. Empty for all else.
@@ -60,11 +90,21 @@ std::size_t quote_of(std::string_view text, std::size_t at) {
   return at < text.size() && is_quote(text[at]) ? at : kEnd;
 }
 
+/// The length of the quote at `at` with the backslashes before it, as in JSON within a string.
+std::size_t escaped_quote_at(std::string_view text, std::size_t at) {
+  const std::size_t quote = text.find_first_not_of('\\', at);
+  return quote != kEnd && quote > at && is_quote(text[quote]) ? quote + 1 - at : 0;
+}
+
 /// A literal, or a word with any brackets that it opens.
 std::size_t end_of_value(std::string_view text, std::size_t at) {
   if (const std::size_t quote = quote_of(text, at); quote != kEnd)
     return end_of_literal(text, quote);
-  for (const std::string_view scheme : {"Bearer ", "Basic "}) {
+  if (const std::size_t length = escaped_quote_at(text, at); length > 0) {
+    const std::size_t last = text.find(text.substr(at, length), at + length);
+    return std::min(last == kEnd ? text.size() : last + length, text.find('\n', at));
+  }
+  for (const std::string_view scheme : {"Basic ", "Bearer ", "Token ", "bearer ", "token "}) {
     if (text.substr(at).starts_with(scheme)) at += scheme.size();
   }
   for (int depth = 0; at < text.size() && text[at] != '\n';) {
@@ -77,21 +117,51 @@ std::size_t end_of_value(std::string_view text, std::size_t at) {
   return at;
 }
 
+/// Where the value starts if `at` is the colon of an annotation, as in `: str | None = …`.
+std::size_t skip_annotation(std::string_view text, std::size_t at) {
+  int depth = 0;
+  for (++at; at < text.size(); ++at) {
+    const char each = text[at];
+    depth += (each == '[' ? 1 : 0) - (each == ']' ? 1 : 0);
+    if (text.substr(at).starts_with(" = ")) return skip_spaces(text, at + 2);
+    const std::string_view allowed = depth > 0 ? " |.[]," : " |.]";
+    if (!is_in_name(each) && allowed.find(each) == kEnd) break;
+  }
+  return kEnd;
+}
+
+/// Where a flag that is declared at `at`, as by `add_argument`, has its default.
+std::size_t find_default(std::string_view text, std::size_t at) {
+  constexpr std::string_view kKeyword = "default=";
+  const std::size_t found = text.substr(at, text.find(')', at) - at).find(kKeyword);
+  return found == kEnd ? kEnd : at + found + kKeyword.size();
+}
+
+/// A formatter puts a long literal in parentheses, on a line of its own.
+std::size_t skip_parenthesis(std::string_view text, std::size_t at) {
+  if (!text.substr(at).starts_with('(')) return at;
+  const std::size_t inner = std::min(text.find_first_not_of(" \t\r\n", at + 1), text.size());
+  return inner > at + 1 && quote_of(text, inner) != kEnd ? inner : at;
+}
+
 /// Where the value of the name from `begin` to `end` starts, if it has one: after `=` or `:`, or as
 /// the next word of a flag or the second of a pair.
 std::size_t start_of_value(std::string_view text, std::size_t begin, std::size_t end) {
   const bool is_quoted = end < text.size() && is_quote(text[end]);
   const bool is_flag = text.substr(begin).starts_with("--");
-  std::size_t at = end + (is_quoted ? 1 : 0);
+  std::size_t at = end + (is_quoted ? 1 : escaped_quote_at(text, end));
   if (is_quoted && text.substr(at).starts_with(']')) ++at;
   at = skip_spaces(text, at);
   const std::string_view rest = text.substr(at);
   if (rest.starts_with("==") || rest.starts_with("::")) return kEnd;
-  if (rest.starts_with(": str = ")) return at + rest.find('=') + 2;
+  const std::size_t further = rest.starts_with(':') && !is_quoted ? skip_annotation(text, at)
+                              : is_flag && is_quoted              ? find_default(text, at)
+                                                                  : kEnd;
+  if (further != kEnd && quote_of(text, further) != kEnd) return further;
   const std::string_view before = text.substr(0, begin > 0 ? begin - 1 : 0);
   const bool is_pair = is_quoted && (is_flag || before.ends_with('(') || before.ends_with("(b"));
   if (rest.starts_with('=') || rest.starts_with(':') || (is_pair && rest.starts_with(',')))
-    return skip_spaces(text, at + 1);
+    return skip_parenthesis(text, skip_spaces(text, at + 1));
   return is_flag && !is_quoted && at > end && !rest.starts_with('-') ? at : kEnd;
 }
 
@@ -116,10 +186,13 @@ void for_each_part(recording::Recording& whole, const Visit& visit, const VisitR
   for (std::string& note : whole.notes) visit(note, false);
   for (const recording::Source& source : whole.sources) visit(whole.blobs[source.blob], true);
   for (recording::Process& process : whole.processes) {
+    visit(process.program, true);
+    visit(process.problem, false);
     for (recording::Batch& batch : process.recent_batches) {
       for (std::string& sample : batch.samples) visit(sample, false);
     }
     for (recording::Thread& thread : process.threads) {
+      visit(thread.name, false);
       visit(thread.awaits, false);
       visit_rows(thread.pipeline);
       for (recording::Frame& frame : thread.frames) {
@@ -273,17 +346,32 @@ void Mask::mask_command(std::vector<std::string>& words) {
 }
 
 void Mask::mask_named_values(std::string& text, Language language) {
+  std::size_t after_string = text.size();  // Counted from the end, which masking does not move.
   for (std::size_t end = 0; end < text.size();) {
     const std::size_t begin = end;
+    const bool is_in_string = text.size() - begin > after_string;
+    if (language == Language::kCode && !is_in_string && is_quote(text[begin]))
+      after_string = text.size() - end_of_literal(text, begin);
     while (end < text.size() && is_in_name(text[end])) ++end;
-    const std::size_t start = end > begin ? start_of_value(text, begin, end) : kEnd;
+    const std::string_view name = std::string_view(text).substr(begin, end - begin);
+    if (is_access_token(name)) learn(name);
+    const std::size_t start = name.empty() ? kEnd : start_of_value(text, begin, end);
     end = std::max(end, begin + 1);
     if (start >= text.size()) continue;
-    const std::string_view name = std::string_view(text).substr(begin, end - begin);
-    const bool is_secret = is_secret_name(name);
+
+    const bool is_in_query = begin > 0 && (text[begin - 1] == '?' || text[begin - 1] == '&');
+    const bool is_secret = is_secret_name(name) || (is_in_query && is_signature(name));
     const bool is_literal = quote_of(text, start) != kEnd;
-    const bool is_code = language == Language::kCode;
-    if (is_code ? !is_secret || !is_literal : !is_secret && !environment_.contains(name)) continue;
+    if (language == Language::kCode) {
+      // As in "host=db password=x", but for a template's field.
+      const bool is_setting = is_in_string && start == end + 1 && text[end] == '=' &&
+                              std::string_view("{%$<'\"").find(text[start]) == kEnd;
+      // In "?token=" + name, the quote ends a string and starts none.
+      const bool ends_string = is_in_string && text.size() - start == after_string + 1;
+      if (!is_secret || ends_string || (!is_literal && !is_setting)) continue;
+    } else if (!is_secret && !environment_.contains(name)) {
+      continue;
+    }
 
     const std::string value = text.substr(start, end_of_value(text, start) - start);
     const std::string_view inner = is_literal ? unquote(value) : value;
@@ -313,7 +401,12 @@ void Mask::mask_url_passwords(std::string& text) {
     const std::size_t colon = authority.find(':');
     const std::size_t end = std::min(authority.rfind('@'), authority.find(kEllipsis));
     if (end == kEnd || colon >= end || authority[colon + 1] == '{') continue;
-    learn(authority.substr(colon + 1, end - colon - 1));
+    std::string password(authority.substr(colon + 1, end - colon - 1));
+    learn(password);
+    // urllib keeps a copy in lower case, as part of the host's name.
+    for (char& each : password)
+      each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+    learn(password);
     text.replace(at + colon + 1, end - colon - 1, kPlaceholder);
   }
 }

@@ -11,7 +11,7 @@ namespace dapdbg::recorder {
 ///
 /// A secret is known by its name (protocol/framing/secrets.hpp): a variable's, a key's or a flag's,
 /// or one that stands before it in some text, as in `Client(token='…')`. Once known, it is also
-/// taken out wherever else it appears.
+/// taken out wherever else it appears. A few services' keys are known by their looks alone.
 class Mask {
  public:
   static constexpr std::string_view kPlaceholder = recording::kMasked;

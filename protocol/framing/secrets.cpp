@@ -15,7 +15,10 @@ constexpr std::string_view kSecretParts =
     "password passwd passphrase secret credential apikey accesskey privatekey authkey";
 constexpr std::string_view kSecretWords = "auth authorization bearer cookie cookies creds dsn jwt";
 constexpr std::string_view kBeforeKey =
-    "access account api app client encryption license master private session signing ssh wandb";
+    "access account anthropic api app aws azure client comet encryption gcp hf license master "
+    "openai private session signing ssh wandb";
+/// After any other word, as in `forward_pass`, it is no password.
+constexpr std::string_view kBeforePass = "admin db ftp mysql pg proxy redis root smtp user";
 // A token is a piece of text if it has one of these beside it.
 constexpr std::string_view kBeforeTextToken =
     "add blank bos cls end eos eot first image last mask max min n new next num pad per sep "
@@ -56,6 +59,7 @@ bool is_secret_name(std::string_view name) {
     const auto is_part = [&](std::string_view part) { return word.find(part) != word.npos; };
     if (std::ranges::any_of(kParts, is_part) || std::ranges::count(kWords, word) > 0) return true;
     if ((word == "key" || word == "keys") && is_among(before, kBeforeKey)) return true;
+    if ((word == "pass" || word == "pwd") && is_among(before, kBeforePass)) return true;
     if (word == "tokens" && is_among(before, "access api refresh")) return true;
     if (word.ends_with("token") && !is_among(before, kBeforeTextToken) &&
         !is_among(after, kAfterTextToken)) {
