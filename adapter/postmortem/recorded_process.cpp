@@ -170,6 +170,8 @@ link::Reply RecordedProcess::reply(const Thread& thread, const link::ScopesQuery
     for (const recording::Scope& scope : frame->scopes) {
       scopes.items.push_back({scope.name, issue(Value::group(scope.variables, scope.truncated))});
     }
+    if (frame->scopes.empty() && !frame->native && !frame->label)
+      scopes.items.push_back({"Locals", issue(Value::group({}, /*truncated=*/true))});
   }
   if (!thread.pipeline.empty()) {
     const bool has_locals = !scopes.items.empty() && scopes.items.front().name == "Locals";

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <ctime>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "adapter/postmortem/sources.hpp"
@@ -23,8 +24,8 @@ using Lines = std::vector<std::string>;
 constexpr std::size_t kMostLineBytes = 400;
 constexpr std::size_t kMostSectionLines = 100;
 constexpr std::size_t kMostMessageLines = 20;
-/// Of library frames in a row, outside the user's innermost, more than this are only counted.
-constexpr std::ptrdiff_t kMostLibraryFrames = 2;
+/// Of more library frames in a row, past the user's innermost, only the two ends are shown.
+constexpr std::ptrdiff_t kMostLibraryFrames = 3;
 constexpr std::size_t kMostBatches = 3;
 
 template <typename... Arguments>
@@ -86,7 +87,12 @@ std::string section(const std::string& heading, const Lines& lines) {
   return text;
 }
 
+/// From the job's folder, or from that of its libraries.
 std::string short_path(const Recording& recording, const std::string& path) {
+  for (const std::string_view libraries : {"/site-packages/", "/dist-packages/", "/lib/python3."}) {
+    const std::size_t found = path.rfind(libraries);
+    if (found != path.npos) return path.substr(path.find('/', found + libraries.size() - 1) + 1);
+  }
   const std::string folder = recording.folder.size() > 1 ? recording.folder + "/" : "";
   return path.substr(path.starts_with(folder) ? folder.size() : 0);
 }
@@ -102,7 +108,7 @@ std::string place_of(const Recording& recording, const Frame& frame) {
 }
 
 std::string sample_of(const Thread& thread) {
-  for (const char* name : {"sample", "item", "task", "batch"}) {
+  for (const char* name : {"sample", "item", "argument", "task", "batch"}) {
     const auto found = std::ranges::find(thread.pipeline, name, &Variable::name);
     if (found != thread.pipeline.end()) return found->name + " " + found->value;
   }
@@ -140,6 +146,9 @@ std::string headline(const Part& part) {
   std::string where = "on " + recording.manifest.host + ", " + time_text(cause.time);
   if (const Thread* thread = part.failed_thread()) {
     if (const std::string sample = sample_of(*thread); !sample.empty()) {
+      // The message may end with a note that says only this, such as "(fetch, sample 7)".
+      if (!lines.empty() && lines.back().starts_with('(') && lines.back().ends_with(sample + ")"))
+        lines.pop_back();
       lines.push_back("on " + sample);
     }
     if (const Frame* frame = users_frame(*thread)) {
@@ -169,14 +178,13 @@ Lines stack_lines(const Recording& recording, const Thread& thread) {
   bool is_outside = false;
   for (auto frame = thread.frames.begin(); frame != thread.frames.end(); ++frame) {
     const auto run = is_outside ? std::find_if_not(frame, thread.frames.end(), is_library) : frame;
-    if (run - frame > kMostLibraryFrames) {
-      lines.push_back("… " + counted(run - frame, "library frame"));
-      frame = run - 1;
-      continue;
-    }
     lines.push_back(frame->label ? frame->name + ":" : place_of(recording, *frame));
     if (!frame->code.empty()) lines.push_back("    " + std::string(framing::trim(frame->code)));
     is_outside |= frame->user_code && !frame->native;
+    if (run - frame > kMostLibraryFrames) {
+      lines.push_back("… " + counted(run - frame - 2, "library frame"));
+      frame = run - 2;
+    }
   }
   return lines;
 }
@@ -243,9 +251,15 @@ Lines memory_lines(const Recording& recording) {
   return lines;
 }
 
+/// A worker's are left out if its parent has any, since they are the same or never arrived.
 Lines batch_lines(const Recording& recording) {
+  std::set<std::int32_t> with_batches;
+  for (const recording::Process& process : recording.processes) {
+    if (!process.recent_batches.empty()) with_batches.insert(process.pid);
+  }
   Lines lines;
   for (const recording::Process& process : recording.processes) {
+    if (with_batches.contains(process.parent_pid)) continue;
     const std::size_t count = process.recent_batches.size();
     for (const recording::Batch& batch :
          process.recent_batches | std::views::drop(count - std::min(count, kMostBatches))) {
@@ -262,9 +276,10 @@ Lines batch_lines(const Recording& recording) {
 Lines failure_lines(const Recording& recording, const std::vector<recording::Survived>& kinds) {
   Lines lines;
   for (const recording::Survived& each : kinds) {
-    lines.push_back(counted(each.count, "time") + ": " + each.summary);
+    const bool is_repeated = each.count > 1;
+    lines.push_back((is_repeated ? counted(each.count, "time") + ": " : "") + each.summary);
     const std::string place = short_path(recording, each.path) + ":" + std::to_string(each.line);
-    lines.push_back("    first " +
+    lines.push_back((is_repeated ? "    first " : "    ") +
                     joined({each.sample.empty() ? "" : "on sample " + each.sample,
                             each.path.empty() ? "" : "at " + place, time_text(each.time)},
                            ", "));
@@ -293,7 +308,7 @@ Lines about_lines(const Part& part) {
   if (!recording.command.empty()) lines.push_back("command: " + joined(recording.command, " "));
   if (!recording.folder.empty()) lines.push_back("folder: " + recording.folder);
   if (!versions.empty()) lines.push_back("versions: " + joined(versions, ", "));
-  lines.push_back("file: " + part.file.string());
+  lines.push_back("file: " + part.file.lexically_normal().string());
   return lines;
 }
 
@@ -309,10 +324,10 @@ std::string other_hosts_section(const RecordedJob& job) {
                 formatted("%+.1f s", cause.time - first), cause.survived ? "survived" : ""},
                ", ") +
         ": " + cause.summary);
-    lines.push_back("    " +
-                    joined({thread != nullptr ? "in " + thread->name : "",
-                            thread != nullptr ? sample_of(*thread) : "", part.file.string()},
-                           ", "));
+    lines.push_back("    " + joined({thread != nullptr ? "in " + thread->name : "",
+                                     thread != nullptr ? sample_of(*thread) : "",
+                                     part.file.lexically_normal().string()},
+                                    ", "));
   }
   return section("Elsewhere in the job", lines);
 }
@@ -322,7 +337,8 @@ std::string other_hosts_section(const RecordedJob& job) {
 std::string report(const Part& part) {
   const Recording& recording = part.recording;
   const std::string& kind = recording.cause.kind;
-  Lines sections{headline(part), section("Waits", wait_lines(recording))};
+  const bool is_stall = kind == recording::kind::kStall || kind == recording::kind::kSnapshot;
+  Lines sections{headline(part), is_stall ? section("Waits", wait_lines(recording)) : ""};
   if (const Thread* thread = part.failed_thread()) {
     sections.push_back(section("Pipeline", rows_of(thread->pipeline)));
     sections.push_back(locals_section(recording, *thread));

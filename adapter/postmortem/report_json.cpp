@@ -29,7 +29,7 @@ const char* status_name(OnDisk status) {
 Json describe_part(const Part& part) {
   Json described = in_full(part.recording);
   described.update(in_full(part.recording.manifest));
-  described["file"] = in_full(std::filesystem::absolute(part.file).string());
+  described["file"] = in_full(std::filesystem::absolute(part.file).lexically_normal().string());
   Sources sources(part.recording);
   for (Json& source : described["sources"]) {
     source["status"] = status_name(sources.on_disk(source["path"]));

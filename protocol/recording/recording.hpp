@@ -131,12 +131,11 @@ struct Cause {
   std::optional<Exception> exception;
   std::string signal;  ///< Such as "SIGSEGV".
   std::optional<std::uint64_t> fault_address;
-  std::optional<std::int32_t> exit_status;
   std::optional<double> stalled_seconds;
-  bool survived =
-      false;  ///< Nothing had ended the job. This is the first of `Recording::survived`.
-  DAPDBG_FIELDS(kind, time, summary, pid, thread, exception, signal, fault_address, exit_status,
-                stalled_seconds, survived);
+  /// Nothing had ended the job. This is the first of `Recording::survived`.
+  bool survived = false;
+  DAPDBG_FIELDS(kind, time, summary, pid, thread, exception, signal, fault_address, stalled_seconds,
+                survived);
 };
 
 /// One kind of failure that the job survived, as it first happened.

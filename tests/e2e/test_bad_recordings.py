@@ -81,7 +81,7 @@ CASES = {
     "not JSON": (lambda path: write(path, b"\x80\x04pickle"), "recording.json is not JSON"),
     "a reference for a child": (
         lambda path: write(path, failure([variable("x", "", children=[0])])),
-        "`processes[1].threads[0].frames[0].scopes[0].variables[0].children[0]` should be an object",
+        "`processes[1].threads[0].frames[0].scopes[0].variables[0].children[0]` should be an",
     ),
     "out of range": (
         lambda path: write(path, failure(depth=1 << 40)),

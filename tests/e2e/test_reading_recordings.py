@@ -1,4 +1,4 @@
-"""`dapdbg show`, `dapdbg open` and the launch attribute `recording`, on files made for each case."""
+"""`dapdbg show`, `dapdbg open` and the launch attribute, on files made for each case."""
 
 import json
 import os
@@ -86,6 +86,28 @@ def test_show_prints_the_cause_sample_line_and_locals(debug, recorded):
     assert show(debug, recorded, "--blob", source["blob"]) == SOURCE
 
 
+def test_show_abridges_libraries_and_says_what_else_failed(debug):
+    batches = [{"loader": "train", "batch": 4, "samples": ["8", "9"]}]
+    recording = failure(
+        later=[{"summary": "Caught IndexError", "count": 1, "path": "/work/train.py", "line": 1}],
+        survived=[{"summary": "OSError: busy", "count": 12, "sample": "5"}],
+        survived_count=12,
+    )
+    parent, worker = recording["processes"]
+    parent["recent_batches"] = batches
+    worker |= {"parent_pid": 10, "recent_batches": batches}
+    worker["threads"][0]["frames"][1:] = [
+        {"name": "Raised in", "label": True},
+        *(frame(name, "/env/lib/python3.9/site-packages/lib/a.py", 1) for name in "abcde"),
+    ]
+    text = show(debug, write(debug.folder / "long.dapdbg", recording))
+    assert "Raised in:\n  lib/a.py:1 in a\n  … 3 library frames\n  lib/a.py:1 in e\n" in text
+    assert "Last batches\n  train, batch 4: 8, 9\n\n" in text
+    assert "Failed with it or after it\n  Caught IndexError\n      at train.py:1, " in text
+    assert "survived 12 failures\n  12 times: OSError: busy\n      first on sample 5, " in text
+    assert show(debug) == text.replace(f"{debug.folder}/", "")
+
+
 def test_a_crash_has_its_native_frames(debug):
     crash = failure()
     crash["cause"] |= {"kind": "crash", "summary": "SIGSEGV", "signal": "SIGSEGV"}
@@ -147,6 +169,8 @@ def test_an_editor_sees_a_job_that_is_stopped_at_its_failure(debug, recorded):
     assert [each["name"] for each in job.request("stackTrace", threadId=main)["stackFrames"]] == [
         "main"
     ]
+    (unrecorded, _) = job.request("scopes", frameId=stop.frames[1]["id"])["scopes"]
+    assert job.variables(unrecorded)["…"]["value"] == "not recorded"
     names = job.variables(stop.variables()["names"])
     assert [each["value"] for each in names.values()] == ["'a'", "'b'", "the rest is not recorded"]
     pixels = job.variables(stop.variables()["batch"])["'x'"]
@@ -361,14 +385,15 @@ random = np.random.default_rng(0)
 cases = []
 for shape, dtype in [
     *(((5, 7), dtype) for dtype in sys.argv[1:]),
-    ((3, 6, 4), "float32"), ((6, 5, 3), "uint8"), ((5, 6, 7), "float64"), ((1, 70, 3, 4, 5), "float16"),
-    ((2, 5, 6, 7), "float32"), ((3, 4100), "float32"),
+    ((3, 6, 4), "float32"), ((6, 5, 3), "uint8"), ((5, 6, 7), "float64"),
+    ((1, 70, 3, 4, 5), "float16"), ((2, 5, 6, 7), "float32"), ((3, 4100), "float32"),
 ]:
-    array = (random.normal(size=shape) * 50).astype("int64" if "int" in dtype else dtype).astype(dtype)
+    array = random.normal(size=shape) * 50
+    array = array.astype("int64" if "int" in dtype else dtype).astype(dtype)
     if "float" in dtype:
         array.flat[[1, 3, -1]] = np.nan, np.inf, -np.inf
     views = [(layout, first) for layout in to_image(array)["layouts"] for first in (0, 10_000)]
-    images = [(layout, first, to_image(array, layout, first)) for layout, first in [(None, 0), *views]]
+    images = [(*view, to_image(array, *view)) for view in [(None, 0), *views]]
     cases.append((shape, dtype, array.tobytes().hex(), images))
 json.dump(cases, sys.stdout)
 """

@@ -23,8 +23,8 @@ const recording::Variable& local_in(const recording::Recording& read) {
 TEST_CASE("a recording comes back as it was written") {
   recording::Recording made =
       with_local({.name = "x", .array = {{.blob = "arrays/0", .dtype = "int16", .shape = {1, 2}}}});
-  made.manifest = {.host = "é", .started = 1.5, .written = 1'800'000'000.25};
-  made.cause = {.kind = recording::kind::kCrash, .fault_address = UINT64_MAX, .exit_status = 0};
+  made.manifest = {.host = "é", .rank = 0, .started = 1.5, .written = 1'800'000'000.25};
+  made.cause = {.kind = recording::kind::kCrash, .fault_address = UINT64_MAX};
   made.replay = {R"({"seed":[1,null]})"};
   made.blobs = {
       {"arrays/0", std::string("\0\xff\0\1", 4)}, {"a", ""}, {"b", std::string(1e5, 'b')}};
@@ -34,7 +34,6 @@ TEST_CASE("a recording comes back as it was written") {
   CHECK(bytes.size() < 2000);
   CHECK(read.manifest.fields() == made.manifest.fields());
   CHECK(read.cause.fault_address == UINT64_MAX);
-  CHECK(read.cause.exit_status == 0);
   CHECK_FALSE(read.cause.stalled_seconds);
   CHECK(read.replay.text == made.replay.text);
   CHECK(read.blobs == made.blobs);
