@@ -1,8 +1,8 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
 .PHONY: bench bench-advice build demo dist format lint sanitize setup soak test test-aarch64 \
-        test-dist test-editors test-old-libraries test-package test-profiles test-recordings test-replays \
-        test-suites vsix wheel
+        test-dist test-editors test-old-libraries test-package test-profiles test-recordings \
+        test-replays test-suites vsix wheel
 
 build: setup
 	scripts/build

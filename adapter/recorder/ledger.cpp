@@ -208,7 +208,8 @@ Ledger::Entry Ledger::original_of(const Failure& copy, const Original& original)
     return std::tuple(is_same, is_near, original.batch && original.batch == batch_of(each),
                       is_in_time, each.released);
   };
-  Entry best;
+  // The first is no longer among the recent if thousands failed before anybody asked for a result.
+  Entry best = first_ && first_->cause.time < copy.cause.time && fits(*first_) ? first_ : nullptr;
   for (const Entry& each : recent_) {
     if (each->cause.time < copy.cause.time && fits(*each) && (!best || rank(*each) > rank(*best)))
       best = each;

@@ -18,6 +18,12 @@ bool may_last(journal::Kind kind) {
   return kind == journal::Kind::kSend || kind == journal::Kind::kPin;
 }
 
+/// A sample is likelier to be what is stuck than a task is, and a wait only follows from another.
+int suspicion_of(journal::Kind kind) {
+  if (kind == journal::Kind::kWait) return 0;
+  return kind == journal::Kind::kTask ? 1 : 2;
+}
+
 std::size_t digest_of(const std::vector<link::ThreadStack>& threads) {
   std::string text;
   for (const link::ThreadStack& thread : threads) {
@@ -58,20 +64,27 @@ void StallWatch::check() {
 }
 
 std::optional<StallWatch::Stall> StallWatch::find_stall(std::int64_t now) {
-  std::optional<ThreadRef> suspect;
-  std::pair<bool, std::int64_t> best;  // One that works comes before one that waits.
+  std::vector<std::pair<std::int32_t, journal::Summary>> summaries;
   for (const auto& [id, process] : job_.processes().all()) {
-    const core::Journals::Shared shared = job_.journals().find(id);
-    if (!shared) continue;
-    const journal::Summary summary = journal::summarize(*shared, 0);
-    last_movement_ = std::max(last_movement_, summary.progress);
+    if (const core::Journals::Shared shared = job_.journals().find(id)) {
+      summaries.emplace_back(process.hello.pid, journal::summarize(*shared, 0));
+      last_progress_ = std::max(last_progress_, summaries.back().second.progress);
+    }
+  }
+  last_movement_ = std::max(last_movement_, last_progress_);
+
+  std::optional<ThreadRef> suspect;
+  std::pair<int, std::int64_t> best;
+  for (const auto& [pid, summary] : summaries) {
     for (const journal::ThreadSummary& thread : summary.threads) {
-      const std::int64_t idle = now - std::max(thread.progress, last_stop_);
-      if (thread.open.empty() || may_last(thread.open.back().kind) || idle < limit_) continue;
-      const std::pair rank(thread.open.back().kind != journal::Kind::kWait, idle);
-      if (rank < best) continue;
+      if (thread.open.empty() || may_last(thread.open.back().kind)) continue;
+      const journal::Kind kind = thread.open.back().kind;
+      // A task may be meant to last, as a monitor on a thread pool is, while other work goes on.
+      const std::int64_t since = kind == journal::Kind::kTask ? last_progress_ : thread.progress;
+      const std::pair rank(suspicion_of(kind), now - std::max(since, last_stop_));
+      if (rank.second < limit_ || rank <= best) continue;
       best = rank;
-      suspect = {process.hello.pid, thread.thread};
+      suspect = {pid, thread.thread};
     }
   }
   const std::int64_t idle = suspect ? best.second : now - std::max(last_movement_, last_stop_);

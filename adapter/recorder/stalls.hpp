@@ -5,9 +5,9 @@
 
 namespace dapdbg::recorder {
 
-/// Notices a job that is stuck. That is so when one sample, batch, task or wait for a batch has
-/// lasted for the limit, or when for that long none has begun or ended and no stack has changed.
-/// Time that the job spends at a stop does not count.
+/// Notices a job that is stuck. That is so when one sample, batch or wait for a batch has lasted
+/// for the limit. It is also so when for that long no stage has begun or ended, and either a task
+/// is under way or no stack has changed. Time that the job spends at a stop does not count.
 class StallWatch {
  public:
   struct Stall {
@@ -35,7 +35,8 @@ class StallWatch {
   std::int64_t limit_;  ///< This and the times are as in the journal.
   Callbacks callbacks_;
   std::int64_t last_stop_;
-  std::int64_t last_movement_;
+  std::int64_t last_progress_ = 0;  ///< In any journal.
+  std::int64_t last_movement_;      ///< The same, or in any stack.
   std::map<core::ProcessId, Stacks> stacks_;
   bool is_sampling_ = false;
   bool is_stalled_ = false;

@@ -95,18 +95,18 @@ def test_other_pools(debug, case):
 
 
 def test_survived_failures_are_counted_by_kind(debug):
-    night = record(debug, CASES, "survives", "300", status=0)
-    assert night.process.out == "200\n"
-    assert night.report[0].startswith("dapdbg: the job survived 200 failures. The first: Zero")
+    night = record(debug, CASES, "survives", "30", status=0)
+    assert night.process.out == "20\n"
+    assert night.report[0].startswith("dapdbg: the job survived 20 failures. The first: Zero")
     kinds = [(each["line"], each["count"]) for each in night.whole["survived"]]
-    assert kinds == [(line_of(CASES, "divide"), 100), (line_of(CASES, "key"), 100)]
+    assert kinds == [(line_of(CASES, "divide"), 10), (line_of(CASES, "key"), 10)]
     assert night.cause["survived"]
     assert night.is_at("divide")
 
 
 def test_survived_failures_do_not_hide_the_fatal_one(debug):
-    night = record(debug, CASES, "survives", "300", "pool")
-    assert night.report[0].endswith("Before that, the job survived 200 failures")
+    night = record(debug, CASES, "survives", "30", "pool")
+    assert night.report[0].endswith("Before that, the job survived 20 failures")
     assert night.is_at("decode")
     assert night.locals["number"] == "37"
 
@@ -192,7 +192,7 @@ def test_a_stall_is_recorded_while_it_lasts_and_the_job_goes_on(debug):
 
 
 def test_a_job_that_moves_is_not_stalled(debug):
-    process = recorded.start(debug, "--stall", "1", CASES, "works", "2")
+    process = recorded.start(debug, "--stall", "1", CASES, "works", "1.5")
     assert (process.finish(), process.err) == (0, "")
 
 

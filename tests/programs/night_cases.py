@@ -142,11 +142,25 @@ def waits():
 
 
 def works(seconds):
-    """Never still, though it has no pipeline."""
+    """It moves first by its stack alone, and then by its tasks, beside one that lasts."""
     end = time.monotonic() + float(seconds)
     while time.monotonic() < end:
         time.sleep(0.2)
         time.sleep(0.2)
+    with concurrent.futures.ThreadPoolExecutor(2) as workers:
+        monitor = workers.submit(time.sleep, float(seconds))
+        while not monitor.done():
+            workers.submit(time.sleep, 0.01).result()
+
+
+def all_fail(count):
+    with concurrent.futures.ProcessPoolExecutor(1, forks) as workers:
+        futures = [workers.submit(reject, number) for number in range(int(count))]
+    futures[0].result()
+
+
+def reject(number):
+    raise ValueError(f"bad row {number}.")  # @reject
 
 
 def calls_record(case, *arguments):

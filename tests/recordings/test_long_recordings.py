@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, both_backends, recorded
-from harness.recorded import LOADER, check_sample, record
+from harness.recorded import CASES, LOADER, check_sample, record
 
 MIB = 2**20
 
@@ -28,6 +28,12 @@ def test_memory_is_flat_over_ten_million_samples(debug, case):
     for pid in sorted(early):
         print(f"process {pid}: {early[pid] / MIB:.1f} MiB, then {late[pid] / MIB:.1f} MiB")
     assert max(late[pid] - early[pid] for pid in early) < 2 * MIB
+
+
+def test_the_first_of_thousands_of_failures_ends_the_job(debug):
+    night = record(debug, CASES, "all_fail", "3000")
+    assert night.is_at("reject")
+    assert (night.locals["number"], night.cause["survived"]) == ("0", False)
 
 
 @both_backends
