@@ -9,10 +9,10 @@ add_library(dapdbg_recorder STATIC
             mask.cpp
             members.cpp
             output.cpp
+            overview.cpp
             recorder.cpp
             report.cpp
             snapshot.cpp
-            stalls.cpp
-            survey.cpp)
+            stalls.cpp)
 target_link_libraries(dapdbg_recorder PUBLIC dapdbg_core dapdbg_os dapdbg_protocol_recording
                                       PRIVATE Threads::Threads)

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "adapter/recorder/bookmarks.hpp"
-#include "adapter/recorder/survey.hpp"
+#include "adapter/recorder/overview.hpp"
 #include "protocol/recording/file.hpp"
 #include "protocol/recording/zip.hpp"
 
@@ -73,7 +73,7 @@ void add_capture(Capture capture, const std::string& prefix, Draft& draft) {
   thread.pipeline = std::move(capture.thread.pipeline);
 }
 
-/// A survey may be older or newer than the failure, and then has other news of its thread.
+/// An overview may be older or newer than the failure, and then has other news of its thread.
 void add_failed_thread(const Failure& failure, recording::Recording& whole) {
   auto process = std::ranges::find(whole.processes, failure.cause.pid, &recording::Process::pid);
   if (process == whole.processes.end()) {
@@ -211,15 +211,16 @@ void assemble(const Ledger::Verdict& verdict, Draft& draft) {
   Inventory inventory;
   for (const auto& each : cause.inventories) inventory.add(*each);
   const auto backwards = std::views::reverse(verdict.chain);
-  const auto surveyed = std::ranges::find_if(backwards, [](auto& each) { return !!each->survey; });
-  if (surveyed != backwards.end()) {
-    const Survey& survey = *(*surveyed)->survey;
+  const auto with_overview =
+      std::ranges::find_if(backwards, [](auto& each) { return !!each->overview; });
+  if (with_overview != backwards.end()) {
+    const Overview& overview = *(*with_overview)->overview;
     const std::optional<std::int64_t> kills_before = whole.memory.oom_kills;
-    whole.processes = survey.processes;
-    whole.memory = survey.memory;
+    whole.processes = overview.processes;
+    whole.memory = overview.memory;
     if (whole.memory.oom_kills) *whole.memory.oom_kills -= kills_before.value_or(0);
-    whole.notes = survey.notes;
-    inventory.add(survey.inventory);
+    whole.notes = overview.notes;
+    inventory.add(overview.inventory);
   } else {
     whole.memory = {};
     whole.notes.emplace_back("The other threads are left out, since failures came too often.");

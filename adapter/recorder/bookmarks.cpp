@@ -4,7 +4,7 @@
 #include <set>
 
 #include "adapter/os/log.hpp"
-#include "adapter/recorder/survey.hpp"
+#include "adapter/recorder/overview.hpp"
 #include "protocol/link/bookmark.hpp"
 #include "protocol/link/journal.hpp"
 #include "protocol/recording/json.hpp"

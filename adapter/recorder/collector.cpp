@@ -15,12 +15,12 @@ constexpr std::size_t kMostInSnapshot = 8;
 constexpr double kMostAllowance = 1;
 constexpr double kAllowancePerSecond = 0.01;
 constexpr double kMostOverdraft = 4;
-/// For this long, a survey does for the failures that follow.
-constexpr double kSurveyLifetime = 1;
+/// For this long, an overview does for the failures that follow.
+constexpr double kOverviewLifetime = 1;
 
 // Shares of the time limit. The rest is for writing.
 constexpr double kCollectingShare = 0.7;
-constexpr double kSurveyStepShare = 0.3;
+constexpr double kOverviewStepShare = 0.3;
 
 /// Calls `done` when the result has been called `count` times.
 Collector::Done after_all(std::size_t count, Collector::Done done) {
@@ -59,10 +59,10 @@ void Collector::start(Order order) {
     return;
   }
 
-  // The thread waits for the survey too, or the others would have moved on.
+  // The thread waits for the overview too, or the others would have moved on.
   const Done part_done = after_all(2, std::move(order.done));
   if (is_full) {
-    join_survey(failure, order.is_vital, part_done);
+    join_overview(failure, order.is_vital, part_done);
   } else {
     part_done();
   }
@@ -80,11 +80,11 @@ void Collector::start(Order order) {
 
 void Collector::look_around(const Entry& failure, std::optional<ThreadRef> suspect,
                             bool all_processes, Done done) {
-  join_survey(failure, true, [=, this, finish = keep_busy(std::move(done))] {
-    std::vector<ThreadRef> threads{pick_thread(*failure->survey, suspect)};
+  join_overview(failure, true, [=, this, finish = keep_busy(std::move(done))] {
+    std::vector<ThreadRef> threads{pick_thread(*failure->overview, suspect)};
     failure->cause.pid = threads.front().pid;
     failure->cause.thread = threads.front().thread;
-    for (const recording::Process& each : failure->survey->processes) {
+    for (const recording::Process& each : failure->overview->processes) {
       if (all_processes && each.pid != failure->cause.pid && threads.size() < kMostInSnapshot)
         threads.push_back({each.pid, each.pid});
     }
@@ -94,24 +94,24 @@ void Collector::look_around(const Entry& failure, std::optional<ThreadRef> suspe
   });
 }
 
-void Collector::join_survey(const Entry& failure, bool must_be_new, Done done) {
-  if (awaiting_survey_) {
-    failure->survey = survey_;
-    awaiting_survey_->push_back(std::move(done));
+void Collector::join_overview(const Entry& failure, bool must_be_new, Done done) {
+  if (awaiting_overview_) {
+    failure->overview = overview_;
+    awaiting_overview_->push_back(std::move(done));
     return;
   }
-  if (must_be_new || host::now() - survey_time_ > kSurveyLifetime) {
-    const auto timeout = std::chrono::seconds(
-        std::max<std::int64_t>(1, static_cast<std::int64_t>(settings_.seconds * kSurveyStepShare)));
-    awaiting_survey_.emplace();
-    survey_ = survey(job_, members_, timeout, [this] {
-      survey_time_ = host::now();
-      const std::vector<Done> awaiting = std::exchange(awaiting_survey_, std::nullopt).value();
+  if (must_be_new || host::now() - overview_time_ > kOverviewLifetime) {
+    const auto timeout = std::chrono::seconds(std::max<std::int64_t>(
+        1, static_cast<std::int64_t>(settings_.seconds * kOverviewStepShare)));
+    awaiting_overview_.emplace();
+    overview_ = take_overview(job_, members_, timeout, [this] {
+      overview_time_ = host::now();
+      const std::vector<Done> awaiting = std::exchange(awaiting_overview_, std::nullopt).value();
       for (const Done& each : awaiting) each();
     });
-    if (awaiting_survey_) awaiting_survey_->push_back(std::exchange(done, nullptr));
+    if (awaiting_overview_) awaiting_overview_->push_back(std::exchange(done, nullptr));
   }
-  failure->survey = survey_;
+  failure->overview = overview_;
   if (done) done();
 }
 

@@ -2,8 +2,8 @@
 
 #include <list>
 
+#include "adapter/recorder/overview.hpp"
 #include "adapter/recorder/settings.hpp"
-#include "adapter/recorder/survey.hpp"
 
 namespace dapdbg::recorder {
 
@@ -38,7 +38,7 @@ class Collector {
 
   void start_next();
   void start(Order order);
-  void join_survey(const Entry& failure, bool must_be_new, Done done);
+  void join_overview(const Entry& failure, bool must_be_new, Done done);
   void add_capture(const Entry& failure, ThreadRef thread, link::CaptureQuery query, Done done);
   [[nodiscard]] link::CaptureQuery query(std::size_t shares) const;
   [[nodiscard]] std::chrono::milliseconds time_left(const Failure& failure) const;
@@ -54,9 +54,9 @@ class Collector {
   std::vector<Done> on_idle_;
   double allowance_ = 0;
   double allowance_time_ = 0;
-  std::shared_ptr<const Survey> survey_;
-  double survey_time_ = 0;
-  std::optional<std::vector<Done>> awaiting_survey_;  ///< While one is under way.
+  std::shared_ptr<const Overview> overview_;
+  double overview_time_ = 0;
+  std::optional<std::vector<Done>> awaiting_overview_;  ///< While one is under way.
 };
 
 }  // namespace dapdbg::recorder

@@ -67,7 +67,7 @@ struct Inventory {
 };
 
 /// The whole job at one moment, with no variables.
-struct Survey {
+struct Overview {
   std::vector<recording::Process> processes;
   recording::Memory memory;
   Inventory inventory;
@@ -89,7 +89,7 @@ struct Failure {
   core::ProcessId process{};
   std::vector<core::ProcessId> ancestors;
   double joined = 0;  ///< When its process did.
-  /// Its process as it was last seen, for when the survey came too late.
+  /// Its process as it was last seen, for when the overview came too late.
   recording::Process last_seen;
   /// The top-level process's, and where that was started.
   std::vector<std::string> command;
@@ -105,7 +105,7 @@ struct Failure {
   double released = 0;
   std::vector<Capture> captures;
   std::vector<BookmarkCopy> bookmarks;
-  std::shared_ptr<const Survey> survey;
+  std::shared_ptr<const Overview> overview;
 
   [[nodiscard]] bool is(std::string_view kind) const { return cause.kind == kind; }
 };

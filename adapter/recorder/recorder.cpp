@@ -140,7 +140,7 @@ void Recorder::process_leaving(const core::Process& process) {
 void Recorder::exiting(const core::Process& process, int status, std::function<void()> let_go) {
   Member& member = members_.at(process.id);
   const bool is_news = !std::exchange(member.has_said_why, true);
-  // Its interpreter has ended, so a survey would wait for it in vain.
+  // Its interpreter has ended, so an overview would wait for it in vain.
   for (const core::QuestionId each : job_.processes().questions_at({process.id}))
     job_.processes().cancel(each, "it was exiting");
   if (!member.is_top_level()) {
@@ -202,9 +202,9 @@ void Recorder::failed(const core::Process& process, const link::Stopped& stop, P
       if (is_new && ledger_->has_room_for_kinds()) save(hold_job());
     }
   };
-  // A mere consequence has nothing to add, unless there was no time for a survey before.
+  // A mere consequence has nothing to add, unless there was no time for an overview before.
   const Entry origin = ledger_->origin_of(failure);
-  if (ends_job && origin != failure && origin->survey) {
+  if (ends_job && origin != failure && origin->overview) {
     collected();
   } else {
     collector_.collect(failure, is_new || ends_job, collected);

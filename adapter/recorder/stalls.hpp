@@ -1,7 +1,7 @@
 #pragma once
 
 #include "adapter/core/job.hpp"
-#include "adapter/recorder/survey.hpp"
+#include "adapter/recorder/overview.hpp"
 
 namespace dapdbg::recorder {
 

@@ -1,4 +1,4 @@
-#include "adapter/recorder/survey.hpp"
+#include "adapter/recorder/overview.hpp"
 
 #include <ranges>
 
@@ -16,7 +16,7 @@ constexpr std::size_t kMostFrames = 200;
 constexpr std::size_t kMostBatches = 8;
 
 /// See `_inspector/overview.py`.
-struct Overview {
+struct ProcessOverview {
   recording::Process process;
   Inventory inventory;
   DAPDBG_FIELDS(process, inventory);
@@ -124,11 +124,11 @@ void add_stacks(core::Job& job, const core::Response<link::ListOf<link::ThreadSt
   }
 }
 
-void add_overview(Overview overview, recording::Process& process, Survey& survey) {
-  process.rank = overview.process.rank;
-  if (!overview.process.recent_batches.empty())
-    process.recent_batches = std::move(overview.process.recent_batches);
-  for (recording::Thread& said : overview.process.threads) {
+void add_answer(ProcessOverview answer, recording::Process& process, Overview& overview) {
+  process.rank = answer.process.rank;
+  if (!answer.process.recent_batches.empty())
+    process.recent_batches = std::move(answer.process.recent_batches);
+  for (recording::Thread& said : answer.process.threads) {
     recording::Thread& thread = thread_in(process, said.id);
     said.state = std::move(thread.state);
     said.frames = std::move(thread.frames);
@@ -136,15 +136,15 @@ void add_overview(Overview overview, recording::Process& process, Survey& survey
     copy_argument(thread.pipeline, said.pipeline);
     thread = std::move(said);
   }
-  survey.inventory.add(overview.inventory);
+  overview.inventory.add(answer.inventory);
 }
 
 /// A worker's own list of batches is needed only where its parent has none.
-void drop_repeated_batches(Survey& survey) {
-  for (recording::Process& process : survey.processes) {
+void drop_repeated_batches(Overview& overview) {
+  for (recording::Process& process : overview.processes) {
     const auto parent =
-        std::ranges::find(survey.processes, process.parent_pid, &recording::Process::pid);
-    if (parent == survey.processes.end() || parent->recent_batches.empty()) continue;
+        std::ranges::find(overview.processes, process.parent_pid, &recording::Process::pid);
+    if (parent == overview.processes.end() || parent->recent_batches.empty()) continue;
     const auto is_repeat = [&](const recording::Batch& each) {
       return std::ranges::count(parent->recent_batches, each.loader, &recording::Batch::loader) > 0;
     };
@@ -153,10 +153,11 @@ void drop_repeated_batches(Survey& survey) {
 }
 
 /// Only the parent knows what it awaits, and only the worker knows which sample it is on.
-void join_waits(Survey& survey) {
-  for (recording::Process& process : survey.processes) {
+void join_waits(Overview& overview) {
+  for (recording::Process& process : overview.processes) {
     for (recording::Thread& thread : process.threads) {
-      const auto* awaited = find_thread(survey.processes, {thread.awaited_pid, thread.awaited_pid});
+      const auto* awaited =
+          find_thread(overview.processes, {thread.awaited_pid, thread.awaited_pid});
       for (const char* name : {"sample", "item"}) {
         const std::string value = awaited != nullptr ? value_of(awaited->pipeline, name) : "";
         if (!value.empty()) thread.awaits += ", which is on " + std::string(name) + " " + value;
@@ -197,9 +198,10 @@ recording::Process describe(core::Job& job, core::ProcessId id, const Member& me
   return process;
 }
 
-std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
-                                     std::chrono::seconds timeout, std::function<void()> done) {
-  const auto whole = std::make_shared<Survey>(Survey{.memory = host::memory()});
+std::shared_ptr<const Overview> take_overview(core::Job& job, const Members& members,
+                                              std::chrono::seconds timeout,
+                                              std::function<void()> done) {
+  const auto whole = std::make_shared<Overview>(Overview{.memory = host::memory()});
   Ids ids;
   std::vector<core::Place> places;
   for (const auto& [id, member] : members.all()) {
@@ -210,14 +212,13 @@ std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
   const auto process_at = [whole, ids](core::Place place) -> recording::Process& {
     return *(whole->processes.begin() + (std::ranges::find(ids, place.process) - ids.begin()));
   };
-  const auto finish = [whole, process_at, done = std::move(done)](const auto& overviews) {
-    for (const core::Response<link::Document>& each : overviews) {
+  const auto finish = [whole, process_at, done = std::move(done)](const auto& answers) {
+    for (const core::Response<link::Document>& each : answers) {
       try {
         if (const auto* error = std::get_if<core::Error>(&each.result)) throw *error;
-        Overview overview;
-        recording::fill_from_json(recording::parse_json(each.reply()->json, "its answer"),
-                                  overview);
-        add_overview(std::move(overview), process_at(each.place), *whole);
+        ProcessOverview answer;
+        recording::fill_from_json(recording::parse_json(each.reply()->json, "its answer"), answer);
+        add_answer(std::move(answer), process_at(each.place), *whole);
       } catch (const std::exception& error) {
         if (!process_at(each.place).problem.empty()) continue;
         whole->notes.push_back("Process " + std::to_string(each.process.pid) +
@@ -228,7 +229,7 @@ std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
     drop_repeated_batches(*whole);
     done();
   };
-  // The stacks come first, since the overview takes the GIL and so changes them.
+  // The stacks come first, since the other question takes the GIL and so changes them.
   core::broadcast(job, places, link::StackDumpQuery{}, timeout,
                   [&job, &members, ids, timeout, process_at, finish](const auto& stacks) {
                     for (const auto& each : stacks) add_stacks(job, each, process_at(each.place));
@@ -245,19 +246,19 @@ const recording::Thread* find_thread(std::span<const recording::Process> process
   return thread != process->threads.end() ? &*thread : nullptr;
 }
 
-ThreadRef pick_thread(const Survey& survey, std::optional<ThreadRef> suspect) {
+ThreadRef pick_thread(const Overview& overview, std::optional<ThreadRef> suspect) {
   std::map<std::pair<std::string, std::int32_t>, std::vector<std::int32_t>> pids_at;
-  for (const recording::Process& process : survey.processes) {
+  for (const recording::Process& process : overview.processes) {
     for (const recording::Thread& thread : process.threads) {
       const ThreadRef awaited{thread.awaited_pid, thread.awaited_pid};
-      if (find_thread(survey.processes, awaited) != nullptr) return awaited;
+      if (find_thread(overview.processes, awaited) != nullptr) return awaited;
       const auto frame = std::ranges::find_if(thread.frames, &recording::Frame::user_code);
       if (thread.id == process.pid && frame != thread.frames.end())
         pids_at[{frame->path, frame->line}].push_back(process.pid);
     }
   }
   if (suspect) return *suspect;
-  std::int32_t pid = survey.processes.empty() ? 0 : survey.processes.front().pid;
+  std::int32_t pid = overview.processes.empty() ? 0 : overview.processes.front().pid;
   if (!pids_at.empty()) {
     const auto rarity = [](const auto& each) { return std::pair(each.second.size(), each.second); };
     pid = std::ranges::min_element(pids_at, {}, rarity)->second.front();

@@ -14,8 +14,9 @@ recording::Process describe(core::Job& job, core::ProcessId id, const Member& me
 /// Asks every process for its stacks, and then for what takes the GIL to know. Each of the two
 /// waits for `timeout` at most. What it returns fills up as the answers come, and `done` is called
 /// when it is whole, which may be at once. `members` must last until then.
-std::shared_ptr<const Survey> survey(core::Job& job, const Members& members,
-                                     std::chrono::seconds timeout, std::function<void()> done);
+std::shared_ptr<const Overview> take_overview(core::Job& job, const Members& members,
+                                              std::chrono::seconds timeout,
+                                              std::function<void()> done);
 
 struct ThreadRef {
   std::int32_t pid = 0;
@@ -23,7 +24,7 @@ struct ThreadRef {
 };
 /// The thread to look at first: the one that others wait for, or else `suspect`, or else the main
 /// thread that has the fewest others at the same line.
-ThreadRef pick_thread(const Survey& survey, std::optional<ThreadRef> suspect);
+ThreadRef pick_thread(const Overview& overview, std::optional<ThreadRef> suspect);
 
 /// Null if there is none.
 const recording::Thread* find_thread(std::span<const recording::Process> processes, ThreadRef ref);
