@@ -17,7 +17,7 @@ constexpr std::array kSubcommands{
     Subcommand{"open", "dapdbg.terminal.recording", "debug a recording, in this terminal"},
     Subcommand{"replay", "dapdbg.terminal.replay", "run a recorded failure again, and stop there"},
     Subcommand{"stacks", "dapdbg.terminal.stacks", "print every thread's stack"},
-    Subcommand{"top", "dapdbg.terminal.top", "show which threads take the GIL"},
+    Subcommand{"top", "dapdbg.terminal.top", "watch a running job's loaders and threads"},
     Subcommand{"snapshot", "dapdbg.terminal.snapshot", "record a running job as it is now"},
     Subcommand{"profile", "dapdbg.profiler.command", "say why a loader is slow"},
     Subcommand{"mcp", "dapdbg.mcp.start", "serve the debugger to a coding agent"},

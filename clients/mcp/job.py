@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterable
 
+from dapdbg.client import connections
 from dapdbg.client.breakpoints import Breakpoints
 from dapdbg.client.catches import Catches
 from dapdbg.client.dap import CLOSED, Client, DapError, Event, Json
@@ -34,6 +35,8 @@ class Job:
         self.folder = folder
         #: We started it, so it ends with us.
         self.is_ours = is_ours
+        #: How to reach it: by its port, or else by one of its processes.
+        self.address, self.pid = "", 0
         #: The body of the latest `stopped` event.
         self.stop: Json = {}
         self.is_stop_new = False
@@ -88,6 +91,12 @@ class Job:
     def stacks(self) -> list[Json]:
         return list(self.client.request("dapdbg/stacks")["processes"])
 
+    def connect_again(self) -> Client:
+        """A second connection to the job's adapter."""
+        return (
+            Client.connect(self.address) if self.address else connections.connect_to_pid(self.pid)
+        )
+
     def take_output(self) -> tuple[str, list[str]]:
         """The end of what the program has printed since the last call, and the debugger's notes."""
         with self._lock:
@@ -116,6 +125,8 @@ class Job:
             self.stop, self.is_stop_new = event.body, True
             if event.body["reason"] == "pause" and self.session.selection is not None:
                 self.session.selection.select_users_frame()
+        elif event.name == "process":
+            self.pid = event.body.get("systemProcessId", 0)
         elif event.name == "breakpoint":
             status = event.body["breakpoint"]
             for point in self.breakpoints.with_ids([status.get("id", 0)]):

@@ -12,7 +12,7 @@ from dapdbg.client import connections
 from dapdbg.client.dap import Client, Json
 from dapdbg.client.session import CommandError
 
-from . import reports
+from . import profiles, reports
 from .answer import Answer
 from .job import Job
 from .places import Place
@@ -39,7 +39,7 @@ class Tools:
     def all(self) -> list[Callable[..., Answer]]:
         return [
             *(self.run, self.attach, self.open_recording, self.set_breakpoints, self.resume),
-            *(self.evaluate, self.stacks, self.retry, self.end),
+            *(self.evaluate, self.stacks, self.retry, self.profile, self.end),
         ]
 
     def run(
@@ -88,7 +88,10 @@ class Tools:
                 attach["processId"] = pid
                 return connections.start_adapter()
 
-        return self._begin(connect, "attach", attach, os.getcwd(), wait_seconds)
+        answer = self._begin(connect, "attach", attach, os.getcwd(), wait_seconds)
+        if self._job is not None:
+            self._job.address, self._job.pid = address, pid
+        return answer
 
     def open_recording(self, path: str) -> Answer:
         """Opens a failure that `dapdbg record` kept: a file, or a folder for its newest.
@@ -189,6 +192,39 @@ class Tools:
             job.session.evaluate(f"__pipeline__.skip({sample})", "repl")
             job.session.resume()
         return self._wait(job, wait_seconds)
+
+    def profile(
+        self,
+        command: list[str] | None = None,
+        cwd: str = ".",
+        env: dict[str, str] | None = None,
+        address: str = "",
+        pid: int = 0,
+        seconds: float = 20,
+    ) -> Answer:
+        """Says why a data loader is slow: the wait, the slowest steps and samples, and advice.
+
+        It starts `command` as `run` does, and ends it after `seconds`, imports included. Or it
+        watches a job that runs on: the one at `address` or with `pid`, or else the present one.
+        """
+        deadline = _deadline(seconds)
+        if not seconds or sum(map(bool, (command, address, pid))) > 1:
+            raise CommandError("give `seconds` above 0, and one of `command`, `address` and `pid`")
+
+        def give_up() -> bool:
+            return self.cancelled.is_set() or time.monotonic() > deadline
+
+        if command is not None:
+            launch = {**_target(command), "cwd": _folder(cwd), "env": env or {}}
+            return profiles.of_program(launch, seconds, give_up)
+        if address or pid:
+            client = Client.connect(address) if address else connections.connect_to_pid(pid)
+        elif (job := self._current()).session.selection or job.session.ended:
+            raise CommandError("the present job is not running: resume it, or give a `command`")
+        else:
+            client = job.connect_again()
+        client.deadline = deadline
+        return profiles.of_job(client, seconds, give_up)
 
     def end(self) -> Answer:
         """Ends a job that `run` started, with all its processes, or leaves any other running."""

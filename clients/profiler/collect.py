@@ -8,11 +8,11 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent import futures
 
 from dapdbg.client import connections
-from dapdbg.client.dap import CLOSED, Client, Disconnected, Event, Json
+from dapdbg.client.dap import CLOSED, Client, Event, Json
 
 from . import chunks, model, report
 from .tally import Tally
@@ -154,17 +154,3 @@ def profile_program(
         return profile.stop()
     finally:
         client.close()
-
-
-def watch(client: Client, interval: float = 1.0, token: str | None = None) -> Iterator[model.Live]:
-    """A view of each `interval`, until the job ends."""
-    profile = Profile(client, token)
-    try:
-        profile.start()
-    except Disconnected:
-        return
-    try:
-        while profile.wait(interval):
-            yield profile.take_live()
-    finally:
-        profile.stop()

@@ -255,8 +255,9 @@ class LiveWorker:
     #: Such as `sample 23`, or "" between batches, and for how long it has been on that.
     doing: str
     doing_seconds: float
-    #: The step that took most of its time, or "".
+    #: The step that took most of its time, or "", and that step's hottest line.
     step: str
+    hottest: HotLine | None
     #: Of its time at work. The rest of `Live.seconds` it had nothing to do.
     split: Split
     memory: Memory

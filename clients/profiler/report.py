@@ -127,6 +127,7 @@ def _batches_per_second(measured: Measured, tally: Tally) -> float:
 
 def _live_workers(measured: Measured) -> list[model.LiveWorker]:
     workers = []
+    hottest = {step.name: step.hottest for step in measured.loader.steps}
     for actor, sums in measured.work.workers.items():
         process = sums.process
         calls = [call for _, call in process.open if call.span.thread == sums.thread]
@@ -141,6 +142,7 @@ def _live_workers(measured: Measured) -> list[model.LiveWorker]:
                 timeline.name_of(call) if call else "",
                 call.span.seconds if call else 0.0,
                 step.name if step else "",
+                hottest.get(step.name) if step else None,
                 sums.split,
                 process.memory.summary(),
             )

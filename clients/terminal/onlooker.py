@@ -1,4 +1,4 @@
-"""What `dapdbg stacks`, `top` and `snapshot` share. They stop nothing, and work beside an editor."""
+"""What `dapdbg stacks`, `top` and `snapshot` share. They stop nothing, and need no editor."""
 
 from __future__ import annotations
 
@@ -29,10 +29,11 @@ def parser(name: str, purpose: str) -> argparse.ArgumentParser:
 
 
 def look(options: argparse.Namespace, show: Callable[[Screen, AskAll], None]) -> int:
-    def ask_all(client: Client, name: str, **arguments: object) -> Processes:
-        return list(ask(client, name, **arguments)["processes"])
-
     return visit(options, lambda screen, client: show(screen, partial(ask_all, client)))
+
+
+def ask_all(client: Client, name: str, **arguments: object) -> Processes:
+    return list(ask(client, name, **arguments)["processes"])
 
 
 def ask(client: Client, name: str, **arguments: object) -> Json:

@@ -1,4 +1,4 @@
-"""`dapdbg top`: each thread's share of the GIL, held and waited for, and its hottest lines."""
+"""`dapdbg top`: the live view of a job's loaders, their workers, and its other threads."""
 
 from __future__ import annotations
 
@@ -6,65 +6,35 @@ import argparse
 import json
 import shutil
 import sys
-import time
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from functools import partial
 
-from dapdbg.client.dap import Disconnected, Json
-from dapdbg.client.screen import Screen, Style, Styled
-from dapdbg.client.stacks import describe, name_of
+from dapdbg.client.dap import Client, Disconnected, Json
+from dapdbg.client.screen import Screen, Style, Styled, one_line
+from dapdbg.client.stacks import describe
+from dapdbg.profiler import model
+from dapdbg.profiler.advice import where
+from dapdbg.profiler.collect import Profile
+from dapdbg.profiler.units import duration, size
 
-from . import onlooker
-from .onlooker import AskAll
+from . import gil, onlooker
 
 _REFRESH_SECONDS = 1.0
-_HOTTEST = 3
-_STATES = ("holdsGil", "awaitsGil", "runsWithoutGil")
+#: A sample that has taken longer is shown with its time.
+_LONG_SECONDS = 1.0
+#: On a terminal, so that one loader with many workers leaves room for the rest.
+_MOST_WORKERS = 16
 
-#: A host, a pid and a thread's native id.
-Key = tuple[str, int, int]
-
-
-@dataclass
-class Tally:
-    name: str
-    states: Counter[str] = field(default_factory=Counter)
-    #: By function, path and line, and then by callee.
-    lines: dict[tuple[str, str, int], Counter[str]] = field(default_factory=dict)
-
-    def add(self, thread: Json) -> None:
-        self.states.update({state: thread[state] for state in _STATES})
-        for line in thread["lines"]:
-            place = (line["function"], line["path"], line["line"])
-            self.lines.setdefault(place, Counter())[line["callee"]] += line["samples"]
-
-    def report(self, key: Key, samples: int) -> Json:
-        hottest = sorted(self.lines.items(), key=lambda line: -line[1].total())[:_HOTTEST]
-        return {
-            **dict(zip(("host", "pid", "thread"), key, strict=True)),
-            "name": self.name,
-            "samples": samples,
-            **{state: round(self.states[state] / samples, 3) for state in _STATES},
-            "lines": [
-                {
-                    **dict(zip(("function", "path", "line"), place, strict=True)),
-                    "callee": callees.most_common(1)[0][0],
-                    "share": round(callees.total() / samples, 3),
-                }
-                for place, callees in hottest
-            ],
-        }
+Line = str | Styled
 
 
 def main(arguments: list[str]) -> int:
-    parser = onlooker.parser("top", "Shows each thread's share of the GIL, and its hottest lines.")
+    parser = onlooker.parser("top", "Shows what a job's loaders, workers and threads are doing.")
     parser.add_argument(
         "--seconds", type=_duration, help="sample for this long, print once and leave"
     )
     options = parser.parse_args(arguments)
-    return onlooker.look(
-        options, lambda screen, ask_all: run(screen, ask_all, options.seconds, as_json=options.json)
-    )
+    return onlooker.visit(options, partial(_run, seconds=options.seconds, as_json=options.json))
 
 
 def _duration(text: str) -> float:
@@ -76,69 +46,86 @@ def _duration(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
 
 
-def run(screen: Screen, ask_all: AskAll, seconds: float | None, *, as_json: bool) -> None:
+def _run(screen: Screen, client: Client, *, seconds: float | None, as_json: bool) -> None:
     """With `seconds`, reports once. Without, every second until the job ends."""
-    names: dict[Key, str] = {}
-    while threads := _measure(ask_all, seconds or _REFRESH_SECONDS, names):
+    profile = Profile(client)
+    try:
+        profile.start()
+    except Disconnected:
+        return
+    names: dict[gil.Key, str] = {}
+    ask_all = partial(onlooker.ask_all, client)
+    while threads := gil.measure(ask_all, seconds or _REFRESH_SECONDS, names):
+        loaders = profile.take_live().loaders
         if as_json:
-            screen.line(json.dumps({"threads": threads}))
+            screen.line(json.dumps({"loaders": model.to_json(loaders), "threads": threads}))
         elif seconds is None and sys.stdout.isatty():
             columns, rows = shutil.get_terminal_size()
             sys.stdout.write("\x1b[H\x1b[J")
-            for row in _table(threads, columns)[: rows - 1]:
-                screen.line(row)
+            for line in list(_view(loaders, threads, columns, _MOST_WORKERS))[: rows - 1]:
+                screen.line(line)
         else:
-            for row in _table(threads, sys.maxsize):
-                screen.line(row)
+            for line in _view(loaders, threads, sys.maxsize, sys.maxsize):
+                screen.line(line)
         if seconds is not None:
             return
 
 
-def _measure(ask_all: AskAll, seconds: float, names: dict[Key, str]) -> list[Json]:
-    """Busiest first. `names` is kept between calls, since asking for names takes the GIL."""
-    tallies: dict[Key, Tally] = {}
-    samples: Counter[tuple[str, int]] = Counter()
-    end = time.monotonic() + seconds
-    try:
-        while time.monotonic() < end and (processes := ask_all("gil")):
-            for process in processes:
-                samples[process["host"], process["pid"]] += process.get("samples", 0)
-                for key, thread in _threads_of(process):
-                    tallies.setdefault(key, Tally(name_of(process, thread))).add(thread)
-        if tallies.keys() - names.keys():
-            names.update({key: tallies[key].name for key in tallies.keys() - names.keys()})
-            names.update(_ask_names(ask_all))
-    except Disconnected:
-        pass  # The job has ended.
-    reports = [
-        {**tally.report(key, samples[key[:2]]), "name": names.get(key, tally.name)}
-        for key, tally in tallies.items()
-    ]
-    return sorted(reports, key=lambda report: [-report[state] for state in _STATES])
+def _view(
+    loaders: list[model.LiveLoader], threads: list[Json], columns: int, most_workers: int
+) -> Iterator[Line]:
+    for loader in loaders:
+        yield Style.BOLD(_headline(loader)[:columns])
+        yield from _worker_table(loader.workers, columns, most_workers)
+        yield ""
+    shown = {(it.host, it.pid, it.thread) for loader in loaders for it in loader.workers}
+    others = [it for it in threads if (it["host"], it["pid"], it["thread"]) not in shown]
+    yield from _thread_table(others, columns)
 
 
-def _ask_names(ask_all: AskAll) -> dict[Key, str]:
-    """A process whose GIL is very busy may miss the first question, while it loads the answer."""
-    processes = ask_all("stacks")
-    if any("name" not in each for process in processes for _, each in _threads_of(process)):
-        processes = ask_all("stacks")
-    return {
-        key: name_of(process, each) for process in processes for key, each in _threads_of(process)
-    }
+def _headline(loader: model.LiveLoader) -> str:
+    rank = "" if loader.rank is None else f"rank {loader.rank} · "
+    wait = "" if loader.wait_share is None else f", awaited {loader.wait_share:.0%} of the time"
+    return one_line(f"{rank}{loader.name}: {loader.batches_per_second:,.1f} batches/s{wait}")
 
 
-def _threads_of(process: Json) -> list[tuple[Key, Json]]:
-    threads = process.get("threads", ())
-    return [((process["host"], process["pid"], each["thread"]), each) for each in threads]
+def _worker_table(workers: list[model.LiveWorker], columns: int, most: int) -> Iterator[Line]:
+    if not workers:
+        return
+    longest = sorted(workers, key=lambda worker: -worker.doing_seconds)[:most]
+    rows = [("WORKER", "ON", "MOSTLY IN"), *(_cells(it) for it in workers if it in longest)]
+    figures = ["   CPU ASLEEP    GIL  MEMORY", *(_figures(it) for it in workers if it in longest)]
+    widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
+    for number, ((name, doing, step), left) in enumerate(zip(rows, figures, strict=True)):
+        line = f"{left}  {name:{widths[0]}}  {doing:{widths[1]}}  {step}".rstrip()[:columns]
+        yield line if number else Style.DIM(line)
+    if len(workers) > most:
+        yield Style.DIM(f"  and {len(workers) - most} more")
 
 
-def _table(threads: list[Json], columns: int) -> list[str | Styled]:
-    rows: list[str | Styled] = [Style.BOLD("  HELD WAITED NO GIL  THREAD")]
+def _figures(worker: model.LiveWorker) -> str:
+    split = worker.split
+    parts = (split.cpu + split.no_core, split.io, split.gil)
+    shares = " ".join(f"{part / (split.total or 1):6.0%}" for part in parts)
+    return f"{shares} {size(worker.memory.bytes):>7}"
+
+
+def _cells(worker: model.LiveWorker) -> tuple[str, str, str]:
+    doing = worker.doing or "nothing"
+    if worker.doing_seconds >= _LONG_SECONDS:
+        doing += f", for {duration(worker.doing_seconds)}"
+    step = f"{worker.step}, {where(worker.hottest)}" if worker.hottest else worker.step
+    return one_line(worker.name), one_line(doing), one_line(step)
+
+
+def _thread_table(threads: list[Json], columns: int) -> Iterator[Line]:
+    if threads:
+        yield Style.BOLD("  HELD WAITED NO GIL ASLEEP  THREAD")
     for thread in threads:
-        shares = " ".join(f"{thread[state]:6.0%}" for state in _STATES)
-        rows.append(f"{shares}  {thread['name']}"[:columns])
+        awake = [thread[state] for state in gil.STATES]
+        shares = " ".join(f"{share:6.0%}" for share in (*awake, max(1 - sum(awake), 0)))
+        yield f"{shares}  {one_line(thread['name'])}"[:columns]
         for line in thread["lines"]:
-            text, room = describe(line), max(columns - 30, 10)
+            text, room = describe(line), max(columns - 37, 10)
             shown = text if len(text) <= room else "…" + text[-room + 1 :]
-            rows.append(Style.DIM(f"{line['share']:27.0%}  {shown}"))
-    return rows
+            yield Style.DIM(f"{line['share']:34.0%}  {shown}")

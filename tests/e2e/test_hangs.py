@@ -130,6 +130,25 @@ def test_top_names_the_thread_and_line_that_take_the_gil(debug):
     assert live.finish() == 0
 
 
+def test_top_blames_the_download_that_a_worker_sleeps_in(debug):
+    program = debug.listen("downloads.py", wait=False)
+    program.read_until("loading")
+    (loader,) = json.loads(run(debug, "top", program.port, "--seconds", 2, "--json"))["loaders"]
+    assert 2 < loader["batchesPerSecond"] < 12
+    assert loader["waitShare"] > 0.8
+    assert [each["name"] for each in loader["workers"]] == [
+        f"DataLoader worker {number}" for number in (0, 1)
+    ]
+    for worker in loader["workers"]:
+        assert worker["split"]["io"] > 0.7 * sum(worker["split"].values())
+        assert worker["hottest"]["frame"]["line"] == line_of("downloads.py", "download")
+        assert worker["memory"]["bytes"] > 10e6
+
+    live = debug.start(*debug.command, "top", program.port)
+    live.read_until(r"batches/s, awaited \d+% of the time")
+    live.read_until(r"MB  DataLoader worker 1  sample \d+ .*downloads.py:\d+ in time.sleep")
+
+
 def test_stacks_says_why_it_cannot_reach_a_job(debug):
     command = debug.start(*debug.command, "stacks", "--pid", debug.start("cat").pid)
     assert command.finish() == 1

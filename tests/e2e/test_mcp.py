@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import EXAMPLES
+from harness import EXAMPLES, PROGRAMS
 from harness.agent import agent_of
 
 POOL = """\
@@ -201,3 +201,31 @@ def test_without_the_sdk_it_says_what_to_install(debug):
     assert process.finish() == 1
     assert "pip install 'mcp>=2.4,<3'" in process.err
     assert process.out == ""
+
+
+def test_profile_a_program_and_then_the_present_job(debug, agent):
+    command = [debug.python, str(PROGRAMS / "profiled_threads.py"), "pool"]
+    answer = agent.call("profile", command=command)
+    assert "STEPS[1] Decode" in answer
+    assert own_words(answer)[:-1] == ["Profile:"]
+
+    failure = agent.call("profile", command=[debug.write("bad.py", "1 / 0\n").name])
+    assert "exit status 1" in failure
+    assert "| ZeroDivisionError" in failure
+
+    assert "there is no job" in agent.refusal("profile")
+    agent.call("run", command=[debug.python, str(EXAMPLES / "gil_hog.py")], wait_seconds=0)
+    assert "gil_hog.py" in agent.call("profile", seconds=2)
+    assert "Still running" in agent.call("resume", action="wait", wait_seconds=0)
+
+
+def test_a_recording_opens_at_its_failure(debug, agent):
+    path = debug.write("pool.py", POOL)
+    assert debug.start(*debug.command, "record", "--to", "night", path).finish() == 1
+    path.unlink()
+    answer = agent.call("open_recording", path="night")
+    assert "ZeroDivisionError" in answer
+    assert "-> 5     share = factor // (number - 2)" in answer
+    assert "| number = 2" in answer
+    assert "| 10" in agent.call("evaluate", code="factor")
+    assert "recording" in agent.refusal("resume", action="continue")
