@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from ..units import duration
 from .elements import element, legend
 from .tables import SPLIT
 
+_IDLE = 0.9
 _KINDS = {
     "wait": "waiting for data",
     "start": "start-up",
@@ -36,10 +38,10 @@ def sections(report: Report) -> Iterator[Element]:
     if report.timeline.spans:
         hint = "Scroll to zoom, and drag to move."
         if dropped := report.timeline.dropped:
-            hint += f" {dropped:,} earlier spans are left out."
+            hint += f" {dropped:,} spans are left out."
         yield _section("timeline", "Timeline", _KINDS, hint)
     if report.stacks:
-        hint = "By wall clock, in the colour of what most of the time went on. Click to zoom."
+        hint = "By wall clock, without idle helper threads. Click to zoom."
         yield _section("flame", "Flame graph", SPLIT, hint)
 
 
@@ -87,9 +89,20 @@ class _Node:
         return sum(self.seconds.values())
 
 
+def _is_idle(stack: Stack) -> bool:
+    """A helper of the standard library's, such as a queue's feeder, that sleeps until needed."""
+    if not stack.frames or stack.split.io < _IDLE * stack.split.total:
+        return False
+    library, outermost = os.path.split(stack.frames[0].path)
+    return outermost == "threading.py" and all(
+        it.path.startswith(library + os.sep) and "site-packages" not in it.path
+        for it in stack.frames
+    )
+
+
 def _flame(stacks: list[Stack]) -> Json:
     root = _Node()
-    for stack in stacks:
+    for stack in itertools.filterfalse(_is_idle, stacks):
         node, split = root, dataclasses.asdict(stack.split)
         node.seconds.update(split)
         for key in [(stack.group, ""), *((it.function, it.path) for it in stack.frames)]:

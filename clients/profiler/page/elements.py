@@ -24,11 +24,13 @@ def element(tag: str, /, *children: Child, **attributes: str) -> Element:
 
 
 def table(headings: Sequence[Child], rows: Iterable[Sequence[Child]], numbers: range) -> Element:
-    """The columns in `numbers` are aligned to the right."""
+    """The columns in `numbers` are aligned to the right. An empty column is left out."""
+    rows = list(rows)
+    shown = [at for at in range(len(headings)) if any(row[at] not in (None, "") for row in rows)]
 
     def row(tag: str, cells: Sequence[Child]) -> Element:
-        kinds = ("number" if column in numbers else "" for column in range(len(cells)))
-        return element("tr", *(element(tag, it, class_=next(kinds)) for it in cells))
+        made = (element(tag, cells[at], class_="number" * (at in numbers)) for at in shown)
+        return element("tr", *made)
 
     return element("table", row("th", headings), *(row("td", cells) for cells in rows))
 
