@@ -87,14 +87,14 @@ void ask_variables(Round& round, link::Handle parent, int levels,
   });
 }
 
-void ask_scopes(Round& round, std::size_t depth, int levels, bool with_pipeline) {
+void ask_scopes(Round& round, std::size_t depth, int levels) {
   const auto take = [=](Round& answered, const link::ListOf<link::Scope>& scopes) {
     recording::Thread& thread = answered.capture.thread;
     for (const link::Scope& scope : scopes.items) {
       if (scope.name == "Locals") {
         thread.frames[depth].scopes = {{.name = scope.name}};
         ask_variables(answered, scope.handle, levels, thread.frames[depth].scopes[0].variables);
-      } else if (scope.name == "Pipeline" && with_pipeline) {
+      } else if (scope.name == "Pipeline" && depth == 0) {
         ask_variables(answered, scope.handle, 0, thread.pipeline);
       }
     }
@@ -115,8 +115,8 @@ void take_crashed_stack(Round& round, const link::ListOf<link::Frame>& stack, in
                       .native = frame.kind == link::FrameKind::kNative,
                       .library = frame.library,
                       .address = static_cast<std::uint64_t>(frame.address)});
-    if (frames.back().native || frame.label || ++asked > kMostCrashScopes) continue;
-    ask_scopes(round, depth, frame.user_code ? levels : 0, asked == 1);
+    const bool has_locals = !frames.back().native && !frame.label && ++asked <= kMostCrashScopes;
+    if (has_locals || depth == 0) ask_scopes(round, depth, frame.user_code ? levels : 0);
   }
 }
 

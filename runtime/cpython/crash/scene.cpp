@@ -152,10 +152,9 @@ link::Reply Scene::reply_to(const link::StackQuery& /*query*/) {
 link::Reply Scene::reply_to(const link::ScopesQuery& query) {
   link::ListOf<link::Scope> scopes;
   const void* frame = python_frame(query.depth);
-  if (frame == nullptr) return scopes;
-  scopes.items.push_back({"Locals", remember({"", locals_of(frame)})});
+  if (frame != nullptr) scopes.items.push_back({"Locals", remember({"", locals_of(frame)})});
   if (!pipeline_.empty()) scopes.items.push_back({"Pipeline", kPipelineHandle});
-  scopes.items.push_back({"Globals", remember({"", globals_of(frame)})});
+  if (frame != nullptr) scopes.items.push_back({"Globals", remember({"", globals_of(frame)})});
   return scopes;
 }
 
