@@ -130,7 +130,7 @@ class _Rules:
             gain = self._forecast.without(self._work.gil)
         else:
             return None
-        if share < 0.25:
+        if share < 0.15:
             return None
         return self._finding(
             "gil",
@@ -236,7 +236,7 @@ class _Rules:
 
     def _slow_step(self) -> model.Finding | None:
         step = self._loader.steps[0]
-        if step.share < 0.3 or step.kind in ("send", "pin"):
+        if step.share < 0.2 or step.kind in ("send", "pin"):
             return None
         at = f", at {where(step.hottest)}" if step.hottest else ""
         takes = f"{step.name} takes {step.share:.0%} of the loader's time{at}."

@@ -11,7 +11,10 @@ from .memory import History
 from .model import Split
 from .steps import Line, StepName
 
+#: The kinds of call that are one sample, or the nearest that a library has to one.
+SAMPLE_KINDS = ("sample", "item", "task")
 _MOST_LINES = 256
+_MOST_UNPLACED = 64
 _MOST_SLOW_SAMPLES = 10
 #: How many of the latest batches are kept one by one.
 _MOST_BATCHES = 1024
@@ -91,6 +94,8 @@ class Process:
     memory: History = field(default_factory=History)
     #: By thread or pool of threads, and stage: the group that a task was last seen to work for.
     task_groups: dict[tuple[int | str, int], Group] = field(default_factory=dict)
+    #: Of tasks whose group is not known yet.
+    unplaced: deque[chunks.Total] = field(default_factory=lambda: deque(maxlen=_MOST_UNPLACED))
     #: The groups that it last made batches for, and took batches from.
     works_for: Group | None = None
     consumes: Group | None = None
@@ -188,7 +193,7 @@ class Group:
 
     def sample_kind(self) -> str | None:
         """A stream's item may have several tasks inside it, such as a decoder and a map."""
-        return next((kind for kind in ("sample", "item", "task") if self.samples.get(kind)), None)
+        return next((kind for kind in SAMPLE_KINDS if self.samples.get(kind)), None)
 
     def sample_times(self) -> dict[int, Sum]:
         return self.samples.get(self.sample_kind() or "", {})

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from . import model, steps
 from .chunks import END, FIRST, MIDDLE
-from .groups import Actor, Call, Group, Sampled, WorkerSums, slowest_of
-from .libraries import KERAS
+from .groups import SAMPLE_KINDS, Actor, Call, Group, Sampled, WorkerSums, slowest_of
+from .libraries import KERAS, POOLS, library_named
 from .tally import Tally
 
 #: Below this wait share, a quicker loader would make little difference.
@@ -36,6 +36,10 @@ class Measured:
     consumers: set[Actor]
 
     @property
+    def is_unawaited_pool(self) -> bool:
+        return library_named(self.loader.library) in POOLS and not self.consumers
+
+    @property
     def reads_ahead(self) -> bool:
         """Whether the consumer that was seen is a thread of tf.data's, not the training loop."""
         is_keras = self.loader.library == KERAS.name
@@ -45,6 +49,12 @@ class Measured:
     def is_limit(self) -> bool:
         least = _LIMITING_SHARE_AHEAD if self.reads_ahead else LIMITING_SHARE
         return (self.loader.wait_share or 0) >= least
+
+    @property
+    def keeps_up(self) -> bool:
+        """Of a consumer that reads ahead, neither this nor `is_limit` may be certain."""
+        share = self.loader.wait_share
+        return share is not None and share < (0.5 if self.reads_ahead else LIMITING_SHARE)
 
 
 def measure_all(tally: Tally) -> list[Measured]:
@@ -58,6 +68,8 @@ def measure_all(tally: Tally) -> list[Measured]:
     least = _LEAST_PART * max(map(_sampled_seconds, groups), default=0)
     pairs += [(it, it) for it in groups if _sampled_seconds(it) > least and it not in paired]
     measured = [_measure(tally, *pair) for pair in pairs]
+    # Nor is one of any interest that a framework keeps for its own chores.
+    measured = [it for it in measured if not it.is_unawaited_pool] or measured
     return sorted(measured, key=lambda each: (-each.loader.wait_seconds, -each.loader.seconds))
 
 
@@ -69,11 +81,12 @@ def _is_timed(tally: Tally, group: Group) -> bool:
     return bool(group.delivered or group.starts.calls or _open_calls(tally, group, "wait"))
 
 
-def _open_calls(tally: Tally, group: Group, kind: str | None) -> list[Call]:
+def _open_calls(tally: Tally, group: Group, *kinds: str) -> list[Call]:
     processes = {each.process for each in (*group.consumers, *group.workers)}
     # A consumer that is stuck in its first wait is in no total.
     among = processes if group.consumers else tally.processes.values()
-    return [call for it in among for owner, call in it.open if owner is group and call.kind == kind]
+    calls = (call for it in among for owner, call in it.open if owner is group)
+    return [call for call in calls if call.kind in kinds]
 
 
 def _measure(tally: Tally, consumer: Group, work: Group) -> Measured:
@@ -146,6 +159,8 @@ def _steps_of(group: Group, samples: int) -> list[model.Step]:
     seconds = dict(sampled)
     if seen and _covers(timed, seen):
         seconds.update({name: sampled[name] * timed / seen for name in in_samples})
+    elif not seen and timed > 0:  # Its samples were too quick, or too few, for any look.
+        seconds[steps.StepName("read", "read")] = timed
     if _covers(collating, sampled.get(steps.COLLATE, 0)):
         seconds[steps.COLLATE] = collating
 
@@ -167,7 +182,8 @@ def _covers(timed: float, sampled: float) -> bool:
 
 def _slowest_of(tally: Tally, group: Group) -> list[model.SlowSample]:
     """One that never ended, as in a worker that hangs or was killed, counts as far as it got."""
-    unfinished = _open_calls(tally, group, group.sample_kind() or "sample")
+    kind = group.sample_kind()
+    unfinished = _open_calls(tally, group, *([kind] if kind else SAMPLE_KINDS))
     found = []
     for call in slowest_of([*group.slowest, *unfinished]):
         span, known = call.span, tally.source_of(call)

@@ -43,7 +43,7 @@ def _verdict(measured: Measured) -> str:
         return "No consumer was seen waiting for these."
     consumer = "The thread that reads ahead" if measured.reads_ahead else "The consumer"
     waited = f"{consumer} waited for data {loader.wait_share:.0%} of the time"
-    return f"{waited}." if measured.is_limit else f"{waited}, so the loader is not the limit."
+    return f"{waited}, so the loader is not the limit." if measured.keeps_up else f"{waited}."
 
 
 def _stragglers(measured: list[Measured]) -> list[tuple[model.Finding, model.Loader]]:

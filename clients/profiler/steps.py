@@ -89,11 +89,16 @@ def _qualified(frame: Frame) -> str:
 def _split_at_runner(frames: Frames) -> tuple[Library | None, Frames]:
     """The user's code may use a pool of its own, which is then no runner of the sample."""
     runner, depth, is_inside = None, 0, False
+    last_of_users = max((at for at, frame in enumerate(frames, 1) if frame.user_code), default=0)
     for at, frame in enumerate(frames, 1):
         if frame.user_code:
             is_inside = runner is not None
         elif (library := library_of(frame.path)) is None:
             continue
+        elif library.is_dataset and at > last_of_users and is_inside:
+            break  # It calls none of the user's functions, so this is a part of reading.
+        elif library.is_dataset and at > last_of_users and frame.function.startswith("__getitem"):
+            return library, frames[at - 1 :]
         elif not is_inside or frame.function == "fetch" or library is runner:
             runner, depth, is_inside = library, at, False
         elif library.is_dataset:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from . import chunks, steps
 from .chunks import NANOSECOND, Chunk
-from .groups import Actor, Call, Group, Process, SampledWaits, add_split
+from .groups import SAMPLE_KINDS, Actor, Call, Group, Process, SampledWaits, add_split
 from .libraries import LIBRARIES, TORCH
 from .model import Split
 from .steps import Meaning
@@ -153,7 +153,9 @@ class _Reading:
             if all(stage < len(chunk.stages) for stage in count.stages):
                 self._add_count(count)
         # An epoch's start comes before its waits.
-        for total in sorted(chunk.totals, key=lambda it: chunk.stages[it.stage].kind != "start"):
+        totals = [it for it in (*process.unplaced, *chunk.totals) if it.stage < len(chunk.stages)]
+        process.unplaced.clear()
+        for total in sorted(totals, key=lambda it: chunk.stages[it.stage].kind != "start"):
             self._add_total(total)
         self._add_waits()
         self._add_spans()
@@ -199,7 +201,7 @@ class _Reading:
         return self._loaders[stage.loader]
 
     def _group_of(self, thread: int, number: int) -> Group | None:
-        """A task's library shows only in its stacks. So a task that was never sampled has none."""
+        """A task's library shows only in its stacks. So it has none until one has been sampled."""
         stage, known = self._chunk.stages[number], self._process.task_groups
         if stage.loader:
             return self._loader(stage)
@@ -313,6 +315,7 @@ class _Reading:
 
     def _add_total(self, total: chunks.Total) -> None:
         if (group := self._group_of(total.thread, total.stage)) is None:
+            self._process.unplaced.append(total)
             return
         kind, seconds = self._chunk.stages[total.stage].kind, total.time * NANOSECOND
         if kind == "wait":
@@ -331,7 +334,7 @@ class _Reading:
             group.batches[total.part].add(total.calls, seconds)
             group.samples_in_batches += total.samples
             self._process.works_for = group
-        elif kind in ("sample", "item", "task") and total.part != chunks.END:
+        elif kind in SAMPLE_KINDS and total.part != chunks.END:
             group.samples[kind][total.magnitude].add(total.calls, seconds)
         is_unit = kind == "batch" or (kind == "task" and not group.samples_in_batches)
         if is_unit and total.part != chunks.END and len(group.workers) < _MOST_ACTORS:

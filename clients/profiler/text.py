@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import shlex
 import textwrap
 from collections.abc import Iterator
@@ -160,8 +161,12 @@ class _Page:
             )
 
     def memory(self, loader: model.Loader) -> None:
-        # Threads share their process's.
-        workers = list({(each.host, each.pid): each for each in loader.workers}.values())
+        by_process: dict[tuple[str, int], model.Worker] = {}
+        for each in loader.workers:
+            if by_process.setdefault((each.host, each.pid), each) is not each:  # They are threads.
+                name = each.name.rpartition(" · ")[0] or f"pid {each.pid}"
+                by_process[each.host, each.pid] = dataclasses.replace(each, name=name)
+        workers = list(by_process.values())
         if not workers:
             return
         self._heading("Memory")

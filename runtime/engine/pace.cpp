@@ -8,6 +8,8 @@ namespace dapdbg::engine {
 namespace {
 
 constexpr std::int64_t kMillisecond = 1'000'000;
+/// The first look reads source files, which a worker that is gone so soon cannot afford.
+constexpr std::int64_t kBeforeFirstLook = 60 * kMillisecond;
 constexpr std::int64_t kFirstInterval = 10 * kMillisecond;
 /// It is reached at an age of `kLooksOfAnyProfile` times as much.
 constexpr std::int64_t kSettledInterval = 40 * kMillisecond;
@@ -31,6 +33,7 @@ void Pace::note_entries(std::size_t count, std::int64_t elapsed) {
 }
 
 std::int64_t Pace::interval(std::int64_t age, std::int32_t worker) const {
+  if (age == 0) return kBeforeFirstLook;
   const std::int64_t by_age =
       std::clamp(age / kLooksOfAnyProfile, kFirstInterval, kSettledInterval);
   const std::int64_t by_crowd = by_age * (1 + (worker / kWorkersAtFullPace));

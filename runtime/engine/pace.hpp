@@ -9,7 +9,7 @@ namespace dapdbg::engine {
 /// cost little. Times are nanoseconds, and `age` is for how long the process has been profiled.
 class Pace {
  public:
-  static constexpr std::int64_t kFirstMemoryWalk = 200'000'000;
+  static constexpr std::int64_t kFirstMemoryWalk = 1'000'000'000;
 
   /// The CPU time that a look took.
   void note_cost(std::int64_t cpu);

@@ -105,7 +105,7 @@ def collate():
 
 
 def huge_batches():
-    volume = np.ones(1 << 20, "float32")
+    volume = np.ones(1 << 19, "float32")
     return Samples(lambda _index: volume[:]), {}
 
 
@@ -123,7 +123,7 @@ def hog():
 
 def gil_in_consumer():
     hog()
-    return Samples(quick), {}
+    return Samples(quick), {"launches": 8}
 
 
 def gil_in_worker():
@@ -167,7 +167,8 @@ def without_padding():
 without_hog = without_padding
 
 
-def train(dataset, seconds, step=0.004, **options):
+def train(dataset, seconds, step=0.004, launches=1, **options):
+    """A step lets go of the GIL for each of its `launches`, as it would for a kernel's."""
     # A list of numbers needs no shared memory, whose handles are slow to fetch on a busy machine.
     loader = DataLoader(dataset, 8, **{"num_workers": 2, "collate_fn": list, **options})
     waited = busy = batches = 0
@@ -181,7 +182,8 @@ def train(dataset, seconds, step=0.004, **options):
                 waited += got - asked
             if got > start + seconds:
                 break
-            time.sleep(step)
+            for _ in range(launches):
+                time.sleep(step / launches)
             asked = time.perf_counter()
             busy += asked - got
     return {"waitShare": waited / (waited + busy), "batchesPerSecond": batches / (got - start)}

@@ -10,10 +10,10 @@ constexpr std::int64_t kMinute = 60'000 * kMillisecond;
 
 TEST_CASE("a profile looks less often as it ages, in a crowd, and where looks cost more") {
   Pace pace;
-  CHECK(pace.interval(0, 0) < pace.interval(kMinute, 0));
+  CHECK(pace.interval(kMillisecond, 0) < pace.interval(kMinute, 0));
   CHECK(pace.interval(kMinute, 0) < pace.interval(kMinute, 255));
   for (int look = 0; look < 1000; ++look) pace.note_cost(kMillisecond / 2);
-  CHECK(pace.interval(0, 0) > 90 * kMillisecond);
+  CHECK(pace.interval(kMillisecond, 0) > 90 * kMillisecond);
 }
 
 TEST_CASE("a profile reads the journal before its ring is full") {

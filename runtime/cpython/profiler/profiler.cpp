@@ -31,7 +31,11 @@ constexpr std::int64_t kMillisecond = 1'000'000;
 /// A quicker sample is not worth the GIL. One that is under way must also last until we have it.
 constexpr std::int64_t kWorthDescribing = kMillisecond;
 constexpr std::int64_t kWorthInterrupting = 15 * kMillisecond;
+/// The first description in a process is slow, which a young one affords only for such a sample.
+constexpr std::int64_t kWorthDescribingAtOnce = 50 * kMillisecond;
+constexpr std::int64_t kYoungProcess = 500 * kMillisecond;
 constexpr std::int64_t kBetweenDescriptions = 250 * kMillisecond;
+constexpr std::int64_t kLongestWaitForName = 1000 * kMillisecond;
 constexpr std::size_t kMostToDescribe = 8;
 
 /// What is to be asked with the GIL.
@@ -78,6 +82,12 @@ class Profile {
     send_chunk(true);
   }
 
+  /// For a link that is down. The caller may be in the middle of a send.
+  void abandon() {
+    const std::scoped_lock lock(mutex_);
+    has_stopped_ = true;
+  }
+
  private:
   /// 0 once the profile has stopped.
   std::int64_t next_interval() {
@@ -110,7 +120,8 @@ class Profile {
       if (entry.duration() >= kWorthDescribing) ask_about(entry);
     }
     pace_.note_entries(stages_.last_read(), elapsed);
-    questions_.process = questions_.process || stages_.stages().size() != known_stages;
+    // A loader's worker has told the journal its name, and its consumer has the settings.
+    if (stages_.stages().size() != known_stages && !summary_.worker) questions_.process = true;
     for (const link::journal::ThreadSummary& thread : summary_.threads) notice_slow(thread, now);
   }
 
@@ -119,7 +130,9 @@ class Profile {
     for (const link::journal::Work& work : thread.open) {
       const Entry& entry = work.entry;
       if (!StageTally::is_sample(work.kind) || entry.stage >= stages_.stages().size()) continue;
-      if (now - entry.begin < kWorthInterrupting || !stages_.is_slow(entry, now)) continue;
+      const bool has_index = work.kind == StageTally::Kind::kSample && work.loader != 0;
+      const std::int64_t least = has_index ? kWorthDescribingAtOnce : kWorthInterrupting;
+      if (now - entry.begin < least || !stages_.is_slow(entry, now)) continue;
       if (entry.begin <= asked_about_[entry.stage]) continue;
       asked_about_[entry.stage] = entry.begin;
       ask_about(entry);
@@ -141,7 +154,13 @@ class Profile {
 
   std::optional<Questions> take_questions(bool is_last) {
     const std::scoped_lock lock(mutex_);
-    if (questions_.samples.empty() && !questions_.process) return std::nullopt;
+    const bool is_young = last_look_ - start_ < kYoungProcess;
+    const auto is_due = [&](const SlowSample& each) {
+      const Entry& entry = each.entry;
+      return !is_young || entry.end == 0 || entry.duration() >= kWorthDescribingAtOnce;
+    };
+    if (!questions_.process && std::ranges::none_of(questions_.samples, is_due))
+      return std::nullopt;
     if (has_stopped_) return std::nullopt;
     if (!is_last && (last_look_ < next_questions_ || is_asking_.exchange(true)))
       return std::nullopt;
@@ -157,12 +176,18 @@ class Profile {
     const std::scoped_lock lock(mutex_);
     sources_.insert(sources_.end(), sources.begin(), sources.end());
     if (questions.process) process_ = std::move(process);
+    is_described_ = true;
     is_asking_ = false;
   }
 
   void send_chunk(bool is_last) {
+    // The process may end after the last, so one that is on its way must get out first.
+    const std::scoped_lock in_order(sending_);
     std::unique_lock lock(mutex_);
     const std::int64_t length = engine::Pace::chunk_length(chunk_start_ - start_);
+    // A worker that is first seen without its name would count as two.
+    const bool awaits_name = !is_described_ && (questions_.process || is_asking_);
+    if (!is_last && awaits_name && last_look_ - chunk_start_ < kLongestWaitForName) return;
     if (has_stopped_ || (!is_last && last_look_ - chunk_start_ < length)) return;
     has_stopped_ = is_last;
     const link::ToAdapter message = make_chunk();
@@ -204,6 +229,7 @@ class Profile {
     return bytes;
   }
 
+  std::mutex sending_;
   std::mutex mutex_;
   bool has_stopped_ = false;
   const std::int64_t start_ = link::journal::now();
@@ -224,6 +250,7 @@ class Profile {
   std::map<int, std::int64_t> asked_about_;  ///< By stage: when the latest such call began.
   std::vector<link::ProfileSource> sources_;
   descriptions::Process process_;
+  bool is_described_ = false;
 };
 
 /// Never freed: a forked child cannot tell who holds its parent's mutexes.
@@ -253,7 +280,9 @@ void follow_config() {
   const std::shared_ptr<Profile> next = is_wanted ? std::make_shared<Profile>() : nullptr;
   const std::shared_ptr<Profile> ended = std::exchange(slot.profile, next);
   lock.unlock();  // A send that fails changes the config, which comes back here.
-  if (ended) {
+  if (ended && (link == nullptr || !link->is_up())) {
+    ended->abandon();
+  } else if (ended) {
     ended->stop(false);
   } else if (!os::start_thread("dapdbg profiler", os::Stack::kNoPython,
                                [next] { Profile::run(next); })) {

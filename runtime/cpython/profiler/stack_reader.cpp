@@ -39,7 +39,9 @@ StackReader::Stack StackReader::read(objects::Address innermost_frame) {
       break;
     }
   }
-  if (!calls.empty()) add_native_callee(calls.front(), stack);
+  if (calls.empty()) return stack;
+  stack.outermost_code = calls.back().frame.code;
+  add_native_callee(calls.front(), stack);
   for (std::size_t depth = 0; depth < calls.size(); ++depth) {
     std::string place = depth + 1 < calls.size() ? place_of(calls[depth], calls[depth + 1]) : "";
     stack.frames.push_back(number_of(calls[depth], std::move(place), stack.frames.empty()));

@@ -21,6 +21,7 @@ class StackReader {
     std::vector<std::int32_t> frames;
     /// The `Thread` or the `Process` that this is the body of. Only fit for a peek.
     objects::Address starter = nullptr;
+    objects::Address outermost_code = nullptr;  ///< Only compared.
   };
 
   Stack read(objects::Address innermost_frame);

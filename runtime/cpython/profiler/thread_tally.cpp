@@ -83,8 +83,8 @@ ThreadTally::Thread& ThreadTally::thread_with(std::int32_t id) {
 }
 
 /// A thread that has not run since the last look has the same stack, and most threads have not.
-/// It may have been woken, though, which matters while it is at work. False if it has moved to
-/// another stage meanwhile, so that the stack may be of either.
+/// It may have been woken, though, which matters while it is at work. False if the stack may have
+/// been cut short by a return, or if the thread has moved to another stage meanwhile.
 bool ThreadTally::update(std::int32_t id, Thread& thread, const void* address,
                          const link::journal::Journal* journal) {
   const std::int64_t cpu = os::cpu_time_of(id);
@@ -101,7 +101,9 @@ bool ThreadTally::update(std::int32_t id, Thread& thread, const void* address,
   if (thread.name.empty()) {
     thread.name = snapshot::read_string(dapdbg_peek_attribute(stack.starter, "_name"));
   }
-  return stages_of(id, journal) == thread.stages;
+  const objects::Address earlier = std::exchange(thread.outermost_code, stack.outermost_code);
+  const bool is_whole = earlier == nullptr || earlier == stack.outermost_code;
+  return is_whole && stages_of(id, journal) == thread.stages;
 }
 
 void ThreadTally::fill(link::ProfileChunk& chunk) {

@@ -32,10 +32,11 @@ class ThreadTally {
     bool is_present = false;
     Numbers stages;
     Numbers frames;
+    objects::Address outermost_code = nullptr;
     bool holds_gil = false;
     link::ProfileState state = link::ProfileState::kRunnable;
     std::int64_t cpu = 0;
-    std::int64_t uncounted = 0;  ///< The time of looks that found it between two stages.
+    std::int64_t uncounted = 0;  ///< The time of looks that could not be trusted.
     // At the last chunk.
     std::int64_t reported_cpu = 0;
     std::int64_t reported_delay = 0;
