@@ -92,6 +92,7 @@ class Process:
     name: str = ""
     rank: int | None = None
     memory: History = field(default_factory=History)
+    has_worked: bool = False
     #: By thread or pool of threads, and stage: the group that a task was last seen to work for.
     task_groups: dict[tuple[int | str, int], Group] = field(default_factory=dict)
     #: Of tasks whose group is not known yet.

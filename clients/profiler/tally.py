@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import OrderedDict, defaultdict, deque
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from . import chunks, steps
 from .chunks import NANOSECOND, Chunk
 from .groups import SAMPLE_KINDS, Actor, Call, Group, Process, SampledWaits, add_split
 from .libraries import LIBRARIES, TORCH
+from .memory import History
 from .model import Split
 from .steps import Meaning
 
@@ -40,6 +42,8 @@ class Host:
     #: Its CPU time and the time that passed, since a loader there gave its first batch.
     steady_cpu: float = 0.0
     steady_begin: int | None = None
+    #: A cluster's workers have no parent in the job, but were started after its first process.
+    lowest_pid: float = math.inf
 
     @property
     def busy_cores(self) -> float:
@@ -49,6 +53,7 @@ class Host:
         return self.steady_cpu / ((self.end - self.steady_begin) * NANOSECOND)
 
     def add(self, chunk: Chunk) -> None:
+        self.lowest_pid = min(self.lowest_pid, chunk.pid)
         self.cores = max(self.cores, chunk.millicores / 1000)
         self.cpu += chunk.cpu * NANOSECOND
         self.begin, self.end = min(self.begin, chunk.begin), max(self.end, chunk.end)
@@ -140,13 +145,16 @@ class _Reading:
         self._process = process = _recall(tally.processes, key, Process(*key), _MOST_PROCESSES)
         # A `multiprocessing` child's first thread has the name of its process.
         first = self._threads.get(chunk.pid)
-        is_child = (chunk.host, chunk.parent_pid) in tally.processes
+        host = tally.hosts[chunk.host]
+        is_child = chunk.pid > host.lowest_pid or (chunk.host, chunk.parent_pid) in tally.processes
         unnamed = f"pid {chunk.pid}" if is_child and chunk.rank is None else ""
         process.name = chunk.name or (first and first.name) or unnamed
         process.rank = chunk.rank
 
     def add_all(self) -> None:
         chunk, process = self._chunk, self._process
+        if not process.has_worked:  # Until then it grows by its imports.
+            process.memory, process.has_worked = History(), bool(chunk.totals)
         process.memory.add(chunk.end * NANOSECOND, chunk.anonymous_bytes, chunk.private_bytes)
         for count in chunk.counts:
             # A process that has joined again has a new journal, which may lack an old stage.

@@ -10,6 +10,7 @@ namespace {
 constexpr std::int64_t kMillisecond = 1'000'000;
 /// The first look reads source files, which a worker that is gone so soon cannot afford.
 constexpr std::int64_t kBeforeFirstLook = 60 * kMillisecond;
+constexpr std::int64_t kBeforeFirstWalk = 1000 * kMillisecond;
 constexpr std::int64_t kFirstInterval = 10 * kMillisecond;
 /// It is reached at an age of `kLooksOfAnyProfile` times as much.
 constexpr std::int64_t kSettledInterval = 40 * kMillisecond;
@@ -26,28 +27,35 @@ constexpr auto kRingSize =
 
 }  // namespace
 
+void Pace::note_worker(std::int32_t number) { crowd_ = 1 + (number / kWorkersAtFullPace); }
+
 void Pace::note_cost(std::int64_t cpu) { cost_ += (cpu - cost_) / 32; }
 
 void Pace::note_entries(std::size_t count, std::int64_t elapsed) {
   until_ring_fills_ = count == 0 ? 0 : elapsed * kRingSize / static_cast<std::int64_t>(count);
 }
 
-std::int64_t Pace::interval(std::int64_t age, std::int32_t worker) const {
+void Pace::note_walk(std::int64_t age, std::int64_t cpu) {
+  next_walk_ =
+      age + (crowd_ * std::clamp(age / 4, cpu * kFirstWalkBudget, cpu * kSettledWalkBudget));
+}
+
+std::int64_t Pace::interval(std::int64_t age) const {
   if (age == 0) return kBeforeFirstLook;
   const std::int64_t by_age =
       std::clamp(age / kLooksOfAnyProfile, kFirstInterval, kSettledInterval);
-  const std::int64_t by_crowd = by_age * (1 + (worker / kWorkersAtFullPace));
-  const std::int64_t wanted = std::min(std::max(by_crowd, cost_ * kLookBudget), kLongestInterval);
+  const std::int64_t wanted =
+      std::min(std::max(by_age * crowd_, cost_ * kLookBudget), kLongestInterval);
   if (until_ring_fills_ == 0) return wanted;
   return std::min(wanted, std::max(until_ring_fills_ / 3, 2 * kMillisecond));
 }
 
-std::int64_t Pace::chunk_length(std::int64_t age) {
-  return std::clamp(age / 2, 50 * kMillisecond, 500 * kMillisecond);
+std::int64_t Pace::chunk_length(std::int64_t age) const {
+  return std::min(std::max(age / 2, 50 * kMillisecond * crowd_), 500 * kMillisecond);
 }
 
-std::int64_t Pace::between_memory_walks(std::int64_t age, std::int64_t cost) {
-  return std::clamp(age / 4, cost * kFirstWalkBudget, cost * kSettledWalkBudget);
+bool Pace::is_walk_due(std::int64_t age) const {
+  return age >= std::max(next_walk_, kBeforeFirstWalk * crowd_);
 }
 
 }  // namespace dapdbg::engine

@@ -1,5 +1,7 @@
 """`dapdbg profile` itself: what it can be pointed at, and how a profile can end."""
 
+import re
+import shlex
 import signal
 
 import pytest
@@ -41,6 +43,14 @@ def test_a_pools_steps_and_slowest_task(debug):
     slowest = pool["slowestSamples"][0]
     assert slowest["sample"] == 5
     assert slowest["breakpoint"].endswith(", number == 5")
+
+
+def test_the_flag_that_the_report_gives_stops_on_the_slowest_sample(debug):
+    profile = start(debug, PROGRAM, "pool").finish()
+    flag = shlex.split(re.search("To stop on one: dapdbg (.*) …", profile.text)[1])
+    process = debug.start(*debug.command, *flag, PROGRAM, "pool", env=debug.installed)
+    assert "5005" in process.communicate("p number * 1001\nc\n")[0]
+    assert process.returncode == 0
 
 
 def test_a_command_behind_a_wrapper_is_ended_at_the_limit(debug):

@@ -42,7 +42,7 @@ def test_slow_storage_is_not_blamed_on_the_transforms(server):
     assert step["split"]["io"] > 4 * step["split"]["cpu"]
 
 
-def test_a_few_huge_files_are_named_with_a_flag_that_stops_on_one(server):
+def test_a_few_huge_files_are_named_with_their_breakpoint(server):
     loader, finding = diagnose(server, "huge_files", 2)
     assert finding["cause"] == "outliers"
     slowest = loader["slowestSamples"][0]

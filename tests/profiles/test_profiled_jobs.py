@@ -64,9 +64,9 @@ def test_lightnings_profilers_keep_their_reports(debug):
 
 
 def test_256_workers(debug):
-    profile = Server(debug, "profiled_loaders").profile("profiled_loaders", "crowd", 256, 20)
+    profile = Server(debug, "profiled_loaders").profile("profiled_loaders", "crowd", 256)
     print(profile.text)
     (loader,) = profile.loaders
-    assert len(loader["workers"]) == 256
+    assert [worker["batches"] for worker in loader["workers"]] == [2] * 256
     assert loader["steps"][0]["name"] == "nap"
     assert len(profile.text.splitlines()) <= SCREEN_ROWS

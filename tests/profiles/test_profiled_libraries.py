@@ -52,7 +52,7 @@ ROWS = {
         "own_framework": Row("decode stage", has_consumer=False),
     },
     "distributed": {"dask_local": Row("Dask"), "dask_distributed": Row("Dask")},
-    "ray.data": {"ray_task": Row("Ray"), "ray_data": Row("Ray Data")},
+    "ray.data": {"ray_task": Row("Ray"), "ray_data": Row("Ray Data", "task")},
 }
 
 
@@ -66,6 +66,7 @@ def test_each_librarys_wait_slow_line_and_slowest_sample(debug, modules):
         print(profile.text)
         loader = next(it for it in profile.loaders if it["name"].startswith(row.loader))
         assert loader["steps"][0]["hottest"]["frame"]["line"] == slow_line, job
+        assert "leak" not in [finding["cause"] for finding in profile.findings], job
         sample = loader["slowestSamples"][0]["sample"]
         seen[job] = Row(row.loader, sample, loader["totalWaitShare"] is not None)
         assert ("run in the graph unseen" in profile.text) == ("tensorflow" in modules), job

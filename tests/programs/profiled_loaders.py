@@ -136,8 +136,9 @@ def under_lightning():
     return summaries
 
 
-def crowd(workers, seconds):
-    return train(napping(250), seconds, step=0, num_workers=workers)
+def crowd(workers):
+    dataset = Samples(functools.partial(nap, 1000), 2 * workers)
+    list(DataLoader(dataset, 1, num_workers=workers, collate_fn=list))
 
 
 def endless():

@@ -2,25 +2,29 @@
 
 #include <doctest/doctest.h>
 
-namespace dapdbg::engine {
 namespace {
 
-constexpr std::int64_t kMillisecond = 1'000'000;
-constexpr std::int64_t kMinute = 60'000 * kMillisecond;
+using dapdbg::engine::Pace;
+
+constexpr std::int64_t kOneMillisecond = 1'000'000;
+constexpr std::int64_t kOneMinute = 60'000 * kOneMillisecond;
 
 TEST_CASE("a profile looks less often as it ages, in a crowd, and where looks cost more") {
   Pace pace;
-  CHECK(pace.interval(kMillisecond, 0) < pace.interval(kMinute, 0));
-  CHECK(pace.interval(kMinute, 0) < pace.interval(kMinute, 255));
-  for (int look = 0; look < 1000; ++look) pace.note_cost(kMillisecond / 2);
-  CHECK(pace.interval(kMillisecond, 0) > 90 * kMillisecond);
+  Pace in_crowd;
+  in_crowd.note_worker(255);
+  CHECK(pace.interval(kOneMillisecond) < pace.interval(kOneMinute));
+  CHECK(pace.interval(kOneMinute) < in_crowd.interval(kOneMinute));
+  CHECK(pace.is_walk_due(kOneMinute));
+  CHECK_FALSE(in_crowd.is_walk_due(kOneMinute));
+  for (int look = 0; look < 1000; ++look) pace.note_cost(kOneMillisecond / 2);
+  CHECK(pace.interval(kOneMillisecond) > 90 * kOneMillisecond);
 }
 
 TEST_CASE("a profile reads the journal before its ring is full") {
   Pace pace;
-  pace.note_entries(16384, 12 * kMillisecond);
-  CHECK(pace.interval(kMinute, 255) * 3 / 2 < 12 * kMillisecond);
+  pace.note_entries(16384, 12 * kOneMillisecond);
+  CHECK(pace.interval(kOneMinute) * 3 / 2 < 12 * kOneMillisecond);
 }
 
 }  // namespace
-}  // namespace dapdbg::engine

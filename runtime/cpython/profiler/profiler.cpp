@@ -92,7 +92,7 @@ class Profile {
   /// 0 once the profile has stopped.
   std::int64_t next_interval() {
     const std::scoped_lock lock(mutex_);
-    return has_stopped_ ? 0 : pace_.interval(last_look_ - start_, summary_.worker.value_or(0));
+    return has_stopped_ ? 0 : pace_.interval(last_look_ - start_);
   }
 
   void note_cost(std::int64_t cpu) {
@@ -119,6 +119,7 @@ class Profile {
     for (const Entry& entry : stages_.read(*shared)) {
       if (entry.duration() >= kWorthDescribing) ask_about(entry);
     }
+    pace_.note_worker(summary_.worker.value_or(0));
     pace_.note_entries(stages_.last_read(), elapsed);
     // A loader's worker has told the journal its name, and its consumer has the settings.
     if (stages_.stages().size() != known_stages && !summary_.worker) questions_.process = true;
@@ -184,7 +185,7 @@ class Profile {
     // The process may end after the last, so one that is on its way must get out first.
     const std::scoped_lock in_order(sending_);
     std::unique_lock lock(mutex_);
-    const std::int64_t length = engine::Pace::chunk_length(chunk_start_ - start_);
+    const std::int64_t length = pace_.chunk_length(chunk_start_ - start_);
     // A worker that is first seen without its name would count as two.
     const bool awaits_name = !is_described_ && (questions_.process || is_asking_);
     if (!is_last && awaits_name && last_look_ - chunk_start_ < kLongestWaitForName) return;
@@ -221,11 +222,10 @@ class Profile {
   }
 
   std::int64_t private_bytes_if_due() {
-    if (last_look_ < next_memory_walk_ || stages_.stages().empty()) return 0;
+    if (!pace_.is_walk_due(last_look_ - start_) || stages_.stages().empty()) return 0;
     const std::int64_t before = os::cpu_time_of(os::this_thread());
     const std::int64_t bytes = os::private_bytes();
-    const std::int64_t cost = os::cpu_time_of(os::this_thread()) - before;
-    next_memory_walk_ = last_look_ + engine::Pace::between_memory_walks(last_look_ - start_, cost);
+    pace_.note_walk(last_look_ - start_, os::cpu_time_of(os::this_thread()) - before);
     return bytes;
   }
 
@@ -235,7 +235,6 @@ class Profile {
   const std::int64_t start_ = link::journal::now();
   std::int64_t last_look_ = start_;
   std::int64_t chunk_start_ = start_;
-  std::int64_t next_memory_walk_ = start_ + engine::Pace::kFirstMemoryWalk;
   std::int64_t reported_cpu_ = os::cpu_time_of_process();
   std::int64_t own_cpu_ = 0;
   engine::Pace pace_;

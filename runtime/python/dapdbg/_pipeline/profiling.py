@@ -65,8 +65,9 @@ def describe_index(loader: int, index: int) -> dict[str, str] | None:
     position.dataset, position.sample = _datasets.get(loader, lambda: None)(), index
     if position.dataset is None:
         return None
+    outermost = _getter_of(position.dataset)
     position.follow_wrappers()
-    return _describe(position, _getter_of(position.dataset), "")
+    return _describe(position, _best_of(_getter_of(position.dataset), outermost), "")
 
 
 def describe_running(thread: int) -> dict[str, str] | None:
@@ -82,7 +83,7 @@ def describe_running(thread: int) -> dict[str, str] | None:
     if is_unnamed and type(argument) in (int, str):
         position.sample, condition = argument, f"{name} == {argument!r}"
     if code.co_name == "__getitem__":  # It may be a wrapper's, which does not know the sample yet.
-        code = _getter_of(position.dataset) or code
+        code = _best_of(_getter_of(position.dataset), code) or code
     # A generator's first line runs only once.
     line = frame.f_lineno if code is frame.f_code and code.co_flags & 0x20 else None
     return _describe(position, code, condition, line)
@@ -118,6 +119,13 @@ def _condition_for(position: positions.Position, sample: object, source: object)
 def _getter_of(dataset: object) -> CodeType | None:
     getter = getattr(type(dataset), "__getitem__", None)
     return getter.__code__ if type(getter) is type(_getter_of) else None
+
+
+def _best_of(*getters: CodeType | None) -> CodeType | None:
+    """The first that is the user's, or else a library's."""
+    known = [each for each in getters if each is not None]
+    own = (each for each in known if _runtime.owner_of(each.co_filename) == "user")
+    return next(own, known[0] if known else None)
 
 
 def _outermost_of_users(stack: Sequence[FrameType]) -> FrameType | None:
