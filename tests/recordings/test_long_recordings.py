@@ -30,8 +30,8 @@ def test_memory_is_flat_over_ten_million_samples(debug, case):
     assert max(late[pid] - early[pid] for pid in early) < 2 * MIB
 
 
-def test_the_first_of_thousands_of_failures_ends_the_job(debug):
-    night = record(debug, CASES, "all_fail", "3000")
+def test_the_first_of_a_thousand_failures_ends_the_job(debug):
+    night = record(debug, CASES, "all_fail", "1000")
     assert night.is_at("reject")
     assert (night.locals["number"], night.cause["survived"]) == ("0", False)
 

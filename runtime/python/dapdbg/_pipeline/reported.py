@@ -86,7 +86,9 @@ def trace_original(exception: BaseException) -> dict[str, Any] | None:
     """For the recorder: how to know the earlier failure that this exception repeats, if any."""
     if (key := key_of(exception)) in _stopped_for:
         return {"text": identity(exception), "key": key}
-    text = identity_of_original(exception) or (has(exception) and summarize(exception))
+    # A pool marks its copies, also those that are too old to be among ours.
+    is_copy = has(exception) or type(exception.__cause__).__name__.endswith("RemoteTraceback")
+    text = identity_of_original(exception) or (is_copy and summarize(exception))
     arrived, batch = _arrivals.get(key, (None, None))
     return {"text": text, "arrived": arrived, "batch": batch} if text else None
 
