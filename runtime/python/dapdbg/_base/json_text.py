@@ -22,5 +22,5 @@ def dumps(value: object) -> str:
     if value is None or isinstance(value, bool):
         return "null" if value is None else str(value).lower()
     if isinstance(value, int | float):
-        return (int if isinstance(value, int) else float).__repr__(value)  # type: ignore[arg-type]
+        return (int if isinstance(value, int) else float).__repr__(value)
     raise TypeError(f"JSON has no place for a {type(value).__name__}")

@@ -110,7 +110,7 @@ def _add_scopes(forest: Forest, rows: list[tuple[Entry, dict[str, Any]]], depth:
 
 def _read_sources(described: list[dict[str, Any]], blobs: dict[str, bytes]) -> list[dict[str, str]]:
     """The adapter reads the user's other files. It cannot read a cell, or another host's file."""
-    found = []
+    found: list[dict[str, str]] = []
     for path in dict.fromkeys(frame["path"] for frame in described if frame.get("user_code")):
         try:
             text = sources.text_of(path)

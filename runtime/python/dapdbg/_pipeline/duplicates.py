@@ -171,7 +171,7 @@ class Watch:
         try:
             text = f"{summarize(exception)}\n{holder}"
             _runtime.stop_on_exception(
-                FILTER, exception, caller, text, finding.advice, identity, ""
+                FILTER, exception, caller, text, finding.advice, identity, "", True, ""
             )
         finally:
             failures.incidents.pop(thread, None)
