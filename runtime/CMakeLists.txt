@@ -104,9 +104,11 @@ set(tracing_sources
     cpython/hooks/tracing/probes.cpp
     cpython/hooks/tracing/trace_slot.cpp
     cpython/hooks/tracing/tracing.cpp)
-# pybind11 needs exceptions. The binding is mostly templates, and none of it is hot.
+# pybind11 needs exceptions. The binding is mostly templates, and none of it is hot. Modules that name
+# the same compiler share the first one's base type and tables, so PyTorch's objects would run on ours.
 set_source_files_properties(cpython/module/bindings.cpp
-                            PROPERTIES COMPILE_OPTIONS "-fexceptions;-Os")
+                            PROPERTIES COMPILE_OPTIONS "-fexceptions;-Os"
+                                       COMPILE_DEFINITIONS [[PYBIND11_COMPILER_TYPE="_dapdbg"]])
 
 # Adds the target runtime_<abi>, such as runtime_311 or runtime_314t.
 function(dapdbg_add_runtime python)

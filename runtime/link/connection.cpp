@@ -59,13 +59,13 @@ Connection* Connection::open(const std::string& address, const link::Hello& hell
       new Connection(*socket, address, link::encode(hello), std::move(config), listener);
   ++joins_;
   connection->send(hello);
+  listener.opened(*connection);
   if (os::start_thread("dapdbg link", os::Stack::kNoPython,
                        [connection] { connection->read_until_closed(); })) {
     return connection;
   }
   error = os::kNoThreadReason;
-  socket->close();
-  delete connection;
+  connection->abandon();  // It is not freed, since the listener may have handed it on.
   return nullptr;
 }
 

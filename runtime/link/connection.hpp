@@ -26,6 +26,8 @@ class Connection {
   class Listener {
    public:
     virtual ~Listener() = default;
+    /// On the thread that opens it, before the link's own thread starts.
+    virtual void opened(Connection& link) = 0;
     virtual void config_changed() = 0;
     /// No parked thread can take this question.
     virtual void answer_elsewhere(std::shared_ptr<engine::Inquiry> inquiry) = 0;

@@ -180,6 +180,11 @@ PyObject* run_metered(const Call& call, const Arguments& arguments, journal::Met
   return meter != nullptr ? run_metered(call, arguments, *meter) : run_hooks(call, arguments);
 }
 
+[[gnu::noinline]] PyObject* run_next(const Call& call, const Arguments& arguments) {
+  const Intercept& next = NativeType<Intercept>::of(call.inner.front());
+  return Call{next, call.inner.subspan(1), call.function, call.call_function}.run(arguments);
+}
+
 }  // namespace
 
 PyObject* Call::run(const Arguments& arguments) const {
@@ -201,11 +206,11 @@ PyObject* Call::pass_on(const Arguments& arguments) const {
   if (inner.empty()) {
     return call_function(function, arguments.values, arguments.count_and_flag, arguments.names);
   }
-  const Intercept& next = NativeType<Intercept>::of(inner.front());
-  return Call{next, inner.subspan(1), function, call_function}.run(arguments);
+  return run_next(*this, arguments);
 }
 
-Ref Call::ask(PyObject* hook, std::initializer_list<PyObject*> arguments, bool* has_failed) const {
+[[gnu::noinline]] Ref Call::ask(PyObject* hook, std::initializer_list<PyObject*> arguments,
+                                bool* has_failed) const {
   const SuppressTracing untraced;
   Ref result(PyObject_Vectorcall(hook, arguments.begin(), arguments.size(), nullptr));
   if (result) return result;
@@ -223,7 +228,8 @@ Ref Call::ask(PyObject* hook, std::initializer_list<PyObject*> arguments, bool* 
   return Ref::borrow(Py_None);
 }
 
-PyObject* call_intercept(PyObject* intercept, const Arguments& arguments) {
+/// Each sample comes this way, where the calls between the steps would cost as much as the steps.
+[[gnu::flatten]] PyObject* call_intercept(PyObject* intercept, const Arguments& arguments) {
   const Intercept& self = NativeType<Intercept>::of(intercept);
   return Call{self, {}, self.function.get(), PyObject_Vectorcall}.run(arguments);
 }

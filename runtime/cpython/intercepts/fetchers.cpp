@@ -50,6 +50,19 @@ PyObject* create_bound(PyTypeObject* type, PyObject* arguments, PyObject* /*keyw
                                  type);
 }
 
+/// As `operator.getitem`, without the several calls that lead from there to a Python method.
+PyObject* getitem(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  static PyObject* const kName = intern("__getitem__");
+  if (count != 2) return PyErr_Format(PyExc_TypeError, "expected a dataset and an index");
+  // With no GIL, another thread could free what the type lends us.
+  const Ref method =
+      Ref::borrow(kFreeThreaded ? nullptr : _PyType_Lookup(Py_TYPE(arguments[0]), kName));
+  if (!method || !PyFunction_Check(method.get()))
+    return PyObject_GetItem(arguments[0], arguments[1]);
+  return reinterpret_cast<PyFunctionObject*>(method.get())
+      ->vectorcall(method.get(), arguments, 2, nullptr);
+}
+
 PyObject* getitems(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
   static PyObject* const kName = intern("__getitems__");
   if (count != 2) return PyErr_Format(PyExc_TypeError, "expected a dataset and indices");
@@ -339,9 +352,12 @@ bool add_record(PyObject* module) {
 
 bool add_to(PyObject* module) {
   static std::array functions{
-      fast_function("getitems", getitems), PyMethodDef{"fetching", fetching, METH_VARARGS, nullptr},
+      fast_function("getitem", getitem),
+      fast_function("getitems", getitems),
+      PyMethodDef{"fetching", fetching, METH_VARARGS, nullptr},
       PyMethodDef{"unsettle_fetchers", unsettle_fetchers, METH_NOARGS, nullptr},
-      PyMethodDef{"indices_of_batch", indices_of_batch, METH_O, nullptr}, PyMethodDef{}};
+      PyMethodDef{"indices_of_batch", indices_of_batch, METH_O, nullptr},
+      PyMethodDef{}};
   return add_bound(module) && add_record(module) &&
          PyModule_AddFunctions(module, functions.data()) == 0;
 }

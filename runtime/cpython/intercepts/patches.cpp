@@ -27,10 +27,18 @@ std::span<PyObject* const> items_of(const Ref& tuple) {
           static_cast<std::size_t>(PyTuple_GET_SIZE(tuple.get()))};
 }
 
+/// The latest answers of `installed`, whose own look-up misses the processor's cache several times.
+std::array<const std::pair<PyObject* const, Patch>*, 61> lately_called{};
+
 Patch patch_of(PyObject* function) {
   const Exclusive exclusive;
-  const auto found = installed().find(function);
-  return found != installed().end() ? found->second : Patch{};
+  auto& known = lately_called[std::hash<PyObject*>{}(function) % lately_called.size()];
+  if (known == nullptr || known->first != function) {
+    const auto found = installed().find(function);
+    if (found == installed().end()) return {};
+    known = &*found;
+  }
+  return known->second;
 }
 
 PyObject* call_through(const Patch& patch, PyObject* function, const Arguments& arguments) {
@@ -150,6 +158,7 @@ PyObject* uninstall(PyObject* /*module*/, PyObject* intercept) {
   }
   Py_SET_TYPE(function, Py_TYPE(function)->tp_base);
   if (PyFunction_Check(function)) vectorcall_of(function) = earlier.call_unpatched;
+  lately_called = {};
   installed().erase(function);
   Py_RETURN_NONE;
 }

@@ -63,6 +63,10 @@ class Member final : public Connection::Listener {
   /// Where a forked child that cannot join says why.
   os::Mailbox* mailbox = os::Mailbox::create();
 
+  // In a forked child.
+  std::atomic<bool> awaits_first_config{false};
+  std::shared_ptr<const link::Config> inherited_config;
+
   std::string connect(std::shared_ptr<const link::Config> first_config) {
     hello.pid = getpid();
     hello.parent_pid = getppid();
@@ -70,9 +74,11 @@ class Member final : public Connection::Listener {
       earlier->drop("the process has joined another session");
     std::string error;
     Connection* opened = Connection::open(address, hello, std::move(first_config), *this, error);
-    session::exchange_connection(opened);
+    if (opened == nullptr) session::exchange_connection(nullptr);
     return opened != nullptr ? "" : error;
   }
+
+  void opened(Connection& link) override { session::exchange_connection(&link); }
 
   void config_changed() override {
     if (crash::has_happened()) {
@@ -83,6 +89,8 @@ class Member final : public Connection::Listener {
     }
     crash::follow_config();
     profiler::follow_config();
+    // Arming the hooks again would write to all code that runs, and so copy the parent's pages.
+    if (awaits_first_config.exchange(false) && config::confirm_if_same(*inherited_config)) return;
     // A main thread that has kept the GIL in native code would run on for a while before a GIL task
     // got its turn. A pending call reaches it as soon as it is back.
     if (Connection* link = session::connection();
@@ -192,6 +200,8 @@ void close_inherited_link() {
 }
 
 bool join_after_fork(Member& member) {
+  member.inherited_config = config::inherited();
+  member.awaits_first_config = member.inherited_config != nullptr;
   const auto connect = [&] { return member.connect(hook_state().table->shared_config()); };
   if (connect().empty()) return true;
   close_inherited_link();  // Its descriptor may be the only one to be had.
@@ -233,6 +243,7 @@ std::string join(const std::string& address, link::Hello hello, Ref on_config) {
 
   Member& member = this_member();
   member.address = address;
+  member.awaits_first_config = false;
   if (hello.token.empty() && link::is_local_address(address)) hello.token = make_pass();
   member.hello = std::move(hello);
   config::set_listener(std::move(on_config));

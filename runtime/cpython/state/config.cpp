@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "protocol/link/codec.hpp"
 #include "runtime/cpython/capi/convert.hpp"
 #include "runtime/cpython/state/journal.hpp"
 #include "runtime/cpython/state/post_mortems.hpp"
@@ -16,9 +17,11 @@ namespace {
 PyObject* on_config = nullptr;
 std::atomic<bool> is_finished{false};
 std::atomic<const link::Config*> followed{nullptr};  ///< Only compared.
+int under_way = 0;  ///< Calls of `follow`, which lets other threads in.
 
 void follow(std::shared_ptr<const link::Config> config) {
   HookState& state = hook_state();
+  ++under_way;
   // Dropping a step can run a finalizer, which must find the state in order.
   std::vector<std::shared_ptr<Step>> ended;
   if (!config->client) ended.swap(state.steps);
@@ -37,6 +40,7 @@ void follow(std::shared_ptr<const link::Config> config) {
     session::send(
         link::Output{"important", "dapdbg: " + describe_error(take_error()) + "\n", 0, "config"});
   }
+  --under_way;
 }
 
 }  // namespace
@@ -51,6 +55,21 @@ void apply_newest() {
   if (config == hook_state().table->shared_config()) return;
   follow(config);
   link->send(link::Applied{config->version});
+}
+
+std::shared_ptr<const link::Config> inherited() {
+  // The thread that was applying one is not in this process.
+  return std::exchange(under_way, 0) == 0 ? hook_state().table->shared_config() : nullptr;
+}
+
+bool confirm_if_same(const link::Config& applied) {
+  runtime::Connection* link = session::connection();
+  if (link == nullptr) return false;
+  const std::shared_ptr<const link::Config> config = link->config();
+  if (link::encode(*config) != link::encode(applied)) return false;
+  followed = config.get();
+  link->send(link::Applied{config->version});
+  return true;
 }
 
 bool is_current() {

@@ -2,6 +2,10 @@
 
 #include "runtime/cpython/capi/python.hpp"
 
+#include <memory>
+
+#include "protocol/link/config.hpp"
+
 /// Makes the hooks follow the adapter's config. Functions need the GIL unless they say otherwise.
 namespace dapdbg::cpython::config {
 
@@ -11,7 +15,13 @@ void set_listener(Ref listener);
 /// Follows the newest config, unless the hooks already do.
 void apply_newest();
 
-/// Whether they do, or never will again. Any thread.
+/// In a child that has just been forked: the config that its hooks follow. Null if it was forked
+/// while one was half applied.
+std::shared_ptr<const link::Config> inherited();
+/// Tells the adapter that the newest is applied, if it says the same as `applied`. Any thread.
+bool confirm_if_same(const link::Config& applied);
+
+/// Whether the hooks follow the newest config, or never will again. Any thread.
 bool is_current();
 
 /// Sets `are_post_mortems_wanted`, and has the hooks follow.

@@ -140,8 +140,7 @@ void identify(std::string_view name, std::int32_t worker, std::int32_t rank) {
   if (Journal* journal = current) journal->identity = identity;
 }
 
-std::int64_t number_of(PyObject* value) {
-  if (const auto small = small_int(value)) return *small;
+[[gnu::noinline]] std::int64_t detail::number_of_other(PyObject* value) {
   const std::string_view type = Py_TYPE(value)->tp_name;
   if (!PyLong_CheckExact(value) && !type.starts_with("numpy.int") &&
       !type.starts_with("numpy.uint")) {
@@ -241,7 +240,7 @@ void Span::add_indices(PyObject* indices, bool is_list) const {
   batch->has_indices = true;
 }
 
-void Span::note_failure() {
+[[gnu::noinline]] void Span::note_failure() {
   const bool is_end =
       PyErr_Occurred() == nullptr || PyErr_ExceptionMatches(PyExc_StopIteration) != 0;
   outcome_ = is_end ? Outcome::kExhausted : Outcome::kFailed;

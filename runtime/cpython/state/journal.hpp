@@ -46,8 +46,15 @@ struct Meter {
   std::vector<Ref> code_without_reader;
 };
 
+namespace detail {
+std::int64_t number_of_other(PyObject* value);
+}
+
 /// An `int` or one of NumPy's, or else `kNone`. It runs no Python code.
-std::int64_t number_of(PyObject* value);
+inline std::int64_t number_of(PyObject* value) {
+  const auto small = small_int(value);
+  return small ? *small : detail::number_of_other(value);
+}
 
 /// One call of a stage, on the calling thread's track. It does nothing in an unobserved job.
 class Span : Scoped {

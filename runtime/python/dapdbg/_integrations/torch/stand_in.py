@@ -10,7 +10,7 @@ import sys
 import weakref
 from collections.abc import Callable
 from functools import partial
-from operator import attrgetter, getitem, methodcaller
+from operator import attrgetter, methodcaller
 from types import FrameType, FunctionType, GeneratorType, MethodType, MethodWrapperType
 from typing import Any
 
@@ -31,7 +31,7 @@ _FIRST_SAMPLES = 32
 #: For each way to get samples, the function that does so and the journal's name for it. Unlike an
 #: attribute look-up, the operators pass over an instance's own method, as the fetcher does.
 _GETTERS: dict[str, tuple[Callable[..., Any], _runtime.Kind]] = {
-    "__getitem__": (getitem, "sample"),
+    "__getitem__": (_runtime.getitem, "sample"),
     "__next__": (next, "item"),
     "__getitems__": (_runtime.getitems, "samples"),
 }
