@@ -55,14 +55,15 @@ bool is_same_rewrite(const CodeInfo& info, PyFrameObject* frame) {
 }
 
 engine::SourceFile& file_named(PyObject* name) {
-  // A module's code objects share one name object, and tend to start one after another.
-  static PyObject* last_name = nullptr;
-  static engine::SourceFile* last_file = nullptr;
-  if (name != last_name || last_file->is_relative()) {
-    last_file = &hook_state().files.named(to_path(name));
-    Py_XSETREF(last_name, Py_NewRef(name));
-  }
-  return *last_file;
+  // A module's code objects tend to start one after another. The name is known by its text, since
+  // a reference to it would cost a forked worker a copy of its page.
+  static engine::SourceFile* last = nullptr;
+  const bool is_last =
+      last != nullptr && !last->is_relative() && PyUnicode_IS_ASCII(name) &&
+      last->name == std::string_view(static_cast<const char*>(PyUnicode_DATA(name)),
+                                     PyUnicode_GET_LENGTH(name));
+  if (!is_last) last = &hook_state().files.named(to_path(name));
+  return *last;
 }
 
 void find_original(engine::SourceFile& file) {

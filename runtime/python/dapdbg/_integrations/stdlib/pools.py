@@ -89,11 +89,11 @@ def adapt_process_executor(integration: Integration) -> None:
 
 def adapt_pool(integration: Integration) -> None:
     """Also for `multiprocess`, a copy of the package that `datasets` uses."""
-    chunk_runners = (integration.need("mapstar"), integration.need("starmapstar"))
+    mapstar, starmapstar = integration.need("mapstar"), integration.need("starmapstar")
     reraise = integration.need("_helper_reraises_exception")
 
     def is_chunk(function: Any) -> bool:
-        return any(function is runner for runner in chunk_runners)
+        return function is mapstar or function is starmapstar
 
     def guard_task(task: Any) -> object:
         job, number, function, arguments, keywords = task

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from _weakref import ref
+from functools import cache
 
 from dapdbg import _runtime
 from dapdbg._base import frames
@@ -43,7 +44,7 @@ def is_wanted() -> bool:
 def guard(integration: Integration, function: Any) -> Callable[..., Any]:
     """Puts `TASK` around a function that the calling thread is about to run."""
     if not is_wanted() or (body := body_of(function)) is None:
-        return integration.wrap(function, **TASK.hooks())
+        return _runtime.with_function(_plain_model(integration), function)
     if (wanted := plan.of_kind("call")) and wanted["function"] == name_of(body):
         from dapdbg._pipeline.recorded.replayed_call import ReplayedCall
 
@@ -58,9 +59,14 @@ def guard(integration: Integration, function: Any) -> Callable[..., Any]:
     return _runtime.with_function(known[0], function)
 
 
+@cache
+def _plain_model(integration: Integration) -> Intercept:
+    return integration.wrap(_runtime.call, **TASK.hooks())
+
+
 def _make_model(integration: Integration, body: Any) -> Intercept:
     if not config.is_recording() or (own := users_function(body)) is None:
-        return integration.wrap(_runtime.call, **TASK.hooks())
+        return _plain_model(integration)
     from dapdbg._pipeline.recorded import bookmarks
 
     weak, code = ref(own), own.__code__
