@@ -33,6 +33,7 @@ MAIN = "3.12"
 SCALED = ("3.11", MAIN, "3.15")
 #: They are slow, and far from us, so they run in the first set of processes only.
 PEERS = ("debugpy", "py-spy", "torch.profiler")
+DEBUGPY_VERSIONS = ("3.11", MAIN, "3.13")
 
 Task = Callable[[], None]
 
@@ -43,13 +44,14 @@ class Benchmark:
         self._pythons = [Interpreter(version) for version in options.versions]
         self._samples: list[overhead.Sample] = []
         self._figures: tables.Figures = defaultdict(dict)
+        self._deadline = time.monotonic() + 60 * options.minutes
+        self._left_out = 0
         self.failures = 0
 
     def run(self) -> None:
         """What is timed by the wall clock has the machine to itself. The rest has a core each."""
         scaled = [each for each in self._pythons if each.version in SCALED]
-        scaled = [] if self._options.only else scaled
-        for python in scaled:
+        for python in scaled if self._is_chosen("answers") else ():
             self._attempt(partial(self._answers, python))
         cores: queue.SimpleQueue[int] = queue.SimpleQueue()
         for core in sorted(os.sched_getaffinity(0))[: self._options.cores]:
@@ -57,7 +59,8 @@ class Benchmark:
         with ThreadPoolExecutor(
             cores.qsize(), initializer=lambda: os.sched_setaffinity(0, {cores.get()})
         ) as pool:
-            pool.map(self._attempt, [*self._growth_tasks(scaled), *self._overhead_tasks()])
+            growth = self._growth_tasks(scaled) if self._is_chosen("growth") else ()
+            pool.map(self._attempt, [*growth, *self._overhead_tasks()])
 
     def report(self) -> str:
         for way in DEBUGGERS:
@@ -70,6 +73,8 @@ class Benchmark:
             *tables.other_figures(self._figures),
             ratios.spreads(),
         ]
+        if self._left_out:
+            parts.append(f"{self._left_out} repeats were left out for lack of time.")
         for version in {each.version for each in self._samples if each.way == "debugpy"}:
             if not Interpreter(version).has_compiled_debugpy():
                 parts.append(f"debugpy has no compiled speed-ups for {version}.")
@@ -94,27 +99,39 @@ class Benchmark:
             self.failures += 1
             traceback.print_exc()
 
+    def _is_chosen(self, name: str) -> bool:
+        return bool(re.search(self._options.only, name))
+
     def _overhead_tasks(self) -> Iterator[Task]:
         """Each repeat has new processes, since the speed of one depends on its memory layout."""
         jobs: dict[Job, list[Case]] = defaultdict(list)
         for case in CASES:
-            if re.search(self._options.only, case.name):
+            if self._is_chosen(case.name):
                 jobs[case.job].append(case)
-        for job, cases in sorted(jobs.items(), key=lambda each: not each[0].needs):
-            # A program with no library starts in no time, and its layout matters most.
-            for repeat in range(self._options.repeats * (1 if job.needs else 3)):
-                for python in self._pythons:
-                    ways = [
-                        way
-                        for way in self._options.ways
-                        if any(overhead.is_timed(case, way) for case in cases)
-                        and (way not in PEERS or repeat == 0)
-                        and (way not in OBSERVERS or python.version == MAIN)
-                    ]
-                    if ways and (not job.needs or python.has(job.needs)):
-                        yield partial(self._overhead, python, job, cases, ways)
+        # A program with no library starts in no time, and its layout matters most.
+        turns = [job for job in jobs if job.needs] + [job for job in jobs if not job.needs] * 2
+        begun: set[Job] = set()
+        for job in turns * self._options.repeats:
+            is_first = job not in begun
+            begun.add(job)
+            for python in self._pythons:
+                ways = [
+                    way
+                    for way in self._options.ways
+                    if any(overhead.is_timed(case, way) for case in jobs[job])
+                    and (way not in PEERS or is_first)
+                    and (way not in OBSERVERS or python.version == MAIN)
+                    and (way != "debugpy" or python.version in DEBUGPY_VERSIONS)
+                ]
+                if ways and (not job.needs or python.has(job.needs)):
+                    yield partial(self._overhead, python, job, jobs[job], ways, is_first)
 
-    def _overhead(self, python: Interpreter, job: Job, cases: list[Case], ways: list[str]) -> None:
+    def _overhead(
+        self, python: Interpreter, job: Job, cases: list[Case], ways: list[str], is_first: bool
+    ) -> None:
+        if not is_first and time.monotonic() > self._deadline:
+            self._left_out += 1
+            return
         start = time.monotonic()
         samples = overhead.measure(python, job, cases, ways)
         self._samples += samples
@@ -170,10 +187,13 @@ def main() -> None:
     ways = [*DEBUGGERS, *OBSERVERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("versions", nargs="+")
-    parser.add_argument("--only", default="", help="just the rows that match this pattern")
-    parser.add_argument("--ways", nargs="+", choices=ways, default=DEBUGGERS)
+    parser.add_argument(
+        "--only", default="", help="a pattern for rows' names, `answers` or `growth`"
+    )
+    parser.add_argument("--ways", nargs="+", choices=ways, default=ways)
     parser.add_argument("--repeats", type=int, default=3, help="how many sets of processes")
     parser.add_argument("--cores", type=int, default=2, help="how many sets run at a time")
+    parser.add_argument("--minutes", type=float, default=13, help="no repeat starts after these")
     benchmark = Benchmark(parser.parse_args())
     benchmark.run()
     report = benchmark.report()

@@ -17,15 +17,22 @@ def _cpu_clock(pid: int) -> int:
     return (~pid << 3) | 2
 
 
+def _living() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdecimal()}
+
+
 class Processes:
     def __init__(self, folder: Path) -> None:
         self._mark = os.fsencode(f"{VARIABLE}={folder}")
-        self._is_member: dict[int, bool] = {}
+        self._older = _living()
+        self._members: set[int] = set()
 
-    def pids(self) -> list[int]:
-        living = [int(name) for name in os.listdir("/proc") if name.isdecimal()]
-        self._is_member = {pid: self._is_member.get(pid) or self._is_marked(pid) for pid in living}
-        return [pid for pid, is_member in self._is_member.items() if is_member]
+    def pids(self) -> set[int]:
+        living = _living()
+        self._older &= living
+        newer = living - self._older
+        self._members = {pid for pid in newer if pid in self._members or self._is_marked(pid)}
+        return self._members
 
     def cpu_seconds(self) -> float:
         seconds = 0.0
