@@ -28,7 +28,7 @@ def describe(failure: Failure, shell: Any) -> str:
     shown = [each for each in failure.calls if each.variables is not None][:_MOST_CALLS]
     for at, call in enumerate(shown):
         lines += ["", f"{'Called from ' * bool(at)}{_place(call, shell)}", *_source(call)]
-        lines += _variables(call)
+        lines += ["Variables:", *_variables(call)] if call.variables else []
     if shown and not failure.is_at_hand:
         lines += ["", f"%debug goes to {shown[0].name}, with copies of its variables."]
     return escape("\n".join(lines))

@@ -25,11 +25,6 @@ def leave_in(folder: str | None) -> None:
     _runtime.set_post_mortems(folder is not None)
 
 
-def follow_parent() -> None:
-    if folder := os.getenv(_VARIABLE):
-        leave_in(folder)
-
-
 def _save(exception: BaseException, position: Position, note: str) -> None:
     from dapdbg._inspector import post_mortems  # It imports much, and most workers never fail.
 

@@ -8,7 +8,6 @@ import sys
 
 from dapdbg import _integrations, _runtime
 from dapdbg._base import process
-from dapdbg._startup import post_mortems
 from dapdbg._state import config, registry
 
 _is_installed = False
@@ -54,7 +53,10 @@ def _install() -> None:
     )
     # Handlers run last to first, so the program's own still hit breakpoints.
     atexit.register(_finish)
-    post_mortems.follow_parent()
+    if folder := os.getenv("DAPDBG_POST_MORTEMS"):
+        from dapdbg._startup import post_mortems
+
+        post_mortems.leave_in(folder)
     _integrations.install()
 
 
