@@ -119,19 +119,40 @@ class Lab:
         self.cell(number).locator(".cm-line").first.click()
         self.page.keyboard.press("Control+Enter")
 
+    def answer(self, line):
+        """At a running cell's prompt."""
+        prompt = self.page.locator(".jp-Stdin-input:focus")
+        prompt.fill(line)
+        prompt.press("Enter")
+
     def expect_finished(self, number, count):
         expect(self.cell(number).locator(".jp-InputPrompt")).to_have_text(f"[{count}]:")
 
     def expect_stop_at(self, text):
         expect(self.page.locator(".jp-Notebook .jp-DebuggerEditor-highlight")).to_contain_text(text)
 
-    def press(self, title):
+    def press(self, name):
         """A button of the Callstack panel."""
-        self.page.locator(f".jp-DebuggerCallstack jp-button[title^='{title}']").click()
+        self.page.locator(f"#jp-debugger-sidebar jp-button[data-command='debugger:{name}']").click()
+
+    def widen_debugger(self):
+        self.command("application:toggle-left-area")
+        expect(self.page.locator("#jp-left-stack")).to_be_hidden()
+        panel = self.page.locator("#jp-right-stack").bounding_box()
+        self.page.mouse.move(panel["x"] - 1, 400)
+        self.page.mouse.down()
+        self.page.mouse.move(panel["x"] - 220, 400, steps=4)
+        self.page.mouse.up()
+
+    def toggle_sections(self, *titles):
+        for title in titles:
+            self.page.locator(
+                "#jp-debugger-sidebar .lm-AccordionPanel-titleLabel", has_text=title
+            ).click()
 
     def variable(self, name):
         label = self.page.locator(".jp-DebuggerVariables-name", has_text=re.compile(f"^{name}$"))
         return label.locator("xpath=following-sibling::span[1]")
 
     def choose_scope(self, name):
-        self.page.locator(".jp-DebuggerVariables select").select_option(name)
+        self.page.locator("#jp-debugger-sidebar select").select_option(name)
