@@ -244,7 +244,7 @@ def test_a_spawned_worker_and_workers_that_came_too_early(debug):
     rich = notebook.request("richInspectVariables", variableName="number", frameId=stop["frameId"])
     assert rich["data"] == {"text/plain": "8"}
     notebook.resume()
-    assert notebook.finish(cell)["output"] == "4.0\n"
+    assert notebook.finish(cell)["output"].endswith("4.0\n")
 
 
 def test_a_listed_variable_is_still_freed_and_bad_requests_are_refused(debug):

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _POLL_SECONDS = 0.1
+#: A child that has just gone on counts as stopped until the adapter's next config comes.
+_LAG_SECONDS = 0.25
 #: How long a child must run before it is terminated, so that it outlives a step.
 _GRACE_SECONDS = 2.0
 
@@ -28,9 +30,12 @@ def wait_for_child(popen: Any, name: str) -> None:
     def is_held() -> bool:
         return popen.pid in config.stopped_pids()
 
-    if is_held():
-        tell(f"{name} (pid {popen.pid}) will be terminated by its parent once it goes on.")
+    is_told = False
     while is_held():
+        time.sleep(_LAG_SECONDS)
+        if is_held() and not is_told:
+            is_told = True
+            tell(f"{name} (pid {popen.pid}) will be terminated by its parent once it goes on.")
         wait_while(is_held)
         if _runtime.has_client():  # The recorder takes no steps.
             popen.wait(_GRACE_SECONDS)
