@@ -149,23 +149,51 @@ Json describe(const BookmarkCopy& copy, std::string& states) {
 
 }  // namespace
 
-Copies copy_bookmarks(core::Job& job, const Failure& failure) {
-  const std::string stage = value_of(failure.facts.pipeline, "stage");
+void Bookmarks::process_joined(core::ProcessId process) {
+  const std::vector<core::ProcessId>& ancestors = members_.all().at(process).ancestors;
+  std::erase_if(ended_, [&](const Worker& each) { return each.ancestors == ancestors; });
+}
+
+void Bookmarks::process_leaving(core::ProcessId process) {
+  std::erase_if(ended_, [&](const Worker& each) { return each.ancestors.back() == process; });
+  std::optional<Worker> worker = as_worker(process);
+  if (worker && members_.all().contains(worker->ancestors.back()))
+    ended_.push_back(std::move(*worker));
+}
+
+std::optional<Bookmarks::Worker> Bookmarks::as_worker(core::ProcessId process) const {
+  const Member& member = members_.all().at(process);
+  core::Journals::Shared journal = job_.journals().find(process);
+  if (!journal || journal->identity.worker == 0 || member.is_top_level()) return std::nullopt;
+  return Worker{member.hello.pid, member.ancestors, std::move(journal)};
+}
+
+Copies Bookmarks::copy_for(const Failure& failure) const {
+  const auto process = std::ranges::find_if(members_.all(), [&](const auto& each) {
+    return each.second.is_local && each.second.hello.pid == failure.cause.pid;
+  });
+  if (process == members_.all().end()) return {};
   const std::optional<std::int64_t> batch = batch_of(failure);
-  const bool is_in_consumer = batch && (stage.empty() || stage == "'backward'");
   Copies copies;
-  for (const auto& [id, process] : job.processes().all()) {
-    const pid_t pid = process.hello.pid;
-    const bool is_worker = is_in_consumer && pid != failure.cause.pid;
-    const bool is_wanted = is_worker || pid == failure.cause.pid;
-    const core::Journals::Shared journal = is_wanted ? job.journals().find(id) : nullptr;
-    if (!journal) continue;
+  const auto add = [&](const core::Journals::Shared& journal, ThreadRef thread, bool needs_batch) {
     try {
-      const ThreadRef thread{pid, is_worker ? pid : failure.cause.thread};
-      std::ranges::move(select(*journal, thread, batch, is_worker), std::back_inserter(copies));
+      if (journal)
+        std::ranges::move(select(*journal, thread, batch, needs_batch), std::back_inserter(copies));
     } catch (const recording::Error& error) {
       log::error(error.what());
     }
+  };
+  add(job_.journals().find(process->first), {failure.cause.pid, failure.cause.thread}, false);
+
+  const std::string stage = value_of(failure.facts.pipeline, "stage");
+  if (!batch || !(stage.empty() || stage == "'backward'")) return copies;
+  std::vector<Worker> workers = ended_;
+  for (const auto& [id, member] : members_.all()) {
+    if (auto worker = as_worker(id)) workers.push_back(std::move(*worker));
+  }
+  for (const Worker& each : workers) {
+    if (std::ranges::count(each.ancestors, process->first) > 0)
+      add(each.journal, {each.pid, each.pid}, true);
   }
   return copies;
 }

@@ -9,7 +9,6 @@
 
 #include "adapter/os/log.hpp"
 #include "adapter/os/process.hpp"
-#include "adapter/recorder/bookmarks.hpp"
 #include "adapter/recorder/report.hpp"
 #include "adapter/recorder/snapshot.hpp"
 #include "protocol/link/journal.hpp"
@@ -108,6 +107,7 @@ void Recorder::snapshot(const std::string& folder, const std::string& fallback,
 void Recorder::process_joined(const core::Process& process) {
   if (!ledger_) return;
   add_member(members_.add(process), draft_);
+  bookmarks_.process_joined(process.id);
   if (!tick_) tick();
   if (!path_.empty()) return;
   path_ = std::filesystem::path(settings_.folder) /
@@ -134,6 +134,7 @@ void Recorder::process_leaving(const core::Process& process) {
   look_for_death(process.id);
   const bool is_last = members_.all().size() == 1;
   if (members_.at(process.id).is_top_level() || is_last) save_and_report(process.id, hold_job());
+  bookmarks_.process_leaving(process.id);
   members_.remove(process.id);
 }
 
@@ -179,7 +180,7 @@ void Recorder::failed(const core::Process& process, const link::Stopped& stop, P
     for (const auto& [id, each] : members_.all()) look_for_death(id);
   }
   const Entry failure = read_failure(process.id, stop, facts);
-  failure->bookmarks = copy_bookmarks(job_, *failure);
+  failure->bookmarks = bookmarks_.copy_for(*failure);
   const bool is_new = ledger_->add(failure);
   is_stale_ = true;
   const double minutes = is_new && ledger_->origin_of(failure) == failure ? settings_.hold : 0;
@@ -293,7 +294,7 @@ void Recorder::note_death(core::ProcessId process, int signal, int status) {
   const recording::Thread& thread = busy != threads.end() ? *busy : threads.front();
   death->cause.thread = thread.id;
   death->facts.pipeline = thread.pipeline;
-  death->bookmarks = copy_bookmarks(job_, *death);
+  death->bookmarks = bookmarks_.copy_for(*death);
   describe_death(*death, signal, status, "");
   for (const auto& [id, each] : members_.all()) note_progress(id);
   ledger_->add(death);
@@ -328,7 +329,7 @@ void Recorder::stalled(const StallWatch::Stall& stall) {
                    .stalled_seconds = seconds};
   ledger_->add(stall_);
   collector_.look_around(stall_, stall.suspect, false, [this, failure = stall_, done = hold_job()] {
-    failure->bookmarks = copy_bookmarks(job_, *failure);
+    failure->bookmarks = bookmarks_.copy_for(*failure);
     is_stale_ = true;
     save_and_report(members_.find(host::name(), failure->cause.pid).value_or(core::ProcessId{}),
                     done);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "adapter/recorder/bookmarks.hpp"
 #include "adapter/recorder/collector.hpp"
 #include "adapter/recorder/hold.hpp"
 #include "adapter/recorder/output.hpp"
@@ -64,6 +65,7 @@ class Recorder final : public core::FailureSink {
   core::Job& job_;
   Settings settings_;
   Members members_;
+  Bookmarks bookmarks_{job_, members_};
   Collector collector_{job_, members_, settings_};
   Output output_{loop_};
   Hold hold_{job_, std::bind_front(&Recorder::say, this)};
