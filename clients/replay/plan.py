@@ -95,6 +95,8 @@ class _Planner:
             "indices": _input_of(facts["work"][place], described, "indices"),
             "earlier": bookmark.inputs_before(place),
             "sample": self._pipeline.get("sample"),
+            "source": self._literal("source"),
+            "initial_seed": facts.get("initial_seed"),
             "sampler_index": self._pipeline.get("sampler_index"),
             "item": self._number("item") if stage == "sample" else None,
             "epochs": facts["epochs"],
@@ -129,6 +131,10 @@ class _Planner:
 
     def _text(self, name: str) -> str:
         return self._pipeline.get(name, "").strip("'\"")
+
+    def _literal(self, name: str) -> str:
+        """Empty if it was cut short, masked or has an escape, and so is not as it was."""
+        return "" if set(text := self._text(name)) & set("…<\\") else text
 
     def _number(self, name: str) -> int | None:
         return int(text) if (text := self._text(name)).isdecimal() else None

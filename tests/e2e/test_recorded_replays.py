@@ -1,5 +1,6 @@
 """`dapdbg replay`. Each program fails only for the random numbers that its first run drew."""
 
+import json
 import re
 import shutil
 import zipfile
@@ -65,7 +66,8 @@ def test_a_crop_of_the_fourth_epoch_is_made_again_and_then_mended(debug):
 # Each takes two starts of PyTorch, so `make test` has only the first.
 slow = pytest.mark.replays
 LOADERS = [
-    ("no-workers subset", "sample"),
+    ("no-workers split", "sample"),
+    pytest.param("split", "sample", marks=slow),
     pytest.param("subset", "sample", marks=slow),
     pytest.param("persistent", "sample", marks=slow),
     pytest.param("spawn", "sample", marks=slow),
@@ -85,6 +87,16 @@ def test_a_loaders_failure_comes_back(debug, words, mark):
     assert at(program, mark) in start
     assert CAME_BACK in end
     assert "took" not in output
+    assert "the recorded index now gives" not in output
+
+
+@slow
+def test_a_dataset_in_another_order_is_reported(debug):
+    program = record(debug, "doomed_loaders.py", "subset")
+    edit(program, "range(199, -1, -1)", "range(200)")
+    output = replay(debug, "continue")
+    assert "the recorded index now gives sample 122, and not 77" in output
+    assert "the failure did not come back" in output
 
 
 @slow
@@ -129,12 +141,20 @@ def test_a_killed_workers_sample_is_made_again(debug):
 
 
 @slow
-def test_the_first_failed_of_two_ranks_is_replayed(debug):
-    program = record(debug, "doomed_loaders.py", launcher=[*TORCHRUN, "--nproc-per-node=2"])
-    start, end = replay(debug, "p index, pipeline.rank", "continue").split("(dapdbg) continue")
-    assert at(program, "sample") in start
-    assert "(77, 1)" in answers(start)[0]
-    assert CAME_BACK in end
+@pytest.mark.parametrize(
+    ("mark", "question", "outcome"),
+    [
+        ("sample", "index == 77", CAME_BACK),
+        ("step", "77 in pipeline.samples", "ValueError: doomed"),
+    ],
+)
+def test_the_first_failed_of_two_ranks_is_replayed(debug, mark, question, outcome):
+    program = record(debug, "doomed_loaders.py", mark, launcher=[*TORCHRUN, "--nproc-per-node=2"])
+    output = replay(debug, f"p {question}, pipeline.rank", "continue")
+    start, end = output.split("(dapdbg) continue")
+    assert at(program, mark) in start
+    assert "(True, 1)" in answers(start)[0]
+    assert outcome in end
 
 
 @slow
@@ -167,6 +187,16 @@ def test_a_task_in_another_process_is_made_again(debug, words, fate):
     start, end = replay(debug, "continue").split("(dapdbg) continue")
     assert at(program, "task") in start
     assert "ValueError: doomed (321" in end
+
+
+def test_quick_tasks_are_run_again_from_the_last_saved_state(debug):
+    """They come faster than the state is saved, so few of them have a bookmark of their own."""
+    record(debug, "quick_tasks.py")
+    shown = json.loads(piped(debug, ["show", "night", "--json"])[1])
+    (bookmark,) = shown["recordings"][0]["replay"]["bookmarks"]
+    inputs = [each["input"]["tuple"][0] for each in bookmark["work"]]
+    assert inputs == list(range(bookmark["count"], 5001))
+    assert CAME_BACK in replay(debug, "continue")
 
 
 def test_an_editor_replays(debug):
@@ -210,6 +240,32 @@ def test_secrets_stay_out_so_the_user_gives_the_command(debug):
     output = piped(debug, words, "p password", "continue", "quit")[1]
     assert answers(output)[0] == "'hunter2-of-the-task'"
     assert CAME_BACK in output
+
+
+ODD_ARGUMENTS = """
+import concurrent.futures, decimal, os, sys
+import numpy
+
+def work(number, *given):
+    print(ascii(given), flush=True)
+    assert number == 0
+
+odd = [float("inf"), 2**70, "\\udc80é", b"\\xff", b"text", range(3), {(1, 2): None}]
+arrays = [numpy.eye(2, dtype=">f4"), numpy.array(["a", "bc"]), numpy.uint8(7), numpy.array([b"x"])]
+with concurrent.futures.ThreadPoolExecutor(1) as pool:
+    pool.submit(work, 0, "first", decimal.Decimal(1)).result()
+    pool.submit(work, 1, os.environ["DATA"], decimal.Decimal(2), *odd, *arrays).result()
+"""
+
+
+def test_arguments_come_back_as_they_were_but_for_what_is_not_recorded(debug):
+    program = debug.write("odd.py", ODD_ARGUMENTS)
+    night = piped(debug, ["record", "--to", "night", program], env={"DATA": "/data/at/night"})[1]
+    assert "/data/at/night" not in piped(debug, ["show", "night", "--json"])[1]
+    morning = replay(debug, "continue", env={"DATA": "/data/by/day"})
+    given = re.search(r"\('/data/at/night'.*?S1'\)\)\n", night, re.DOTALL)[0]
+    assert given.replace("at/night", "by/day").replace("l('2')", "l('1')") in morning
+    assert "the recording lacks the call's `Decimal`" in morning
 
 
 def test_a_program_that_never_gets_there_is_reported(debug):

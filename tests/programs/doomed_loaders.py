@@ -86,8 +86,10 @@ def main():
         torch.distributed.init_process_group("gloo")
     is_late = multiprocessing.get_context("spawn").Value("b", False)
     samples = Samples(is_late, fails=not {"collate", "step", "validation"} & {*WORDS})
-    backwards = Subset(samples, range(199, -1, -1)) if "subset" in WORDS else samples
-    training = make_loader(Stream(is_late) if "stream" in WORDS else backwards, is_late)
+    part = Subset(samples, range(199, -1, -1)) if "subset" in WORDS else samples
+    if "split" in WORDS:
+        (part,) = torch.utils.data.random_split(samples, [200])
+    training = make_loader(Stream(is_late) if "stream" in WORDS else part, is_late)
     validation = make_loader(Samples(is_late, fails=True), is_late)
     for epoch in range(3):
         is_late.value = epoch == 2

@@ -18,7 +18,7 @@ from dapdbg._base import procfs
 from dapdbg._base.frames import local
 from dapdbg._pipeline import bad_data, positions, reported
 from dapdbg._pipeline.boundary import Boundary, failed_calls
-from dapdbg._pipeline.recorded import bookmarks, calls, plan
+from dapdbg._pipeline.recorded import bookmarks, calls, functions, plan
 from dapdbg._state import config, registry
 from dapdbg._state.integration import Integration
 
@@ -97,7 +97,8 @@ def _on_made(arguments: _runtime.Arguments, _keywords: object) -> None:
 
 def _unwrapped(callback: object) -> Any:
     """`py_function` registers an `EagerFunc`."""
-    return vars(callback)["_func"] if type(callback).__name__ == "EagerFunc" else callback
+    is_eager = type(callback).__name__ == "EagerFunc"
+    return getattr(callback, "_func", callback) if is_eager else callback
 
 
 def _function_of(arguments: _runtime.Arguments) -> Any:
@@ -107,7 +108,7 @@ def _function_of(arguments: _runtime.Arguments) -> Any:
 def _users_functions() -> list[tuple[str, Any]]:
     callbacks = (each() for each in _origins.keyrefs())
     return [
-        ("function", it) for each in callbacks if (it := calls.users_function(_unwrapped(each)))
+        ("function", it) for each in callbacks if (it := functions.users_function(_unwrapped(each)))
     ]
 
 
@@ -116,7 +117,7 @@ def _describe_failed_call(thread: int, _position: object, room: int) -> object:
         return None
     _, arguments, _, error = call
     described, blobs = calls.describe(tuple(arguments[3]), None, error, room)
-    described["input"]["function"] = calls.name_of(_function_of(arguments))
+    described["input"]["function"] = functions.name_of(_function_of(arguments))
     return described, blobs
 
 

@@ -116,7 +116,7 @@ def describe_pass(fetching: FrameType | None) -> dict[str, Any] | None:
     if (record := record_of_fetching(fetching)) is None:
         return None
     info = sys.modules[f"{_UTILS}.worker"].get_worker_info() if "worker" in record else None
-    facts = {name: record.get(name) for name in ("key", "name", "epoch", "worker")}
+    facts = {name: record.get(name) for name in ("key", "name", "epoch", "worker", "initial_seed")}
     return {**facts, "seed": info and info.seed}
 
 
@@ -177,7 +177,8 @@ def _on_iterator(arguments: _runtime.Arguments, _keywords: object, _result: obje
     record = record_of(arguments[1])
     record["epoch"] += 1
     skipping.sum_up_at_exit()
-    _records.set(arguments[0], dict(record))
+    first_seed = sys.modules["torch"].default_generator.initial_seed()
+    _records.set(arguments[0], {**record, "initial_seed": first_seed})
     _identify(names.rank())
 
 

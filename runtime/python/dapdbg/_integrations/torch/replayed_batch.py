@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
 from types import MethodType
@@ -111,10 +112,28 @@ class _Batch:
             lambda chain: plan["sample"] in chain,
         ]
         place = next((at for test in tests for at, it in enumerate(chains) if test(it)), 0)
+        self._check_sample(provenance.follow(Level(dataset, indices[place])))
         self._copies = chains.count(chains[place])
         self._index = indices[place]
         while type(dataset) is datasets.Subset:
             dataset, self._index = dataset.dataset, _plain(dataset.indices[self._index])
+
+    def _check_sample(self, chain: list[Level]) -> None:
+        """A file is compared by its name alone, since the data may be in another folder now."""
+        sample, source = self._plan["sample"], self._plan["source"]
+        if sample is None or self._plan["stage"] == "step":
+            return
+        found = provenance.source_of(chain[-1])
+        if sample not in [repr(_plain(each.index)) for each in chain]:
+            what = f"sample {chain[-1].index!r}, and not {sample}"
+        elif source and found and os.path.basename(found) != os.path.basename(source):
+            what = f"{found}, and not {source}"
+        else:
+            return
+        pauses.tell(
+            f"the recorded index now gives {what}. The dataset is split or ordered in another "
+            "way, perhaps by a shuffle that has no seed."
+        )
 
     def _read_on(self, arguments: _runtime.Arguments, _keywords: object, _batch: object) -> object:
         if arguments[0] is not self._fetcher or not self._to_make:

@@ -30,6 +30,9 @@ def adapt(integration: Integration) -> None:
 
     replayed_batch.adapt(integration, plan)
     steering = _Steering(plan)
+    if steering.is_on_failed_rank() and plan["initial_seed"] is not None:
+        # This is during the program's import of PyTorch, so an unseeded `random_split` repeats.
+        sys.modules["torch._C"].default_generator.manual_seed(plan["initial_seed"])
     integration.patch(
         f"{_BASE}.__init__", "self", "loader", before=steering.skip_epochs, after=steering.seed
     )
@@ -49,7 +52,7 @@ class _Steering:
         self._iterator = 0
         self._stops_before_step: int | None = None
 
-    def _is_on_failed_rank(self) -> bool:
+    def is_on_failed_rank(self) -> bool:
         """The others skip the same passes, so that the ranks' collectives still pair up."""
         return names.rank() is None or self._plan["rank"] in (None, names.rank())
 
@@ -69,7 +72,7 @@ class _Steering:
     def seed(self, arguments: _runtime.Arguments, _keywords: object, _result: object) -> None:
         """`worker_init_fn` and `get_worker_info` then see what they saw."""
         plan, (iterator, loader, *_) = self._plan, arguments
-        is_meant = loaders.record_of(loader)["key"] == plan["key"] and self._is_on_failed_rank()
+        is_meant = loaders.record_of(loader)["key"] == plan["key"] and self.is_on_failed_rank()
         if is_meant and not self.has_arrived and plan["seed"] is not None:
             iterator._base_seed = plan["seed"] - plan["worker"]
             iterator._timeout = 0 if plan["is_stream"] else iterator._timeout
@@ -84,7 +87,7 @@ class _Steering:
             iterator._sampler_iter = _CutShort(iterator._sampler_iter, self)
             return
         self.has_arrived = True
-        if self._is_on_failed_rank():
+        if self.is_on_failed_rank():
             self._iterator = id(iterator)
             first = self._first_indices(iterator._sampler_iter)
             steered = itertools.chain(first, iterator._sampler_iter)

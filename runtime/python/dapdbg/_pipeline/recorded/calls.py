@@ -5,7 +5,6 @@ Every job with a pool loads this, so it leaves its imports to those that are.
 
 from __future__ import annotations
 
-import os
 from _weakref import ref
 from functools import cache
 
@@ -15,6 +14,7 @@ from dapdbg._pipeline import failures
 from dapdbg._pipeline.boundary import TASK, failed_calls
 from dapdbg._pipeline.callbacks import body_of
 from dapdbg._pipeline.recorded import plan
+from dapdbg._pipeline.recorded.functions import name_of, users_function
 from dapdbg._state import config, registry
 
 TYPE_CHECKING = False
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 _MOST_INPUT_BYTES = 4096
 _MOST_MODELS = 256
-_MOST_DECORATORS = 16
 
 #: The hooks for a function's tasks, and the code that the key has the `id` of.
 _models: dict[tuple[int, str], tuple[Intercept, CodeType]] = {}
@@ -77,25 +76,6 @@ def _make_model(integration: Integration, body: Any) -> Intercept:
         most_input_bytes=0 if has_secret else _MOST_INPUT_BYTES,
     )
     return integration.wrap(_runtime.call, around=_runtime.bookmarking(bookmarker), **TASK.hooks())
-
-
-def users_function(function: Any) -> Any:
-    """The Python function under any decorators. None unless it is in the user's code."""
-    body = body_of(function)
-    for _ in range(_MOST_DECORATORS):
-        wrapped = body and vars(body).get("__wrapped__")
-        if wrapped is None or (inner := body_of(wrapped)) is None:
-            break
-        body = inner
-    return body if body and _runtime.owner_of(body.__code__.co_filename) == "user" else None
-
-
-def name_of(function: Any) -> str | None:
-    """How a recording knows it. clients/replay/sources.py follows the line through edits."""
-    if (own := users_function(function)) is None:
-        return None
-    _, path, line = frames.site_of(own.__code__)
-    return f"{own.__qualname__} ({os.path.basename(path)}:{line})"
 
 
 def describe(

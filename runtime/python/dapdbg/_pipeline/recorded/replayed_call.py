@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dapdbg._base import frames
 from dapdbg._base.errors import summarize
 from dapdbg._pipeline import pauses
-from dapdbg._pipeline.recorded import calls, target, values
+from dapdbg._pipeline.recorded import functions, target, values
 from dapdbg._pipeline.stage import Stage
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class ReplayedCall:
             self._depth += 1
             return None
         function = self.function_of(arguments)
-        if calls.name_of(function) != self._plan["function"]:
+        if functions.name_of(function) != self._plan["function"]:
             return None
         with _turn:
             if not target.arrive(self._plan):
@@ -75,7 +75,7 @@ class ReplayedCall:
         if decoder.borrowed:
             kinds = ", ".join(f"`{each}`" for each in dict.fromkeys(decoder.borrowed))
             pauses.tell(f"the recording lacks the call's {kinds}, so it has the first call's.")
-        body = calls.users_function(function)
+        body = functions.users_function(function)
         roots = [("function", body)]
         target.restore(self._plan["generators"], roots)
         for each in earlier:

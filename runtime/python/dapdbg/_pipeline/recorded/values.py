@@ -154,11 +154,9 @@ class Decoder:
         self.borrowed: list[str] = []
 
     def decode(self, data: Any, model: Any = _ABSENT) -> Any:
+        if isinstance(data, str):
+            return self._decode_text(data, model)
         match data:
-            case str() if re.fullmatch(r"<\$\w+>", data) and data[2:-1] in os.environ:
-                return os.environ[data[2:-1]]
-            case str() if _MASK in data or re.fullmatch(r"<\$\w+>", data):
-                return self.decode({"other": "str"}, model)
             case list():
                 return [self.decode(each, _item(model, at)) for at, each in enumerate(data)]
             case {"tuple": items}:
@@ -193,6 +191,12 @@ class Decoder:
             case {"instance": name} | {"other": name} | {"secret": name}:
                 raise ValueError(f"the recording lacks its `{name}`, and this run has none there")
         return data
+
+    def _decode_text(self, text: str, model: Any) -> Any:
+        variable = re.fullmatch(r"<\$(\w+)>", text)
+        if variable and variable[1] in os.environ:
+            return os.environ[variable[1]]
+        return self.decode({"other": "str"}, model) if variable or _MASK in text else text
 
     def _load(self, offset: int, size: int) -> bytes:
         return self._data[offset : offset + size]
