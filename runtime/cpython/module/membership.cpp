@@ -300,9 +300,10 @@ void after_fork_in_child(bool follow_parent) {
   }
   if (!has_joined) {
     member.address.clear();
-    crash::follow_config();
     config::clear();
   }
+  // The first config may have come before the connection was in place, and been taken for none.
+  crash::follow_config();
   profiler::follow_config();
 }
 
