@@ -94,7 +94,6 @@ struct Failure {
   /// The top-level process's, and where that was started.
   std::vector<std::string> command;
   std::string folder;
-  /// Its process's, and then those of its ancestors, which a forked child has loaded too.
   std::vector<std::shared_ptr<const Inventory>> inventories;
 
   /// False for a process that has died, where its parent may well have meant it to.

@@ -1,6 +1,7 @@
 #include "adapter/recorder/members.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace dapdbg::recorder {
 
@@ -65,6 +66,14 @@ std::optional<core::ProcessId> Members::find(const std::string& host, pid_t pid)
     if (member.hello.pid == pid && member.hello.host == host) return id;
   }
   return std::nullopt;
+}
+
+std::vector<std::shared_ptr<const Inventory>> Members::inventories_of(core::ProcessId id) const {
+  std::vector<std::shared_ptr<const Inventory>> inventories{members_.at(id).inventory};
+  for (const core::ProcessId each : std::views::reverse(members_.at(id).ancestors)) {
+    if (members_.contains(each)) inventories.push_back(members_.at(each).inventory);
+  }
+  return inventories;
 }
 
 std::shared_ptr<const os::Descriptor> Members::standard_error_for(core::ProcessId id) const {

@@ -49,6 +49,9 @@ class Members {
   [[nodiscard]] const std::map<core::ProcessId, Member>& all() const { return members_; }
   Member& at(core::ProcessId id) { return members_.at(id); }
   [[nodiscard]] std::optional<core::ProcessId> find(const std::string& host, pid_t pid) const;
+  /// Its own, and then those of its ancestors, which a forked child has loaded too.
+  [[nodiscard]] std::vector<std::shared_ptr<const Inventory>> inventories_of(
+      core::ProcessId id) const;
   /// That of the top-level process that `id` belongs to, or failing that of any. It may be null.
   [[nodiscard]] std::shared_ptr<const os::Descriptor> standard_error_for(core::ProcessId id) const;
 

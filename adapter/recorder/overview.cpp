@@ -82,12 +82,6 @@ const char* name_of(link::ThreadState state) {
   return "blocked";
 }
 
-/// Until a process says which files are the user's, as it cannot while its GIL is stuck.
-bool looks_like_users(const std::string& path) {
-  const auto has = [&](const char* part) { return path.find(part) != std::string::npos; };
-  return path.ends_with(".py") && !has("-packages/") && !has("/lib/python3") && !has("/dapdbg/_");
-}
-
 recording::Frame convert(const link::SampledFrame& frame, const std::string& folder) {
   const bool is_native = frame.kind == link::FrameKind::kNative;
   const bool is_file = !is_native && !frame.path.starts_with('<');
@@ -180,6 +174,11 @@ std::vector<core::Place> running(core::Job& job, const Members& members, const I
 }
 
 }  // namespace
+
+bool looks_like_users(const std::string& path) {
+  const auto has = [&](const char* part) { return path.find(part) != std::string::npos; };
+  return path.ends_with(".py") && !has("-packages/") && !has("/lib/python3") && !has("/dapdbg/_");
+}
 
 recording::Process describe(core::Job& job, core::ProcessId id, const Member& member) {
   recording::Process process{.pid = member.hello.pid,

@@ -8,6 +8,9 @@
 
 namespace dapdbg::recorder {
 
+/// By its name alone, since a process whose GIL is stuck cannot say which files are the user's.
+bool looks_like_users(const std::string& path);
+
 /// What is known of a process without asking it: its memory, and what its journal says.
 recording::Process describe(core::Job& job, core::ProcessId id, const Member& member);
 

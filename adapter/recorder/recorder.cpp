@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <csignal>
-#include <ranges>
 #include <sstream>
 
 #include "adapter/os/log.hpp"
@@ -50,7 +49,10 @@ bool is_at_work(const recording::Thread& thread) {
 
 void describe_death(Failure& death, int signal, int status, std::string name) {
   if (name.empty()) name = death.last_seen.threads.front().name;
-  if (name.empty()) name = std::filesystem::path(death.last_seen.program).filename();
+  // A pool's worker may be run as `-c`, or as a module of its library.
+  const std::string& program = death.last_seen.program;
+  if (name.empty() && !death.ancestors.empty() && !program.ends_with(".py")) name = "Subprocess";
+  if (name.empty()) name = std::filesystem::path(program).filename();
   death.last_seen.threads.front().name = name;
   death.cause.signal = signal != 0 ? host::signal_name(signal) : "";
   const std::string fate = status != 0   ? "exited with status " + std::to_string(status)
@@ -221,10 +223,7 @@ Ledger::Entry Recorder::make_failure(core::ProcessId process, const char* kind,
   failure->ancestors = member.ancestors;
   failure->joined = member.joined;
   failure->last_seen = describe(job_, process, member);
-  failure->inventories = {member.inventory};
-  for (const core::ProcessId id : std::views::reverse(member.ancestors)) {
-    if (members_.all().contains(id)) failure->inventories.push_back(members_.at(id).inventory);
-  }
+  failure->inventories = members_.inventories_of(process);
   const auto top = members_.all().find(member.is_top_level() ? process : member.ancestors.front());
   if (top != members_.all().end()) {
     failure->command = top->second.command;
@@ -331,8 +330,9 @@ void Recorder::stalled(const StallWatch::Stall& stall) {
   collector_.look_around(stall_, stall.suspect, false, [this, failure = stall_, done = hold_job()] {
     failure->bookmarks = bookmarks_.copy_for(*failure);
     is_stale_ = true;
-    save_and_report(members_.find(host::name(), failure->cause.pid).value_or(core::ProcessId{}),
-                    done);
+    const auto process = members_.find(host::name(), failure->cause.pid);
+    if (process) failure->inventories = members_.inventories_of(*process);
+    save_and_report(process.value_or(core::ProcessId{}), done);
   });
 }
 

@@ -10,7 +10,9 @@ using namespace std::chrono_literals;
 namespace journal = link::journal;
 
 constexpr double kNanoseconds = 1e9;
-constexpr int kChecksPerLimit = 8;
+constexpr int kChecksPerLimit = 16;
+/// On a busy host the samples are far apart, and a few may agree by chance.
+constexpr int kFewestSamples = 8;
 constexpr std::chrono::milliseconds kLongestInterval = 5s;
 
 /// These two last for as long as whoever takes their result is busy.
@@ -24,13 +26,23 @@ int suspicion_of(journal::Kind kind) {
   return kind == journal::Kind::kTask ? 1 : 2;
 }
 
-std::size_t digest_of(const std::vector<link::ThreadStack>& threads) {
-  std::string text;
+struct Digests {
+  std::size_t all = 0;
+  std::size_t users = 0;  ///< Of the threads that are in the user's code, or have come from it.
+};
+
+Digests digests_of(const std::vector<link::ThreadStack>& threads) {
+  std::string all;
+  std::string users;
   for (const link::ThreadStack& thread : threads) {
+    std::string text;
     for (const link::SampledFrame& frame : thread.frames)
       text += frame.function + std::to_string(frame.line);
+    all += text;
+    if (std::ranges::any_of(thread.frames, looks_like_users, &link::SampledFrame::path))
+      users += text;
   }
-  return std::hash<std::string>()(text);
+  return {std::hash<std::string>()(all), std::hash<std::string>()(users)};
 }
 
 }  // namespace
@@ -71,7 +83,7 @@ std::optional<StallWatch::Stall> StallWatch::find_stall(std::int64_t now) {
       last_progress_ = std::max(last_progress_, summaries.back().second.progress);
     }
   }
-  last_movement_ = std::max(last_movement_, last_progress_);
+  if (last_progress_ > last_movement_) note_movement(last_progress_);
 
   std::optional<ThreadRef> suspect;
   std::pair<int, std::int64_t> best;
@@ -88,24 +100,32 @@ std::optional<StallWatch::Stall> StallWatch::find_stall(std::int64_t now) {
     }
   }
   const std::int64_t idle = suspect ? best.second : now - std::max(last_movement_, last_stop_);
-  if (idle < limit_) return std::nullopt;
+  if (idle < limit_ || (!suspect && still_samples_ < kFewestSamples)) return std::nullopt;
   return Stall{static_cast<double>(idle) / kNanoseconds, suspect};
 }
 
-/// A launcher polls, and is now and then seen at it. So one unusual sample is no movement.
+void StallWatch::note_movement(std::int64_t time) {
+  last_movement_ = time;
+  still_samples_ = 0;
+}
+
+/// The user's loop may spend nearly all its time on one line, so any change there is movement. A
+/// launcher or a progress bar polls, and is now and then seen at it. That takes two samples in a
+/// row.
 void StallWatch::sample_stacks() {
   if (std::exchange(is_sampling_, true)) return;
   core::broadcast(
       job_, job_.processes().places(), link::StackDumpQuery{}, 5s, [this](auto responses) {
         is_sampling_ = false;
+        still_samples_ = std::min(still_samples_ + 1, kFewestSamples);
         std::map<core::ProcessId, Stacks> earlier = std::exchange(stacks_, {});
         for (const auto& each : responses) {
-          const std::size_t digest = each.reply() != nullptr ? digest_of(each.reply()->items) : 0;
+          const Digests now = each.reply() != nullptr ? digests_of(each.reply()->items) : Digests();
           Stacks& stacks = stacks_[each.place.process] = earlier[each.place.process];
-          stacks.unusual_samples = digest == stacks.usual ? 0 : stacks.unusual_samples + 1;
-          if (stacks.unusual_samples < 2) continue;
-          stacks = {.usual = digest};
-          last_movement_ = journal::now();
+          stacks.unusual_samples = now.all == stacks.usual ? 0 : stacks.unusual_samples + 1;
+          if (stacks.unusual_samples < 2 && now.users == stacks.users) continue;
+          stacks = {.usual = now.all, .users = now.users};
+          note_movement(journal::now());
         }
       });
 }

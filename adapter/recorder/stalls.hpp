@@ -23,12 +23,15 @@ class StallWatch {
 
  private:
   struct Stacks {
-    std::size_t usual = 0;  ///< A digest.
+    // Digests, of all threads and of the user's.
+    std::size_t usual = 0;
+    std::size_t users = 0;
     int unusual_samples = 0;
   };
 
   void check();
   [[nodiscard]] std::optional<Stall> find_stall(std::int64_t now);
+  void note_movement(std::int64_t time);
   void sample_stacks();
 
   core::Job& job_;
@@ -38,6 +41,7 @@ class StallWatch {
   std::int64_t last_progress_ = 0;  ///< In any journal.
   std::int64_t last_movement_;      ///< The same, or in any stack.
   std::map<core::ProcessId, Stacks> stacks_;
+  int still_samples_ = 0;
   bool is_sampling_ = false;
   bool is_stalled_ = false;
   core::Timer timer_;

@@ -178,6 +178,11 @@ def test_a_fatal_signal_is_recorded_and_still_ends_the_process(debug, function, 
     assert "helpers.py" in [Path(each["path"]).name for each in night.whole["sources"]]
 
 
+def test_a_forked_worker_is_ready_for_a_crash_from_its_first_line(debug):
+    process = recorded.start(debug, CASES, "unguarded_children", "150")
+    assert (process.finish(), process.out, process.err) == (0, "0\n", "")
+
+
 def test_a_stall_is_recorded_while_it_lasts_and_the_job_goes_on(debug):
     process = recorded.start(debug, "--stall", "1", CASES, "waits")
     debug.gate.await_arrival()

@@ -124,6 +124,17 @@ def crashes(name):
     getattr(library, name)()  # @crash
 
 
+def unguarded_children(count):
+    """How many begin with no handler for a crash."""
+    action, unguarded = (ctypes.c_ulong * 32)(), 0
+    for _ in range(int(count)):
+        if os.fork() == 0:
+            ctypes.CDLL(None).sigaction(signal.SIGSEGV, None, action)
+            os._exit(action[0] == 0)
+        unguarded += os.wait()[1] != 0
+    print(unguarded)
+
+
 def hold(number):
     path = f"photos/{number}.jpg"
     wait_at_gate()  # @hold
@@ -145,8 +156,8 @@ def works(seconds):
     """It moves first by its stack alone, and then by its tasks, beside one that lasts."""
     end = time.monotonic() + float(seconds)
     while time.monotonic() < end:
-        time.sleep(0.2)
-        time.sleep(0.2)
+        time.sleep(0.3)
+        time.sleep(0.3)
     with concurrent.futures.ThreadPoolExecutor(2) as workers:
         monitor = workers.submit(time.sleep, float(seconds))
         while not monitor.done():
