@@ -19,7 +19,6 @@ def test_a_samples_exception(debug):
         "batch"
     ] == "0"
     assert all(len(each["samples"]) == 60 for each in parent["recent_batches"])
-    assert line_of(LOADER, "loop") in [each["line"] for each in parent["threads"][0]["frames"]]
 
 
 def test_a_samples_segfault(debug):
@@ -40,6 +39,7 @@ def test_a_samples_hang(debug):
     process.read_until("no progress .* sample 7321", process.stderr)
     night = Recorded(debug)
     assert night.is_at("hang")
+    assert line_of(LOADER, "loop") in [each["line"] for each in night.threads[0]["frames"]]
     text = show(debug, night.path)
     assert "\n  on sample 7321\n" in text
     assert re.search(r"MainThread awaits batch \d+ from worker \d, which is on sample 7321", text)
