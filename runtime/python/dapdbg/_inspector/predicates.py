@@ -28,7 +28,7 @@ _DEEPEST = 40
 #: What only Python can evaluate. It costs nothing while `and` or `or` passes over it.
 _UNKNOWN: Node = ("unknown", None, ())
 #: A program that we attach to may have replaced it before we took our copy.
-_HAS_REAL_LEN = type(len) is type([].append) and len.__name__ == "len"
+_HAS_REAL_LEN = isinstance(len, type([].append)) and len.__name__ == "len"
 
 
 def translate(tree: Any, slots: Mapping[str, tuple[int, bool]], ours: Container[str]) -> Node:
@@ -76,8 +76,8 @@ class _Translator:
                 return "and" if isinstance(operator, _ast.And) else "or", None, each(*operands)
             case _ast.Compare(first, operators, rest):
                 # An operand that has a native value has no effect, so a chain may read it twice.
-                operands = each(first, *rest)
-                links = tuple(map(_comparison, operators, operands, operands[1:], rest))
+                nodes = each(first, *rest)
+                links = tuple(map(_comparison, operators, nodes, nodes[1:], rest))
                 return links[0] if len(links) == 1 else ("and", None, links)
         return _UNKNOWN
 
