@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable
 from concurrent import futures
 
-from dapdbg.client import connections
 from dapdbg.client.dap import CLOSED, Client, Event, Json
 
 from . import chunks, model, report
@@ -117,40 +116,3 @@ def open_job(
             return False
     response.result()
     return True
-
-
-def profile_job(
-    client: Client,
-    *,
-    seconds: float | None = None,
-    batches: int | None = None,
-    token: str | None = None,
-) -> model.Report:
-    """Of a running job: until a limit, the job's end or Ctrl-C."""
-    profile = Profile(client, token)
-    profile.start()
-    try:
-        profile.wait(seconds, batches)
-    except KeyboardInterrupt:
-        pass
-    return profile.stop()
-
-
-def profile_program(
-    configuration: Json,
-    *,
-    seconds: float | None = None,
-    batches: int | None = None,
-    on_output: OnOutput | None = None,
-) -> model.Report:
-    """Launches a program by its launch attributes, and ends it at a limit."""
-    client = connections.start_adapter()
-    try:
-        open_job(client, "launch", configuration)
-        profile = Profile(client, on_output=on_output)
-        profile.start()
-        client.request("configurationDone")
-        profile.wait(seconds, batches)
-        return profile.stop()
-    finally:
-        client.close()

@@ -83,7 +83,9 @@ def _shown(frame: Frame) -> model.Frame:
 
 
 def _qualified(frame: Frame) -> str:
-    return f"{frame.owner}.{frame.function}" if frame.owner else frame.function
+    # PyTorch's `fetch` runs on an object of ours, which is no business of the user's.
+    has_owner = frame.owner and not (frame.owner == "StandIn" and library_of(frame.path))
+    return f"{frame.owner}.{frame.function}" if has_owner else frame.function
 
 
 def _split_at_runner(frames: Frames) -> tuple[Library | None, Frames]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import shlex
 import textwrap
 from collections.abc import Iterator
@@ -152,6 +153,7 @@ class _Page:
             source = _fit(each.source or each.worker, self._columns - len(row))
             self.rows.append([row, Style.CYAN(source) if each.source else Style.DIM(source)])
         if stop := next((each.breakpoint for each in shown if each.breakpoint), None):
+            stop = stop.removeprefix(os.path.join(os.getcwd(), ""))
             # On one line, however long, so that it can be copied.
             self.rows.append([f"  To stop on one: dapdbg -b {one_line(_quoted(stop))} …"])
         if hold := loader.hold_up:

@@ -14,7 +14,7 @@ from .model import Report, Span, Timeline
 
 def write(report: Report, path: Path) -> None:
     events = [*_names(report.timeline), *_slices(report.timeline)]
-    trace = {"traceEvents": events, "otherData": {"earlierSpansLeftOut": report.timeline.dropped}}
+    trace = {"traceEvents": events, "otherData": {"spansLeftOut": report.timeline.dropped}}
     Path(path).write_text(json.dumps(trace, separators=(",", ":")))
 
 

@@ -10,9 +10,8 @@ namespace {
 using link::EpochPart;
 using link::journal::Outcome;
 
-// In one chunk.
-constexpr std::size_t kMostBatchSpans = 128;
-constexpr std::size_t kMostStepSpans = 48;
+/// In one chunk: of batches and waits, and again of the steps inside them.
+constexpr std::size_t kMostSpans = 128;
 /// A shorter step is too narrow to see on a timeline.
 constexpr std::int64_t kShortestStepSpan = 500'000;
 /// Of each stage, in one process.
@@ -69,11 +68,11 @@ void StageTally::add(const Entry& entry, std::vector<Entry>& slow) {
     slowest_.push_back(span_of(entry));
   }
 
-  if (kind >= Kind::kBatch && batches_.size() < kMostBatchSpans) {
-    batches_.push_back(span_of(entry));
-  } else if (kind < Kind::kBatch && entry.duration() >= kShortestStepSpan &&
-             steps_.size() < kMostStepSpans) {
-    steps_.push_back(span_of(entry));
+  const bool is_step = kind < Kind::kBatch;
+  if (is_step && entry.duration() < kShortestStepSpan) return;
+  std::vector<link::ProfileSpan>& spans = is_step ? steps_ : batches_;
+  if (spans.size() < kMostSpans) {
+    spans.push_back(span_of(entry));
   } else {
     ++dropped_;
   }

@@ -95,7 +95,7 @@ def test_each_kind_of_callable_is_named_by_its_place_in_the_users_list(server):
     profile = server.profile("profiled_loaders", "own_list")
     names = {step["name"] for step in profile.loaders[0]["steps"] if step["share"] > 0.03}
     places = ["[0] <lambda>", "[1] <lambda>", "[2] Pause", "[3] compress"]
-    assert names >= {f"Listed{place}" for place in places}, profile.text
+    assert names >= {f"Listed.steps{place}" for place in places}, profile.text
 
 
 def test_the_sample_of_a_killed_worker_is_the_slowest(server):

@@ -49,7 +49,7 @@ def test_ranks_under_torchrun(debug):
 def test_workers_that_are_not_forks(debug, context):
     profile = Profile(debug, PROGRAM, "own_list", context).finish()
     (loader,) = profile.loaders
-    assert "Listed[1] <lambda>" in [step["name"] for step in loader["steps"][:2]]
+    assert "Listed.steps[1] <lambda>" in [step["name"] for step in loader["steps"][:2]]
     assert [worker["batches"] for worker in loader["workers"]] == [8, 7]
     assert "pipeline.sample ==" in loader["slowestSamples"][0]["breakpoint"]
 

@@ -40,7 +40,12 @@ Places::Members Places::find_members(const Caller& caller) {
   std::vector<PeekedItem> items(kMostAttributes);
   items.resize(dapdbg_peek_attributes(caller.self, items.data(), items.size()));
   for (const PeekedItem& item : items) {
-    add(item.value, [&] { return objects::name_of_type(objects::type_of(caller.self)); });
+    add(item.value, [&] {
+      // A dataset's `Images[2]` would read as its sample.
+      const std::string owner = objects::name_of_type(objects::type_of(caller.self));
+      return objects::is_callable(caller.self) ? owner
+                                               : owner + "." + snapshot::read_string(item.key);
+    });
   }
   const std::vector<Address> variables = objects::variables_of(caller.frame);
   const std::vector<Address> names =

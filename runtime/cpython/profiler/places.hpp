@@ -9,7 +9,6 @@ namespace dapdbg::cpython {
 
 /// Finds a running callable in a list of its caller's, and names it as `Compose[2] Blur`. The list
 /// may be an attribute of the caller's `self`, one of its variables, or a global of the user's.
-/// _pipeline/provenance.py gives the same names at a stop.
 class Places {
  public:
   struct Caller {
