@@ -18,6 +18,8 @@ from .tally import Tally
 
 _MOST_NOTES = 8
 _POLL_SECONDS = 0.05
+#: While the job runs, with which this process may share a core.
+_BETWEEN_CHECKS = 0.25
 #: Put among a client's events to end the thread that reads them.
 _STOP = Event("stop reading", {})
 
@@ -33,7 +35,7 @@ class Profile:
     ) -> None:
         #: Known only to a client that has launched the job.
         self.exit_status: int | None = None
-        self.has_ended = False
+        self._ended = threading.Event()
         self._client = client
         self._token = token or os.environ.get("DAPDBG_TOKEN", "")
         self._on_output = on_output
@@ -41,6 +43,10 @@ class Profile:
         self._notes: list[str] = []
         self._lock = threading.Lock()
         self._reader = threading.Thread(target=self._read, name="profile", daemon=True)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.is_set()
 
     def start(self) -> None:
         """Returns once the job's processes are being sampled. Raises DapError."""
@@ -59,7 +65,7 @@ class Profile:
             with self._lock:
                 if time.monotonic() >= deadline or (batches and self._tally.batches >= batches):
                     return True
-            time.sleep(_POLL_SECONDS)
+            self._ended.wait(min(_BETWEEN_CHECKS, max(deadline - time.monotonic(), 0)))
         return False
 
     def take_live(self) -> model.Live:
@@ -87,7 +93,7 @@ class Profile:
             while (event := self._client.events.get()) is not _STOP and event is not CLOSED:
                 self._handle(event.name, event.body)
         finally:
-            self.has_ended = True
+            self._ended.set()
 
     def _handle(self, name: str, body: Json) -> None:
         if name == "dapdbg/profileChunk":
@@ -95,7 +101,7 @@ class Profile:
             with self._lock:
                 self._tally.add(chunk)
         elif name == "dapdbg/profileEnded":
-            self.has_ended = True
+            self._ended.set()
         elif name == "exited":
             self.exit_status = body["exitCode"]
         elif name == "output" and body.get("category") in ("console", "important"):

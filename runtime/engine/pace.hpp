@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace dapdbg::engine {
 
@@ -13,10 +14,12 @@ class Pace {
   void note_worker(std::int32_t number);
   /// The CPU time that a look took.
   void note_cost(std::int64_t cpu);
+  /// The CPU time that the program took in that time.
+  void note_load(std::int64_t cpu, std::int64_t elapsed);
   /// How many entries the journal gained in that time.
   void note_entries(std::size_t count, std::int64_t elapsed);
-  /// The CPU time that a walk of its page tables took.
-  void note_walk(std::int64_t age, std::int64_t cpu);
+  /// The CPU time that a walk of its page tables took, and the bytes that it still shares.
+  void note_walk(std::int64_t age, std::int64_t cpu, std::int64_t shared);
 
   /// The mean time to the next look.
   [[nodiscard]] std::int64_t interval(std::int64_t age) const;
@@ -25,7 +28,11 @@ class Pace {
   [[nodiscard]] bool is_walk_due(std::int64_t age) const;
 
  private:
-  std::int64_t crowd_ = 1;  ///< How many times as seldom.
+  [[nodiscard]] std::int64_t crowd() const;
+
+  std::int64_t worker_ = 0;
+  std::int64_t load_ = 100;  ///< In percent of a core.
+  std::optional<std::int64_t> shared_;
   std::int64_t cost_ = 0;
   std::int64_t next_walk_ = 0;
   std::int64_t until_ring_fills_ = 0;  ///< 0 for never.

@@ -31,7 +31,7 @@ def test_shares_agree_with_timing_each_step(debug, module, job):
 
 
 def test_pages_that_are_copied_after_the_fork_are_told_from_a_leak(debug):
-    profile = Profile(debug, PROGRAMS / "slow_loaders.py", "copies", 6).finish()
+    profile = Profile(debug, PROGRAMS / "slow_loaders.py", "copies", 12).finish()
     assert profile.findings[0]["cause"] == "copies", profile.text
 
 

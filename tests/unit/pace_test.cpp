@@ -21,6 +21,16 @@ TEST_CASE("a profile looks less often as it ages, in a crowd, and where looks co
   CHECK(pace.interval(kOneMillisecond) > 90 * kOneMillisecond);
 }
 
+TEST_CASE("page tables are walked often only while shared pages dwindle") {
+  constexpr std::int64_t kMegabyte = 1 << 20;
+  for (const std::int64_t left : {300 * kMegabyte, 250 * kMegabyte}) {
+    Pace pace;
+    pace.note_walk(2000 * kOneMillisecond, 10 * kOneMillisecond, 300 * kMegabyte);
+    pace.note_walk(3000 * kOneMillisecond, 10 * kOneMillisecond, left);
+    CHECK(pace.is_walk_due(5000 * kOneMillisecond) == (left < 300 * kMegabyte));
+  }
+}
+
 TEST_CASE("a profile reads the journal before its ring is full") {
   Pace pace;
   pace.note_entries(16384, 12 * kOneMillisecond);

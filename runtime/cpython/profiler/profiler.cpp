@@ -98,7 +98,7 @@ class Profile {
   void note_cost(std::int64_t cpu) {
     const std::scoped_lock lock(mutex_);
     own_cpu_ += cpu;
-    pace_.note_cost(cpu);
+    pace_.note_cost(std::max<std::int64_t>(cpu - std::exchange(walk_cpu_, 0), 0));
   }
 
   void look(bool at_stacks) {
@@ -210,6 +210,7 @@ class Profile {
                              .private_bytes = private_bytes_if_due(),
                              .sources = std::exchange(sources_, {}),
                              .settings = process_.settings};
+    pace_.note_load(chunk.cpu, chunk.end - chunk.begin);
     threads_.fill(chunk);
     stages_.fill(chunk);
     for (const link::journal::ThreadSummary& thread : summary_.threads) {
@@ -222,10 +223,15 @@ class Profile {
   }
 
   std::int64_t private_bytes_if_due() {
-    if (!pace_.is_walk_due(last_look_ - start_) || stages_.stages().empty()) return 0;
+    const auto waits = [](const auto& stage) { return stage.kind == StageTally::Kind::kWait; };
+    const std::vector<link::journal::Stage>& stages = stages_.stages();
+    const bool is_worker =
+        !stages.empty() && (summary_.worker || std::ranges::none_of(stages, waits));
+    if (!is_worker || !pace_.is_walk_due(last_look_ - start_)) return 0;
     const std::int64_t before = os::cpu_time_of(os::this_thread());
     const std::int64_t bytes = os::private_bytes();
-    pace_.note_walk(last_look_ - start_, os::cpu_time_of(os::this_thread()) - before);
+    walk_cpu_ = os::cpu_time_of(os::this_thread()) - before;
+    pace_.note_walk(last_look_ - start_, walk_cpu_, os::anonymous_bytes() - bytes);
     return bytes;
   }
 
@@ -237,6 +243,7 @@ class Profile {
   std::int64_t chunk_start_ = start_;
   std::int64_t reported_cpu_ = os::cpu_time_of_process();
   std::int64_t own_cpu_ = 0;
+  std::int64_t walk_cpu_ = 0;  ///< In the last look.
   engine::Pace pace_;
 
   link::journal::Summary summary_;
