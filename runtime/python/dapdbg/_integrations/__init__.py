@@ -32,6 +32,8 @@ CATALOGUE = [Integration(*row) for row in (
      "telling an end that the job meant from a kill, in a recording"),
     ("sys.modules", "_frozen_importlib", "stdlib.recorder_news:adapt_imports",
      "the versions and sources in the recording of a crash or a kill"),
+    ("a worker's exit", "os", "stdlib.interpreter:adapt_profile_end",
+     "the last half second of its profile"),
     ("sys.stdout", "sys", "stdlib.interpreter:adapt_streams", "`redirectOutput`"),
     ("threading", "threading", "stdlib.uncaught:adapt_threading", "stops for a thread's failure"),
     ("threading.Thread", "threading", "stdlib.interpreter:adapt_signal_stacks",

@@ -28,6 +28,13 @@ def adapt_imports(integration: Integration) -> None:
     integration.patch("_find_and_load_unlocked", "name", after=on_loaded)
 
 
+def adapt_profile_end(integration: Integration) -> None:
+    """Each forked worker ends by `os._exit`, which runs no exit handler."""
+    integration.patch(
+        "posix:_exit", when=config.is_profiling, before=lambda *_call: _runtime.finish_profile()
+    )
+
+
 def adapt_greenlet(_integration: Integration) -> None:
     _runtime.expect_greenlets()
 
