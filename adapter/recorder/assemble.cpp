@@ -137,6 +137,21 @@ void add_sources(Draft& draft, std::size_t room) {
   }
 }
 
+/// A forked worker has its parent's frames below its own, as `positions.own_depth` says. A stack
+/// that was read without running Python has no heading for them yet.
+void add_headings(recording::Recording& whole) {
+  const auto is_first = [](const recording::Frame& each) {
+    return each.name == "_bootstrap" && each.path.ends_with("process.py");
+  };
+  for (recording::Process& process : whole.processes) {
+    for (recording::Thread& thread : process.threads) {
+      auto below = std::ranges::find_if(thread.frames, is_first);
+      if (below != thread.frames.end() && ++below != thread.frames.end() && !below->label)
+        thread.frames.insert(below, {.name = "Started from", .label = true});
+    }
+  }
+}
+
 /// For the frames whose files are not in the recording.
 void add_lines(recording::Recording& whole) {
   std::map<std::string, std::pair<std::string, std::vector<std::string_view>>> files;
@@ -245,6 +260,7 @@ recording::Recording finish(Draft draft, const Settings& settings) {
   recording::Recording& whole = draft.recording;
   add_sources(draft, settings.most_bytes() / 4);
   add_lines(whole);
+  add_headings(whole);
   draft.mask.apply(whole);
 
   // Each part has had its share of the size, but for the stacks of a job with very many threads.

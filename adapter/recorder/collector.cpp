@@ -62,7 +62,7 @@ void Collector::start(Order order) {
   // The thread waits for the overview too, or the others would have moved on.
   const Done part_done = after_all(2, std::move(order.done));
   if (is_full) {
-    join_overview(failure, order.is_vital, part_done);
+    join_overview(failure, order.is_vital || failure->joined > overview_time_, part_done);
   } else {
     part_done();
   }

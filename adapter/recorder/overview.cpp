@@ -108,10 +108,6 @@ void add_stacks(core::Job& job, const core::Response<link::ListOf<link::ThreadSt
       thread.name =
           job.threads().name_without_gil({response.place.process, thread.id}, stack.names);
     for (const link::SampledFrame& frame : stack.frames | std::views::take(kMostFrames)) {
-      // A forked worker has its parent's frames below its own, as `positions.own_depth` says.
-      const recording::Frame* callee = thread.frames.empty() ? nullptr : &thread.frames.back();
-      if (callee != nullptr && callee->name == "_bootstrap" && callee->path.ends_with("process.py"))
-        thread.frames.push_back({.name = "Started from", .label = true});
       if (frame.path.find("/dapdbg/_") == std::string::npos)
         thread.frames.push_back(convert(frame, response.process.folder));
     }
