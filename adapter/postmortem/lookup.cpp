@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "adapter/postmortem/recorded_job.hpp"
 #include "protocol/framing/text.hpp"
 #include "protocol/recording/limits.hpp"
 
@@ -123,8 +124,8 @@ recording::Error not_recorded(const Value& owner, const std::string& step) {
 std::vector<Value> Lookup::scopes() const {
   std::vector<Value> values;
   if (frame_ == nullptr) return values;
-  for (const recording::Scope& scope : frame_->scopes) {
-    values.push_back(Value::group(scope.variables, scope.truncated));
+  for (const recording::Scope* scope : scopes_of(*frame_, thread_)) {
+    values.push_back(Value::group(scope->variables, scope->truncated));
   }
   return values;
 }

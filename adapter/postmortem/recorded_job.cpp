@@ -156,6 +156,20 @@ const recording::Scope* find_scope(const recording::Frame& frame, std::string_vi
   return find_by(frame.scopes, name, &recording::Scope::name);
 }
 
+std::vector<const recording::Scope*> scopes_of(const recording::Frame& frame,
+                                               const recording::Thread& thread) {
+  std::vector<const recording::Scope*> scopes;
+  for (const recording::Scope& scope : frame.scopes) scopes.push_back(&scope);
+  if (scopes.empty() || find_scope(frame, "Globals") != nullptr) return scopes;
+  for (const recording::Frame& other : thread.frames) {
+    const auto* globals = other.path == frame.path ? find_scope(other, "Globals") : nullptr;
+    if (globals == nullptr) continue;
+    scopes.push_back(globals);
+    break;
+  }
+  return scopes;
+}
+
 const recording::Frame* users_frame(const recording::Thread& thread) {
   const recording::Frame* innermost = nullptr;
   for (const recording::Frame& frame : thread.frames) {

@@ -32,6 +32,10 @@ RecordedJob open(const std::filesystem::path& path);
 
 const recording::Scope* find_scope(const recording::Frame& frame, std::string_view name);
 
+/// A module's globals are recorded once, in one of its frames, and the others share them.
+std::vector<const recording::Scope*> scopes_of(const recording::Frame& frame,
+                                               const recording::Thread& thread);
+
 /// The frame that a person looks at first: the innermost in the user's Python code, or else the
 /// innermost in any. Null if there is none.
 const recording::Frame* users_frame(const recording::Thread& thread);

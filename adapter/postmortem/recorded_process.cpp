@@ -167,8 +167,8 @@ link::Reply RecordedProcess::reply(const Thread&, const link::StackDumpQuery& qu
 link::Reply RecordedProcess::reply(const Thread& thread, const link::ScopesQuery& query) {
   link::ListOf<link::Scope> scopes;
   if (const recording::Frame* frame = frame_at(thread, query.depth)) {
-    for (const recording::Scope& scope : frame->scopes) {
-      scopes.items.push_back({scope.name, issue(Value::group(scope.variables, scope.truncated))});
+    for (const recording::Scope* each : scopes_of(*frame, thread)) {
+      scopes.items.push_back({each->name, issue(Value::group(each->variables, each->truncated))});
     }
     if (frame->scopes.empty() && !frame->native && !frame->label)
       scopes.items.push_back({"Locals", issue(Value::group({}, /*truncated=*/true))});

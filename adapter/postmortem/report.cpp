@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <ctime>
 #include <ranges>
-#include <set>
 #include <utility>
 
 #include "adapter/postmortem/sources.hpp"
@@ -146,9 +145,10 @@ std::string headline(const Part& part) {
   std::string where = "on " + recording.manifest.host + ", " + time_text(cause.time);
   if (const Thread* thread = part.failed_thread()) {
     if (const std::string sample = sample_of(*thread); !sample.empty()) {
-      // The message may end with a note that says only this, such as "(fetch, sample 7)".
-      if (!lines.empty() && lines.back().starts_with('(') && lines.back().ends_with(sample + ")"))
-        lines.pop_back();
+      // The message may have a note that says only this, such as "(fetch, sample 7)".
+      std::erase_if(lines, [&](const std::string& line) {
+        return line.starts_with('(') && line.ends_with(sample + ")");
+      });
       lines.push_back("on " + sample);
     }
     if (const Frame* frame = users_frame(*thread)) {
@@ -251,15 +251,9 @@ Lines memory_lines(const Recording& recording) {
   return lines;
 }
 
-/// A worker's are left out if its parent has any, since they are the same or never arrived.
 Lines batch_lines(const Recording& recording) {
-  std::set<std::int32_t> with_batches;
-  for (const recording::Process& process : recording.processes) {
-    if (!process.recent_batches.empty()) with_batches.insert(process.pid);
-  }
   Lines lines;
   for (const recording::Process& process : recording.processes) {
-    if (with_batches.contains(process.parent_pid)) continue;
     const std::size_t count = process.recent_batches.size();
     for (const recording::Batch& batch :
          process.recent_batches | std::views::drop(count - std::min(count, kMostBatches))) {

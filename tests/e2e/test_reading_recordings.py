@@ -95,7 +95,6 @@ def test_show_abridges_libraries_and_says_what_else_failed(debug):
     )
     parent, worker = recording["processes"]
     parent["recent_batches"] = batches
-    worker |= {"parent_pid": 10, "recent_batches": batches}
     worker["threads"][0]["frames"][1:] = [
         {"name": "Raised in", "label": True},
         *(frame(name, "/env/lib/python3.9/site-packages/lib/a.py", 1) for name in "abcde"),

@@ -7,7 +7,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from harness import BUILD, EXAMPLES, PROGRAMS, line_of
+from harness import BUILD, EXAMPLES, PROGRAMS, interpreter, line_of
 from harness.places import PACKAGE
 from playwright.sync_api import expect
 
@@ -233,6 +233,40 @@ def test_the_nan_filter_shows_its_message_and_the_value(debug):
         expect(window.debug_console).to_contain_text("Restart Frame")
         window.screenshot("nan-filter-console")
         window.press("Shift+F5")
+        window.expect_session_end()
+
+
+def test_a_recording_opens_without_its_source_or_its_libraries(debug):
+    script = debug.write("project/train.py", (PROGRAMS / "bad_crop.py").read_text())
+    line = line_of(script, "crop")
+    job = debug.start(*debug.command, "record", "--to", "night", script, cwd=script.parent)
+    assert job.finish() == 1
+    script.unlink()
+    debug.write("project/notes.py", "")
+    debug.python = debug.environment["DAPDBG_PYTHON"] = interpreter("3.14")
+
+    with vscode(debug, activated(debug)).open(script.parent, SCREENSHOTS) as window:
+        window.open("notes.py")
+        window.run("dapdbg: Open Recording")
+        window.pick("night/train-")
+        window.expect_stop_at(line)
+        expect(window.exception).to_contain_text("RuntimeError")
+        expect(window.debug_console).to_contain_text("on sample 7321")
+        window.collapse("Watch", "Breakpoints")
+        expect(window.variable("size")).to_have_text("24")
+
+        window.view_as_image("image")
+        panel = window.webview()
+        expect(panel.locator("#summary")).to_have_text("float32[3, 20, 32] min 0 max 1")
+        corner = "canvas => [...canvas.getContext('2d').getImageData(31, 0, 1, 1).data]"
+        assert panel.locator("canvas").evaluate(corner) == [0, 255, 255, 255]
+        window.screenshot("recording")
+
+        window.tool("Continue").click()
+        expect(window.page.get_by_text("a recording does not run").first).to_be_visible()
+        window.screenshot("recording-continued")
+        expect(window.variable("size")).to_have_text("24")
+        window.tool("Stop").click()
         window.expect_session_end()
 
 
