@@ -81,7 +81,9 @@ std::string section(const std::string& heading, const Lines& lines) {
   std::string text = as_line(heading);
   for (const auto& line : lines | std::views::take(kMostSectionLines)) text += "  " + as_line(line);
   if (lines.size() > kMostSectionLines) {
-    text += "  … and " + counted(std::ssize(lines) - kMostSectionLines, "more line") + "\n";
+    text += "  … and " +
+            counted(static_cast<std::int64_t>(lines.size() - kMostSectionLines), "more line") +
+            "\n";
   }
   return text;
 }
@@ -297,7 +299,7 @@ Lines note_lines(const Part& part) {
 Lines about_lines(const Part& part) {
   const Recording& recording = part.recording;
   Lines versions;
-  for (const auto& [name, version] : recording.versions) versions.push_back(name + " " + version);
+  for (const auto& each : recording.versions) versions.push_back(each.name + " " + each.version);
   Lines lines;
   if (!recording.command.empty()) lines.push_back("command: " + joined(recording.command, " "));
   if (!recording.folder.empty()) lines.push_back("folder: " + recording.folder);

@@ -42,7 +42,7 @@ CrashedFrame::operator bool() const {
 
 /// Replies whatever happens, since the IDE would wait a minute for nothing.
 template <typename Next>
-auto CrashedFrame::on_success(Next next) const {
+auto CrashedFrame::on_success(const Next& next) const {
   return [self = *this, next](auto result) {
     try {
       if (const auto* error = std::get_if<core::Error>(&result)) throw core::Error(*error);

@@ -31,7 +31,7 @@ class CrashedFrame {
   void list_under(link::Handle parent, Command command, std::vector<std::string> path,
                   const std::vector<link::Variable>& extra_rows = {}) const;
   template <typename Next>
-  auto on_success(Next next) const;
+  auto on_success(const Next& next) const;
 
   core::Job& job_;
   Channel& channel_;

@@ -53,7 +53,7 @@ class Reader {
       case kDouble:
         return take<double>();
       case kText:
-        return recording::as_utf8(std::string(take(take<std::uint32_t>())));
+        return recording::as_utf8(take(take<std::uint32_t>()));
       case kList:
       case kTuple:
         if (depth == Bookmark::kDeepest) break;
@@ -107,6 +107,7 @@ std::vector<std::string> read_annex(const link::journal::Journal& journal) {
     if (__atomic_load_n(&live.order, __ATOMIC_RELAXED) == order) found[order] = std::move(bytes);
   }
   std::vector<std::string> bookmarks;
+  bookmarks.reserve(found.size());
   for (auto& [order, bytes] : found) bookmarks.push_back(std::move(bytes));
   return bookmarks;
 }

@@ -69,22 +69,23 @@ void take_document(Round& round, link::Document document) {
 /// Answers come in the order of their questions, so every tree grows a level at a time.
 void ask_variables(Round& round, link::Handle parent, int levels,
                    std::vector<recording::Variable>& rows) {
-  round.ask(link::VariablesQuery{.handle = parent}, [levels, &rows](Round& answered, auto listed) {
-    const bool has_room = answered.capture.bytes < kMostCrashRows * kBytesPerRow;
-    answered.capture.bytes += kBytesPerRow * listed.items.size();
-    rows.reserve(listed.items.size());  // Later answers are written into them.
-    for (const link::Variable& each : listed.items) {
-      const bool expands =
-          each.handle != 0 && levels > 0 && has_room && answered.asked() < kMostCrashQuestions;
-      rows.push_back({.name = each.name,
-                      .value = each.value,
-                      .type = each.type,
-                      .shape = each.shape,
-                      .expression = each.evaluate_name,
-                      .truncated = each.handle != 0 && !expands});
-      if (expands) ask_variables(answered, each.handle, levels - 1, rows.back().children);
-    }
-  });
+  round.ask(
+      link::VariablesQuery{.handle = parent}, [levels, &rows](Round& answered, const auto& listed) {
+        const bool has_room = answered.capture.bytes < kMostCrashRows * kBytesPerRow;
+        answered.capture.bytes += kBytesPerRow * listed.items.size();
+        rows.reserve(listed.items.size());  // Later answers are written into them.
+        for (const link::Variable& each : listed.items) {
+          const bool expands =
+              each.handle != 0 && levels > 0 && has_room && answered.asked() < kMostCrashQuestions;
+          rows.push_back({.name = each.name,
+                          .value = each.value,
+                          .type = each.type,
+                          .shape = each.shape,
+                          .expression = each.evaluate_name,
+                          .truncated = each.handle != 0 && !expands});
+          if (expands) ask_variables(answered, each.handle, levels - 1, rows.back().children);
+        }
+      });
 }
 
 void ask_scopes(Round& round, std::size_t depth, int levels) {

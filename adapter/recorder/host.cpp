@@ -134,7 +134,8 @@ double start_of(pid_t pid) {
   const Number ticks = field_of(read(proc(pid, "stat")), Field::kStartTicks);
   timespec since_boot{};
   if (!ticks || clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0) return now();
-  return now() - static_cast<double>(since_boot.tv_sec - (*ticks / sysconf(_SC_CLK_TCK)));
+  const std::int64_t age = since_boot.tv_sec - (*ticks / sysconf(_SC_CLK_TCK));
+  return now() - static_cast<double>(age);
 }
 
 pid_t parent_of(pid_t pid) {

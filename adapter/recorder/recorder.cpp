@@ -364,7 +364,7 @@ void Recorder::save(Done done) {
   });
 }
 
-void Recorder::save_and_report(core::ProcessId process, Done done) {
+void Recorder::save_and_report(core::ProcessId process, const Done& done) {
   collector_.when_idle([=, this, stream = members_.standard_error_for(process)] {
     save([=, this] {
       if (!stream || std::exchange(last_said_, report_) == report_) {

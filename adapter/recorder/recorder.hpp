@@ -56,7 +56,7 @@ class Recorder final : public core::FailureSink {
   /// Brings the file up to date.
   void save(Done done);
   /// The same, once all is collected, and then says so on the standard error of a process.
-  void save_and_report(core::ProcessId process, Done done);
+  void save_and_report(core::ProcessId process, const Done& done);
   /// The job does not end before the result is called, which calls `done`. If it has not been by
   /// the time limit, it calls itself.
   Done hold_job(Done done = {});

@@ -19,7 +19,7 @@ struct Snapshot {
 }  // namespace
 
 void take_snapshot(core::Job& job, Output& output, const Settings& settings,
-                   core::Done<std::string> done) {
+                   const core::Done<std::string>& done) {
   const core::ProcessId first = job.processes().first().id;
   const auto snapshot = std::make_shared<Snapshot>(job, settings);
   for (const auto& [id, process] : job.processes().all())

@@ -115,7 +115,7 @@ void StallWatch::note_movement(std::int64_t time) {
 void StallWatch::sample_stacks() {
   if (std::exchange(is_sampling_, true)) return;
   core::broadcast(
-      job_, job_.processes().places(), link::StackDumpQuery{}, 5s, [this](auto responses) {
+      job_, job_.processes().places(), link::StackDumpQuery{}, 5s, [this](const auto& responses) {
         is_sampling_ = false;
         still_samples_ = std::min(still_samples_ + 1, kFewestSamples);
         std::map<core::ProcessId, Stacks> earlier = std::exchange(stacks_, {});

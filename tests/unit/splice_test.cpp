@@ -131,8 +131,7 @@ TEST_CASE("the loop of a yield from may stay within a probed line") {
 
 TEST_CASE("the layout tells where each instruction went, and where it came from") {
   const Body body = body_of(kNew, work(4));
-  const Layout layout =
-      with_probes(kNew, body, {line(0, 1), line(2, 3)}).value_or(Spliced{}).layout;
+  const auto layout = with_probes(kNew, body, {line(0, 1), line(2, 3)}).value_or(Spliced{}).layout;
   for (const auto& [original, copy] : {std::pair{-2, -2}, {0, 4}, {2, 6}, {4, 12}, {6, 14}}) {
     CHECK(layout.in_copy(original) == copy);
     CHECK(layout.in_original(copy) == original);

@@ -39,7 +39,8 @@ std::string name_of_type(const void* type) {
   std::string text;
   // One at a time, since it may end just before memory does.
   while (const char letter = copy_of<char>(name, text.size()).value_or('\0')) {
-    if ((text += letter).size() == kMostShownBytes) break;
+    text += letter;
+    if (text.size() == kMostShownBytes) break;
   }
   return text;
 }

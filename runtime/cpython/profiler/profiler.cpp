@@ -60,7 +60,8 @@ class Profile {
     os::prefer_short_slices();
     // At random, or a loop with the same period would always be seen at the same line.
     std::minstd_rand random(static_cast<unsigned>(getpid()));
-    for (std::int64_t cpu = 0; const std::int64_t mean = self->next_interval();) {
+    std::int64_t cpu = 0;
+    while (const std::int64_t mean = self->next_interval()) {
       std::uniform_int_distribution interval(mean / 2, mean + (mean / 2));
       std::this_thread::sleep_for(std::chrono::nanoseconds(interval(random)));
       self->look(true);

@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t kMostThreads = 16384;
 constexpr std::size_t kLongestName = 4096;
 constexpr std::size_t kLongestLineTable = std::size_t{4} << 20;
+constexpr int kMostReadings = 8;
 
 std::string contents_of(const PeekedText& text, std::size_t longest) {
   if (text.length > longest) return "";
@@ -56,6 +57,23 @@ std::vector<Frame> read_frames(const void* address, std::size_t most) {
     if (!frame.is_python) continue;
     frames.push_back({read_string(frame.name), read_string(frame.filename), locate(frame),
                       frame.first_variable});
+  }
+  return frames;
+}
+
+/// A thread that runs may leave the calls that are being read, which cuts the stack short. So its
+/// stack counts only once two readings have ended in the same function.
+std::vector<Frame> read_stack(const void* thread, PeekedThread state, std::size_t most) {
+  std::vector<Frame> frames = read_frames(state.frame, most);
+  for (int tries = 1; tries < kMostReadings && frames.size() < most; ++tries) {
+    const void* innermost = state.frame;
+    if (!dapdbg_peek_thread(thread, &state) || (tries == 1 && state.frame == innermost)) break;
+    std::vector<Frame> again = read_frames(state.frame, most);
+    const bool agree = !frames.empty() && !again.empty() &&
+                       frames.back().name == again.back().name &&
+                       frames.back().path == again.back().path;
+    frames = std::move(again);
+    if (agree) break;
   }
   return frames;
 }
@@ -112,7 +130,7 @@ std::vector<Thread> take(std::size_t most_frames) {
   const void* address = interpreter.first_thread;
   for (std::size_t seen = 0; seen < kMostThreads && dapdbg_peek_thread(address, &state);
        ++seen, address = state.next) {
-    std::vector<Frame> frames = read_frames(state.frame, most_frames);
+    std::vector<Frame> frames = read_stack(address, state, most_frames);
     const link::NativeThread id = frames.empty() ? 0 : os::task_of(state.pthread);
     if (id <= 0 || os::is_our_task(id)) continue;
     const bool holds = address == interpreter.gil_holder;
