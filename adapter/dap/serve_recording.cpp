@@ -37,7 +37,11 @@ const std::set<std::string_view> kMoves{"continue",     "goto",   "next",    "pa
                                         "restartFrame", "stepIn", "stepOut", "dapdbg/continueAll"};
 
 void refuse_to_run(Session& session, const Request& request) {
-  request.fail("a recording does not run. `dapdbg replay FILE` runs its failed sample again");
+  const std::string why =
+      "a recording does not run. `dapdbg replay FILE` runs its failed sample again";
+  // VS Code says nothing when a button of its tool bar fails.
+  if (request.command() != "evaluate") session.send_output("console", why + "\n");
+  request.fail(why);
   if (!session.client.forgets_refused_stop) return;
   const core::Stops& stops = session.job().stops();
   for (const core::ThreadId thread : stops.parked()) stops.report_again(thread);

@@ -262,11 +262,10 @@ def test_a_recording_opens_without_its_source_or_its_libraries(debug):
         assert panel.locator("canvas").evaluate(corner) == [0, 255, 255, 255]
         window.screenshot("recording")
 
-        window.tool("Continue").click()
-        expect(window.page.get_by_text("a recording does not run").first).to_be_visible()
-        window.screenshot("recording-continued")
+        window.run("Debug: Continue")
+        expect(window.debug_console).to_contain_text("a recording does not run")
         expect(window.variable("size")).to_have_text("24")
-        window.tool("Stop").click()
+        window.press("Shift+F5")
         window.expect_session_end()
 
 
