@@ -148,8 +148,10 @@ std::string headline(const Part& part) {
   if (const Thread* thread = part.failed_thread()) {
     if (const std::string sample = sample_of(*thread); !sample.empty()) {
       // The message may have a note that says only this, such as "(fetch, sample 7)".
+      std::string bare = sample;
+      std::erase(bare, '\'');
       std::erase_if(lines, [&](const std::string& line) {
-        return line.starts_with('(') && line.ends_with(sample + ")");
+        return line.starts_with('(') && line.ends_with(bare + ")");
       });
       lines.push_back("on " + sample);
     }
@@ -174,6 +176,16 @@ Lines rows_of(const std::vector<Variable>& variables) {
   return lines;
 }
 
+/// How many of the frames after this one are at the same place, as in a recursion.
+std::ptrdiff_t repeats_of(std::vector<Frame>::const_iterator frame,
+                          std::vector<Frame>::const_iterator end) {
+  const auto is_elsewhere = [&](const Frame& each) {
+    return each.line != frame->line || each.address != frame->address || each.name != frame->name ||
+           each.path != frame->path;
+  };
+  return std::find_if(frame + 1, end, is_elsewhere) - frame - 1;
+}
+
 Lines stack_lines(const Recording& recording, const Thread& thread) {
   const auto is_library = [](const Frame& each) { return !each.user_code && !each.label; };
   Lines lines;
@@ -186,6 +198,9 @@ Lines stack_lines(const Recording& recording, const Thread& thread) {
     if (run - frame > kMostLibraryFrames) {
       lines.push_back("… " + counted(run - frame - 2, "library frame"));
       frame = run - 2;
+    } else if (const auto repeats = repeats_of(frame, thread.frames.end()); repeats > 1) {
+      lines.push_back("… and " + counted(repeats, "more time"));
+      frame += repeats;
     }
   }
   return lines;

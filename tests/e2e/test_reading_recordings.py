@@ -96,11 +96,13 @@ def test_show_abridges_libraries_and_says_what_else_failed(debug):
     parent, worker = recording["processes"]
     parent["recent_batches"] = batches
     worker["threads"][0]["frames"][1:] = [
+        *[frame("walk", "/work/train.py", 2, user_code=True)] * 50,
         {"name": "Raised in", "label": True},
         *(frame(name, "/env/lib/python3.9/site-packages/lib/a.py", 1) for name in "abcde"),
     ]
     text = show(debug, write(debug.folder / "long.dapdbg", recording))
     assert "Raised in:\n  lib/a.py:1 in a\n  … 3 library frames\n  lib/a.py:1 in e\n" in text
+    assert '  train.py:2 in walk\n      key = "x"\n  … and 49 more times\n  Raised in' in text
     assert "Last batches\n  train, batch 4: 8, 9\n\n" in text
     assert "Failed with it or after it\n  Caught IndexError\n      at train.py:1, " in text
     assert "survived 12 failures\n  12 times: OSError: busy\n      first on sample 5, " in text
