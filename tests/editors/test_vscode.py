@@ -247,6 +247,7 @@ def test_a_recording_opens_without_its_source_or_its_libraries(debug):
 
     with vscode(debug, activated(debug)).open(script.parent, SCREENSHOTS) as window:
         window.open("notes.py")
+        window.await_debugger()
         window.run("dapdbg: Open Recording")
         window.pick("night/train-")
         window.expect_stop_at(line)
