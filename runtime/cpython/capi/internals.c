@@ -182,7 +182,7 @@ void dapdbg_move_generator(_PyInterpreterFrame* frame, PyCodeObject* code,
 void dapdbg_disable_lines(PyCodeObject* code, int tool, const char* plain, int begin, int end) {
   const _PyCoMonitoringData* data = code->_co_monitoring;
   if (data == NULL || data->active_monitors.tools[PY_MONITORING_EVENT_LINE] != 1 << tool) return;
-  for (int event = 0; event < _PY_MONITORING_LOCAL_EVENTS; ++event) {
+  for (size_t event = 0; event < sizeof data->active_monitors.tools; ++event) {
     if ((data->active_monitors.tools[event] & ~(1 << tool)) != 0) return;
   }
   for (int at = begin; at < end; at += 2) {
