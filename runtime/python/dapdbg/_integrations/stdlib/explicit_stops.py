@@ -9,6 +9,7 @@ import os
 import sys
 
 from dapdbg import _runtime
+from dapdbg._state import config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +49,10 @@ def stop_for(
 
 
 def _is_left_to_pdb() -> bool:
-    return os.getpid() == prompting_pid and not _runtime.has_client()
+    """A job that is only recorded or profiled is not being debugged, so it acts as a plain one."""
+    only_records = config.is_recording() and "DAPDBG_ADDRESS" not in os.environ
+    is_plain = only_records or bool(config.option("observeOnly"))
+    return (is_plain or os.getpid() == prompting_pid) and not _runtime.has_client()
 
 
 def _on_breakpoint(*_call: object) -> object:
