@@ -45,8 +45,11 @@ Ref Expression::evaluate() const {
   const Ref values(PyTuple_New(static_cast<Py_ssize_t>(slots_.size())));
   if (!values) return {};
   for (std::size_t each = 0; is_direct && each < slots_.size(); ++each) {
-    PyObject* value = slots_[each].read();
-    PyTuple_SET_ITEM(values.get(), static_cast<Py_ssize_t>(each), Py_XNewRef(value));
+    // With no GIL, only `PyCell_Get` keeps another thread from freeing a cell's value.
+    PyObject* value = Slot{slots_[each].index}.read();
+    const bool is_cell = slots_[each].is_cell && value != nullptr && PyCell_Check(value);
+    value = is_cell ? PyCell_Get(value) : Py_XNewRef(value);
+    PyTuple_SET_ITEM(values.get(), static_cast<Py_ssize_t>(each), value);
     is_direct = value != nullptr;
   }
   if (is_direct) return Ref(PyObject_Call(direct_.get(), values.get(), nullptr));

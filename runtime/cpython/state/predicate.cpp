@@ -91,8 +91,10 @@ Value Predicate::evaluate(const Node& node) const {
     case kConstant:
       return node.constant;
     case kLocal:
+      return inert::of_object(Slot{node.number}.read());
     case kCell:
-      return inert::of_object(Slot{node.number, node.operation == kCell}.read());
+      // With no GIL, another thread could free what a cell lends us.
+      return kFreeThreaded ? Value() : inert::of_object(Slot{node.number, true}.read());
     case kGlobal:
       return global(node.argument.get());
     case kAttribute:
