@@ -175,6 +175,7 @@ class Profile {
     const Exclusive exclusive;
     const auto sources = descriptions::of_samples(questions.samples);
     auto process = questions.process ? descriptions::of_process() : descriptions::Process{};
+    const WithoutGil unlocked;  // The mutex is held while files are read.
     const std::scoped_lock lock(mutex_);
     sources_.insert(sources_.end(), sources.begin(), sources.end());
     if (questions.process) process_ = std::move(process);
