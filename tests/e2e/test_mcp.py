@@ -155,6 +155,7 @@ def test_a_running_job_is_a_normal_answer_and_a_late_stop_is_not_passed_over(deb
     debug.gate.await_arrival()
     assert re.search(r"<module>  waits.py:[56] → gate\.", agent.call("stacks"))
     agent.start("resume", action="wait", wait_seconds=300).cancel()
+    agent.call("stacks")  # By its answer, the server has heard of that.
     debug.gate.open()
     while ": stopped" not in agent.call("stacks"):
         pass

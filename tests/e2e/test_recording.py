@@ -318,3 +318,32 @@ def test_a_bad_variable_is_named_and_the_job_runs(debug):
         "dapdbg: DAPDBG_STALL must be a number from 0.1 to 1000000, not 'soon'. "
         f"Process {process.pid} is not recorded.\n"
     )
+
+
+@pytest.mark.parametrize("way", ["record", "profile"])
+def test_a_job_that_is_not_debugged_keeps_pdb(debug, way):
+    program = debug.write("asks.py", "answer = 6 * 7\nbreakpoint()\nprint('done')\n")
+    process = debug.start(*debug.command, way, program, env=debug.installed)
+    print("p answer\ncontinue", file=process.stdin, flush=True)
+    assert process.finish() == 0
+    assert "(Pdb) 42" in process.out
+
+
+def test_a_lazy_or_blocked_library_is_not_loaded_for_its_random_state(debug):
+    debug.write("torch.py", "print('loaded')")
+    program = debug.write(
+        "lazy.py",
+        """\
+import importlib.util, sys
+from concurrent.futures import ThreadPoolExecutor
+
+spec = importlib.util.find_spec("torch")
+spec.loader = importlib.util.LazyLoader(spec.loader)
+sys.modules["torch"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["torch"])
+sys.modules["numpy.random"] = None
+print(ThreadPoolExecutor().submit(lambda: 42).result())
+""",
+    )
+    process = debug.start(*debug.command, "record", program)
+    assert (process.finish(), process.out, process.err) == (0, "42\n", "")

@@ -32,7 +32,7 @@ _MOST_INPUT_BYTES = 4096
 _MOST_MODELS = 256
 
 #: The hooks for a function's tasks, and the code that the key has the `id` of.
-_models: dict[tuple[int, str], tuple[Intercept, CodeType]] = {}
+_models: dict[tuple[int, str, str], tuple[Intercept, CodeType]] = {}
 
 
 def is_wanted() -> bool:
@@ -50,7 +50,8 @@ def guard(integration: Integration, function: Any) -> Callable[..., Any]:
         replay = ReplayedCall(wanted, TASK, function)
         inner = integration.wrap(function, **replay.inner_hooks())
         return integration.wrap(integration.wrap(inner, **TASK.hooks()), **replay.outer_hooks())
-    key = id(body.__code__), body.__qualname__
+    # A decorator's wrappers all have the same code.
+    key = id(body.__code__), body.__module__, body.__qualname__
     if (known := _models.get(key)) is None:
         if len(_models) >= _MOST_MODELS:
             _models.clear()

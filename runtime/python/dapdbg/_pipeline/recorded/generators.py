@@ -99,9 +99,16 @@ KINDS = {
 }
 
 
+def names_in(module: str) -> dict[str, Any]:
+    """Not by `vars`, which would load a lazy module. A program may also have put None there."""
+    found = sys.modules.get(module)
+    is_module = issubclass(type(found), type(sys))
+    return object.__getattribute__(found, "__dict__") if is_module else {}
+
+
 def known_types() -> dict[type, str]:
     """Those of the libraries that are loaded, each with its key in `KINDS`."""
-    found = {key: vars(sys.modules.get(it.module, sys)).get(it.name) for key, it in KINDS.items()}
+    found = {key: names_in(it.module).get(it.name) for key, it in KINDS.items()}
     return {kind: key for key, kind in found.items() if kind is not None}
 
 

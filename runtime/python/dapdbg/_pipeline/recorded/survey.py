@@ -32,12 +32,12 @@ class Survey:
         #: By path, the objects that have `set_epoch`.
         self.epoch_keepers: dict[str, Any] = {}
         self._types = generators.known_types()
-        self._modern = vars(sys.modules.get("numpy.random", sys)).get("Generator")
+        self._modern = generators.names_in("numpy.random").get("Generator")
 
         for module, function in (("random", "random"), ("numpy.random", "get_state")):
-            method = vars(sys.modules.get(module, sys)).get(function)
+            method = generators.names_in(module).get(function)
             self._consider(module, getattr(method, "__self__", None))
-        self._consider("torch", vars(sys.modules.get("torch", sys)).get("default_generator"))
+        self._consider("torch", generators.names_in("torch").get("default_generator"))
         self._search(roots)
         for namespace in {id(each): each for _, root in roots for each in _globals(root)}.values():
             for name, value in list(namespace.items()):
