@@ -2,7 +2,7 @@ TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
 .PHONY: bench bench-advice build demo dist format lint sanitize setup soak test test-aarch64 \
         test-dist test-editors test-old-libraries test-package test-profiles test-recordings \
-        test-replays test-suites vsix wheel
+        test-renaming test-replays test-suites vsix wheel
 
 build: setup
 	scripts/build
@@ -15,7 +15,8 @@ demo:
 
 test: build
 	build/dev/tests/unit_tests
-	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m "not package and not old_libraries and not replays"
+	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal \
+	  -m "not (package or old_libraries or renaming or replays)"
 
 sanitize: setup
 	scripts/sanitize asan
@@ -47,6 +48,9 @@ test-old-libraries: build
 
 test-profiles: build
 	$(TOOLS)/pytest --quiet -rP tests/profiles
+
+test-renaming: build
+	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m renaming
 
 test-replays: build
 	$(TOOLS)/pytest --quiet --numprocesses 2 -m replays

@@ -21,6 +21,7 @@ def differences(one, other, path=()):
     ]
 
 
+@pytest.mark.renaming
 @every_group
 def test_a_library_that_has_changed_is_left_alone_and_a_later_client_is_told(debug, group):
     libraries = Libraries(debug, group)

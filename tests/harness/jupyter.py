@@ -5,6 +5,7 @@ import json
 import queue
 import re
 import time
+import zlib
 
 import pytest
 from jupyter_client import BlockingKernelClient
@@ -40,9 +41,14 @@ def jupyter_python(ipykernel):
 def jupyter_home(debug):
     """Variables that keep all of Jupyter's files, and the cells' too, in the test's folder."""
     home = debug.folder / "jupyter"
-    (home / "tmp").mkdir(parents=True, exist_ok=True)
+    # PyTorch's workers bind sockets under TMPDIR, whose paths have at most 107 bytes.
+    short = debug.folder.with_name(f"{zlib.crc32(bytes(debug.folder)):x}")
+    if not short.exists():
+        short.mkdir()
+        home.mkdir(exist_ok=True)
+        (home / "tmp").symlink_to(short)
     names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    return {**dict.fromkeys(names, str(home)), "TMPDIR": str(home / "tmp")}
+    return {**dict.fromkeys(names, str(home)), "TMPDIR": str(short)}
 
 
 def install_kernel(debug, ipykernel):
