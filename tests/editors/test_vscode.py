@@ -263,7 +263,7 @@ def test_a_recording_opens_without_its_source_or_its_libraries(debug):
         assert panel.locator("canvas").evaluate(corner) == [0, 255, 255, 255]
         window.screenshot("recording")
 
-        window.run("Debug: Continue")
+        window.tool("Continue").first.click()
         expect(window.debug_console).to_contain_text("a recording does not run")
         expect(window.variable("size")).to_have_text("24")
         window.press("Shift+F5")
