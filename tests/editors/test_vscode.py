@@ -250,6 +250,7 @@ def test_a_recording_opens_without_its_source_or_its_libraries(debug):
         window.await_debugger()
         window.run("dapdbg: Open Recording")
         window.pick("night/train-")
+        window.await_adapters_source()
         window.expect_stop_at(line)
         expect(window.exception).to_contain_text("RuntimeError")
         expect(window.debug_console).to_contain_text("on sample 7321")

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from harness.client import PATIENCE
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import Locator, Page, expect
 
 
@@ -72,6 +73,16 @@ class Workbench:
             self.page.mouse.move(number["x"] - 9, number["y"] + number["height"] / 2)
             with contextlib.suppress(AssertionError):
                 expect(hint).to_have_count(1, timeout=1000)
+
+    def await_adapters_source(self):
+        """VS Code can show such a source only once it has been idle after starting."""
+        again = self.page.get_by_role("button", name="Try Again")
+        mark = self.page.locator(".debug-top-stack-frame-line")
+        deadline = time.monotonic() + PATIENCE
+        while not mark.count():
+            assert time.monotonic() < deadline, "the source does not open"
+            with contextlib.suppress(PlaywrightError):
+                again.click(timeout=1000)
 
     def click_gutter(self, line: int):
         self.await_debugger(line)
