@@ -156,12 +156,15 @@ class _Rules:
             return None
         if saved < 0.2 * loader.seconds:
             return None
+        # The gain is that of each epoch but the first, since a profile sees few of a job's epochs.
+        each = saved / (loader.epochs - 1)
+        share = min(each * loader.epochs / loader.seconds, 0.99)
         return self._finding(
             "startup",
-            f"Starting and ending workers takes {duration(saved / (loader.epochs - 1))} in each "
-            f"epoch, {saved / loader.seconds:.0%} of the time.",
+            f"Starting and ending workers takes {duration(each)} in each epoch, {share:.0%} of the "
+            "time.",
             "Pass persistent_workers=True.",
-            loader.seconds / (loader.seconds - saved),
+            1 / (1 - share),
             persistent_workers=True,
         )
 
