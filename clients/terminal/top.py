@@ -24,6 +24,7 @@ _REFRESH_SECONDS = 1.0
 _LONG_SECONDS = 1.0
 #: On a terminal, so that one loader with many workers leaves room for the rest.
 _MOST_WORKERS = 16
+_LEAST_SHARE = 0.02
 
 Line = str | Styled
 
@@ -80,6 +81,8 @@ def _view(
         yield ""
     shown = {(it.host, it.pid, it.thread) for loader in loaders for it in loader.workers}
     others = [it for it in threads if (it["host"], it["pid"], it["thread"]) not in shown]
+    if loaders:  # Each has several helpers, which nearly always sleep.
+        others = [it for it in others if sum(it[state] for state in gil.STATES) >= _LEAST_SHARE]
     yield from _thread_table(others, columns)
 
 
@@ -125,7 +128,7 @@ def _thread_table(threads: list[Json], columns: int) -> Iterator[Line]:
         awake = [thread[state] for state in gil.STATES]
         shares = " ".join(f"{share:6.0%}" for share in (*awake, max(1 - sum(awake), 0)))
         yield f"{shares}  {one_line(thread['name'])}"[:columns]
-        for line in thread["lines"]:
+        for line in (it for it in thread["lines"] if it["share"] >= _LEAST_SHARE):
             text, room = describe(line), max(columns - 37, 10)
             shown = text if len(text) <= room else "…" + text[-room + 1 :]
             yield Style.DIM(f"{line['share']:34.0%}  {shown}")

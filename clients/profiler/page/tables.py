@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
@@ -46,12 +47,13 @@ def _loader(loader: Loader) -> Iterator[Element]:
         headings: list[Child] = ["Step", "Share", "A sample", legend(SPLIT), "Hottest line"]
         yield table(headings, rows, range(1, 3))
     if loader.slowest_samples:
+        here = os.path.join(os.getcwd(), "")
         rows = (
             [
                 str(each.sample),
                 duration(each.seconds),
                 each.source,
-                each.breakpoint and element("code", each.breakpoint),
+                each.breakpoint and element("code", each.breakpoint.removeprefix(here)),
             ]
             for each in loader.slowest_samples
         )
