@@ -18,9 +18,9 @@ constexpr std::int64_t kLongestInterval = 200 * kMillisecond;
 constexpr std::int64_t kLooksOfAnyProfile = 200;
 constexpr std::int32_t kWorkersAtFullPace = 4;
 constexpr std::int64_t kLeastLoad = 33;
-constexpr std::int64_t kLeastCopied = 4 << 20;
+constexpr std::int64_t kLeastCopied = 1 << 20;
 // Each may take one part in this many of a core.
-constexpr std::int64_t kLookBudget = 200;
+constexpr std::int64_t kLookBudget = 60;
 constexpr std::int64_t kFirstWalkBudget = 100;
 constexpr std::int64_t kSettledWalkBudget = 2000;
 

@@ -11,9 +11,9 @@ PROGRAM = PROGRAMS / "profiled_loaders.py"
 @pytest.mark.parametrize(
     ("module", "job"),
     [
-        ("torchvision", ("photos", 1, 10)),
-        ("torchvision", ("photos", 2, 10)),
-        ("datasets", ("tokenization", 10)),
+        ("torchvision", ("photos", 1, 20)),
+        ("torchvision", ("photos", 2, 20)),
+        ("datasets", ("tokenization", 20)),
     ],
     ids=["transforms", "transforms.v2", "tokenization"],
 )

@@ -146,7 +146,7 @@ def copies():
     def count(index):
         return sum(len(each) for each in rows[index])
 
-    return Samples(count, len(rows)), {"step": 0.02}
+    return Samples(count, len(rows)), {"step": 0.04}
 
 
 def healthy():

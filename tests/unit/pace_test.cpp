@@ -18,7 +18,7 @@ TEST_CASE("a profile looks less often as it ages, in a crowd, and where looks co
   CHECK(pace.is_walk_due(kOneMinute));
   CHECK_FALSE(in_crowd.is_walk_due(kOneMinute));
   for (int look = 0; look < 1000; ++look) pace.note_cost(kOneMillisecond / 2);
-  CHECK(pace.interval(kOneMillisecond) > 90 * kOneMillisecond);
+  CHECK(pace.interval(kOneMillisecond) > 25 * kOneMillisecond);
 }
 
 TEST_CASE("page tables are walked often only while shared pages dwindle") {
