@@ -1,11 +1,14 @@
 TOOLS := $(or $(DAPDBG_CACHE),$(HOME)/.cache/dapdbg)/tools/bin
 
-.PHONY: bench bench-advice build demo dist format lint sanitize setup soak test test-aarch64 \
-        test-dist test-editors test-old-libraries test-package test-profiles test-recordings \
-        test-renaming test-replays test-suites vsix wheel
+.PHONY: bench bench-advice build demo dist format lint release sanitize setup soak test \
+        test-aarch64 test-dist test-editors test-old-libraries test-package test-profiles \
+        test-recordings test-renaming test-replays test-suites vsix wheel
 
 build: setup
 	scripts/build
+
+release: setup
+	scripts/build release dapdbg-adapter runtime_311 runtime_312
 
 setup:
 	scripts/setup
@@ -46,8 +49,9 @@ test-aarch64:
 test-old-libraries: build
 	scripts/test-old-libraries
 
-test-profiles: build
-	$(TOOLS)/pytest --quiet -rP tests/profiles
+# Optimized, since the sampler looks less often where a look costs more.
+test-profiles: release
+	DAPDBG_BUILD=build/release $(TOOLS)/pytest --quiet -rP tests/profiles
 
 test-renaming: build
 	$(TOOLS)/pytest --quiet --numprocesses 3 --dist worksteal -m renaming
@@ -73,8 +77,8 @@ lint: build
 bench:
 	scripts/bench
 
-bench-advice: build
-	DAPDBG_BUILD=build/dev $(TOOLS)/python -m benchmarks.advice
+bench-advice: release
+	$(TOOLS)/python -m benchmarks.advice
 
 format:
 	scripts/lint --fix
