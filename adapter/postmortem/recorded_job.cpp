@@ -159,6 +159,7 @@ const recording::Scope* find_scope(const recording::Frame& frame, std::string_vi
 std::vector<const recording::Scope*> scopes_of(const recording::Frame& frame,
                                                const recording::Thread& thread) {
   std::vector<const recording::Scope*> scopes;
+  scopes.reserve(frame.scopes.size() + 1);
   for (const recording::Scope& scope : frame.scopes) scopes.push_back(&scope);
   if (scopes.empty() || find_scope(frame, "Globals") != nullptr) return scopes;
   for (const recording::Frame& other : thread.frames) {

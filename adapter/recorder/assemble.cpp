@@ -145,8 +145,9 @@ void add_headings(recording::Recording& whole) {
   };
   for (recording::Process& process : whole.processes) {
     for (recording::Thread& thread : process.threads) {
-      auto below = std::ranges::find_if(thread.frames, is_first);
-      if (below != thread.frames.end() && ++below != thread.frames.end() && !below->label)
+      const auto first = std::ranges::find_if(thread.frames, is_first);
+      const auto below = std::ranges::next(first, 1, thread.frames.end());
+      if (below != thread.frames.end() && !below->label)
         thread.frames.insert(below, {.name = "Started from", .label = true});
     }
   }

@@ -100,10 +100,10 @@ void Recorder::start(Settings settings) {
 }
 
 void Recorder::snapshot(const std::string& folder, const std::string& fallback,
-                        core::Done<std::string> done) {
+                        const core::Done<std::string>& done) {
   Settings settings = settings_;
   if (!folder.empty() || !ledger_) settings.folder = folder.empty() ? fallback : folder;
-  take_snapshot(job_, output_, settings, std::move(done));
+  take_snapshot(job_, output_, settings, done);
 }
 
 void Recorder::process_joined(const core::Process& process) {

@@ -26,7 +26,7 @@ class Recorder final : public core::FailureSink {
   void inherit_standard_error(pid_t root, os::Descriptor stream);
   /// With no `folder`, to the job's own, or else to `fallback`. See snapshot.hpp.
   void snapshot(const std::string& folder, const std::string& fallback,
-                core::Done<std::string> done);
+                const core::Done<std::string>& done);
 
   void process_joined(const core::Process& process) override;
   void process_leaving(const core::Process& process) override;
