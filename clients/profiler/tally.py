@@ -156,10 +156,7 @@ class _Reading:
         if not process.has_worked:  # Until then it grows by its imports.
             process.memory, process.has_worked = History(), bool(chunk.totals)
         process.memory.add(chunk.end * NANOSECOND, chunk.anonymous_bytes, chunk.private_bytes)
-        for count in chunk.counts:
-            # A process that has joined again has a new journal, which may lack an old stage.
-            if all(stage < len(chunk.stages) for stage in count.stages):
-                self._add_count(count)
+        self._add_counts()
         # An epoch's start comes before its waits.
         totals = [it for it in (*process.unplaced, *chunk.totals) if it.stage < len(chunk.stages)]
         process.unplaced.clear()
@@ -226,9 +223,12 @@ class _Reading:
                 group = self._loader(loaders[-1])
             elif meaning.awaits_pool:
                 return None
+            elif meaning.runner:
+                group = self._named_group(meaning.runner.name, meaning.runner.name)
             else:
-                name = meaning.runner.name if meaning.runner else stages[-1][1].name
-                group = self._named_group(name, name)
+                number, stage = stages[-1]
+                earlier = self._group_of(count.thread, number)
+                group = earlier or self._named_group(stage.name, stage.name)
             known = self._process.task_groups
             if len(known) > _MOST_ACTORS:
                 known.clear()
@@ -250,10 +250,18 @@ class _Reading:
         delayed = thread.run_delay / (thread.run_delay + thread.cpu) if thread and thread.cpu else 0
         return Split(cpu=seconds * (1 - delayed), no_core=seconds * delayed)
 
-    def _add_count(self, count: chunks.Count) -> None:
-        frames = self._chunk.frames
-        stack = tuple([frames[at] for at in reversed(count.frames)])
-        meaning = steps.meaning_of(stack, self._callbacks)
+    def _add_counts(self) -> None:
+        chunk, seen = self._chunk, []
+        for count in chunk.counts:
+            # A process that has joined again has a new journal, which may lack an old stage.
+            if all(stage < len(chunk.stages) for stage in count.stages):
+                stack = tuple([chunk.frames[at] for at in reversed(count.frames)])
+                seen.append((count, steps.meaning_of(stack, self._callbacks)))
+        # The stacks that show a task's library come first, and tell it for those that are cut off.
+        for count, meaning in sorted(seen, key=lambda it: it[1].runner is None):
+            self._add_count(count, meaning)
+
+    def _add_count(self, count: chunks.Count, meaning: Meaning) -> None:
         actor, split = self._actor(count.thread), self._split_of(count)
         actor.sampled.add(meaning.plain_line, split)
         key = (_without_numbers(actor.name), meaning)

@@ -45,6 +45,11 @@ def test_a_pools_steps_and_slowest_task(debug):
     assert slowest["breakpoint"].endswith(", number == 5")
 
 
+def test_a_stack_that_is_cut_off_stays_with_its_pool(debug):
+    (pool,) = start(debug, PROGRAM, "deep_pool").finish().loaders
+    assert (pool["name"], pool["samples"]) == ("concurrent.futures", 20)
+
+
 def test_the_flag_that_the_report_gives_stops_on_the_slowest_sample(debug):
     profile = start(debug, PROGRAM, "pool").finish()
     flag = shlex.split(re.search("To stop on one: dapdbg (.*) …", profile.text)[1])

@@ -50,6 +50,20 @@ def pool():
         list(executor.map(load, range(20)))
 
 
+def descend(depth):
+    return descend(depth - 1) if depth else download(0.02)
+
+
+def load_deep(_number):
+    download(0.02)
+    descend(600)
+
+
+def deep_pool():
+    with ProcessPoolExecutor(2) as executor:
+        list(executor.map(load_deep, range(20)))
+
+
 def endless():
     executor = ThreadPoolExecutor(1)
     for number in range(1_000_000):

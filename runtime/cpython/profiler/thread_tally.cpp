@@ -88,22 +88,28 @@ ThreadTally::Thread& ThreadTally::thread_with(std::int32_t id) {
 bool ThreadTally::update(std::int32_t id, Thread& thread, const void* address,
                          const link::journal::Journal* journal) {
   const std::int64_t cpu = os::cpu_time_of(id);
-  const bool has_run = std::exchange(thread.cpu, cpu) != cpu || thread.frames.empty();
+  const bool has_run = std::exchange(thread.cpu, cpu) != cpu;
+  const bool is_stale = has_run || thread.frames.empty() || !thread.is_believed;
   thread.holds_gil = address == interpreter_.gil_holder;
-  if (has_run || !thread.stages.empty()) thread.state = state_of(id, interpreter_);
-  if (!has_run) return true;
+  if (is_stale || !thread.stages.empty()) thread.state = state_of(id, interpreter_);
+  if (!is_stale) return true;
 
   thread.stages = stages_of(id, journal);
-  PeekedThread peeked{};
-  StackReader::Stack stack =
-      stacks_.read(dapdbg_peek_thread(address, &peeked) ? peeked.frame : nullptr);
+  const auto read = [&] {
+    PeekedThread peeked{};
+    return stacks_.read(dapdbg_peek_thread(address, &peeked) ? peeked.frame : nullptr);
+  };
+  StackReader::Stack stack = read();
   thread.frames = std::move(stack.frames);
   if (thread.name.empty()) {
     thread.name = snapshot::read_string(dapdbg_peek_attribute(stack.starter, "_name"));
   }
-  const objects::Address earlier = std::exchange(thread.outermost_code, stack.outermost_code);
-  const bool is_whole = earlier == nullptr || earlier == stack.outermost_code;
-  return is_whole && stages_of(id, journal) == thread.stages;
+  // A new outermost frame must be seen twice.
+  const bool is_whole = stack.outermost_code == thread.outermost_code ||
+                        stack.outermost_code == read().outermost_code;
+  if (is_whole) thread.outermost_code = stack.outermost_code;
+  thread.is_believed = is_whole && stages_of(id, journal) == thread.stages;
+  return thread.is_believed;
 }
 
 void ThreadTally::fill(link::ProfileChunk& chunk) {

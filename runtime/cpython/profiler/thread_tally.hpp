@@ -30,6 +30,7 @@ class ThreadTally {
     bool was_seen = false;  ///< Since the last chunk.
     // At the last look.
     bool is_present = false;
+    bool is_believed = false;
     Numbers stages;
     Numbers frames;
     objects::Address outermost_code = nullptr;
