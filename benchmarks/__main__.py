@@ -157,6 +157,9 @@ class Benchmark:
                 self._add(tables.column(python.version, way), figures)
         for count in (32, 256):
             self._add(python.version, scale.many_workers(python, count))
+        for count in (4, 32, 256):
+            if python.version == MAIN and "profile" in self._options.ways:
+                self._add(python.version, scale.profiled_workers(python, count))
 
     def _growth_tasks(self, pythons: list[Interpreter]) -> Iterator[Task]:
         def task(measure: Callable[[Interpreter], dict[str, float]], python: Interpreter) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from benchmarks.interpreters import Interpreter
+from benchmarks.overhead import Meter
 from benchmarks.runs import Run
 
 
@@ -24,6 +25,21 @@ def many_workers(python: Interpreter, count: int) -> dict[str, float]:
             f"ms for `threads` with {count} workers": (time.perf_counter() - listed) * 1e3,
             f"MB of the one adapter with {count} workers": run.processes.adapter_megabytes(),
         }
+
+
+def profiled_workers(python: Interpreter, count: int) -> dict[str, float]:
+    """Over two epochs, after the one that starts the workers."""
+
+    def load(way: str) -> float:
+        with Run(python, way, f"many_workers.py {count}") as run:
+            meter, epochs = Meter(run), []
+            for _ in range(3):
+                meter.start("epoch")
+                epochs.append(meter.finish())
+        return sum(it.cpu_seconds for it in epochs[1:]) / sum(it.wall_seconds for it in epochs[1:])
+
+    added = (load("profile") - load("plain")) * 1e3 / count
+    return {f"ms of CPU a second that a profile adds for each of {count} workers": added}
 
 
 def _growth(run: Run, early: dict[str, float], adapter: float, what: str) -> dict[str, float]:
