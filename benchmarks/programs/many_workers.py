@@ -19,6 +19,10 @@ class Remote:
         return index
 
 
+def last() -> None:
+    return  # @last
+
+
 warnings.simplefilter("ignore")  # That there are more workers than cores.
 loader = DataLoader(
     Remote(),
@@ -29,3 +33,4 @@ loader = DataLoader(
     collate_fn=list,
 )
 serve(epoch=lambda: list(loader))
+last()
