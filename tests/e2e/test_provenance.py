@@ -158,6 +158,14 @@ def test_skipping_failures_drops_no_batch_and_gives_up_on_a_fault_in_the_code(de
     assert [json.loads(line)["sample"] for line in logged[:5]] == [0, 1, 1, 2, 0]
 
 
+def test_a_streams_good_batch_says_which_item_of_two_is_odd(debug):
+    log = debug.folder / "bad.jsonl"
+    flags = ["--listen", "0", "--skip-failures", log]
+    process = debug.start(*debug.command, *flags, PROGRAMS / "skipping.py", "pairs")
+    assert (process.finish(), process.out) == (0, "[[0, 1], [3], [4], [6, 7]]\n" * 2), process.err
+    assert {json.loads(line)["sample"] for line in log.read_text().splitlines()} == {2, 5}
+
+
 def test_a_log_that_cannot_be_written_is_refused_before_the_job_starts(debug):
     process = debug.start(*debug.command, "--skip-failures", "no/folder.jsonl", "-c", "print(1)")
     assert (process.finish(), process.out) == (2, "")

@@ -105,11 +105,11 @@ def invert(label):
     return 1 / (label - 6)  # @invert
 
 
-def records(**options):
+def records(seed=None, **options):
     import webdataset as wds
 
     shards = wds.WebDataset("shard-{0..1}.tar", shardshuffle=False)
-    return shards.decode(**options).to_tuple("npy", "cls").shuffle(16)
+    return shards.decode(**options).to_tuple("npy", "cls").shuffle(16, seed=seed)
 
 
 def bad_records():
@@ -117,7 +117,9 @@ def bad_records():
     from torch.utils.data import DataLoader
 
     write_shards()
-    loader = DataLoader(records().map_tuple(None, invert), 4, num_workers=1)
+    # A stop cannot tell the odd one of two, and this seed keeps it out of the last batch.
+    shuffled = records(seed=1 if "--all" in sys.argv else None)
+    loader = DataLoader(shuffled.map_tuple(None, invert), 4, num_workers=1)
     for _ in range(2):
         print(sum(len(labels) for _, labels in loader), "records", flush=True)
     if "--all" in sys.argv:

@@ -76,6 +76,15 @@ def stream():
         print(sorted(next(iter(loader)).flatten().tolist()))
 
 
+def pairs():
+    class Items(IterableDataset):
+        def __iter__(self):
+            return (torch.full([1 + (number in (2, 5))], number) for number in range(8))
+
+    for workers in (0, 1):
+        show(DataLoader(Items(), 2, num_workers=workers))
+
+
 def shapes_of_loader():
     show(DataLoader(Numbers(4, [0, 1]), 2))
     show(DataLoader(Numbers(3, [1]), None))

@@ -2,6 +2,7 @@
 
 import pytest
 from dapdbg._pipeline.blame import odd_one_out
+from dapdbg._pipeline.outline import outline
 
 
 class Tensor:
@@ -21,6 +22,13 @@ def test_the_minority_is_blamed_wherever_it_stands(place):
     odd, usual, words = odd_one_out(samples, sizes([3, 8], [3, 9]), is_strict=True)
     assert (odd, words) == (place, ["['image']", "shape (3, 9)", "shape (3, 8)"])
     assert usual != place
+
+
+@pytest.mark.parametrize("complaint", [sizes([2], [3]), "RuntimeError: cannot resize"])
+@pytest.mark.parametrize(("lengths", "odd"), [([3, 2], 0), ([2, 3], 1), ([3, 3, 2], 2)])
+def test_an_earlier_sample_decides_only_a_tie(complaint, lengths, odd):
+    samples = [Tensor(length) for length in lengths]
+    assert odd_one_out(samples, complaint, is_strict=True, earlier=outline(Tensor(2)))[0] == odd
 
 
 def test_a_part_that_is_ragged_on_purpose_is_passed_over():

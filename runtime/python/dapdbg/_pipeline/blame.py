@@ -17,11 +17,21 @@ _TWO_LENGTHS = re.compile(r"expected sequence of length (\d+) at dim (\d+) \(got
 _NAMED_FEATURE = re.compile(r"your features \(`(.+?)` in this case\)")
 
 
-def odd_one_out(samples: Sequence[object], complaint: str, *, is_strict: bool) -> Blame | None:
+def odd_one_out(
+    samples: Sequence[object],
+    complaint: str,
+    *,
+    is_strict: bool,
+    earlier: outline.Outline | None = None,
+) -> Blame | None:
     """With `is_strict`, any difference is a cause. Otherwise some parts may be ragged on purpose,
     so only a difference that fits the complaint is blamed.
+
+    `earlier` is the outline of a sample from a good batch. It decides between forms that are
+    equally common.
     """
     outlines = [outline.outline(sample) for sample in samples]
+    earlier = earlier or {}
     paths = dict.fromkeys(path for each in outlines for path in each)
     forms = {path: [each.get(path, outline.MISSING)[0] for each in outlines] for path in paths}
     uneven = {path: column for path, column in forms.items() if len(set(column)) > 1}
@@ -29,13 +39,13 @@ def odd_one_out(samples: Sequence[object], complaint: str, *, is_strict: bool) -
     cited = {path: kinds for path in uneven if (kinds := _cited(path, uneven[path], complaint))}
     if cited:
         path = min(cited, key=lambda each: len(set(uneven[each])))
-        return _odd_at(path, uneven[path], cited[path])
+        return _odd_at(path, uneven[path], cited[path], earlier)
     if is_strict:
-        return _unlike_most(outlines)
+        return _unlike_most(outlines, earlier)
     if len(uneven) == 1 and _ABOUT_SHAPES.search(complaint):
         ((path, column),) = uneven.items()
         if 2 * max(Counter(column).values()) > len(column):
-            return _odd_at(path, column, set(column))
+            return _odd_at(path, column, set(column), earlier)
     return None
 
 
@@ -60,11 +70,12 @@ def _spelled(shape: str) -> str:
     return f"[{shape.removeprefix('shape ').strip('(,)')}]"
 
 
-def _odd_at(path: str, column: list[str], kinds: set[str]) -> Blame:
-    def suspicion(form: str) -> tuple[bool, int, int]:
+def _odd_at(path: str, column: list[str], kinds: set[str], earlier: outline.Outline) -> Blame:
+    def suspicion(form: str) -> tuple[bool, int, bool, int]:
         return (
             form in (outline.MISSING[0], "type NoneType"),
             -column.count(form),
+            form != earlier.get(path, outline.MISSING)[0],
             column.index(form),
         )
 
@@ -72,9 +83,11 @@ def _odd_at(path: str, column: list[str], kinds: set[str]) -> Blame:
     return column.index(odd), column.index(usual), [path, odd, usual]
 
 
-def _unlike_most(outlines: list[outline.Outline]) -> Blame | None:
+def _unlike_most(outlines: list[outline.Outline], earlier: outline.Outline) -> Blame | None:
     keys = [frozenset(each.items()) for each in outlines]
-    usual = keys.index(Counter(keys).most_common(1)[0][0]) if keys else 0
+    counts = Counter(keys)
+    ranks = [(counts[key], len(key.intersection(earlier.items()))) for key in keys]
+    usual = ranks.index(max(ranks)) if ranks else 0
     for place, each in enumerate(outlines):
         if found := outline.difference(each, outlines[usual]):
             return place, usual, found

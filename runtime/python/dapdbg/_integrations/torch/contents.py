@@ -87,8 +87,9 @@ class Contents(Batch):
         if not (self.fetcher.auto_collation and type(data) is list):
             return None
         is_strict = self.fetcher.collate_fn is sys.modules[COLLATE].default_collate
+        earlier = self.stand_in.wrapping.good_item if self.stand_in else None
         try:
-            return blame.odd_one_out(data, complaint, is_strict=is_strict)
+            return blame.odd_one_out(data, complaint, is_strict=is_strict, earlier=earlier)
         except Exception:
             return None  # The samples are broken, and that must not cost the user the stop.
 

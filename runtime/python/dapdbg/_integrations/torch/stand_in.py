@@ -24,6 +24,10 @@ from dapdbg._pipeline.boundary import Boundary
 from dapdbg._state import config, registry
 from dapdbg._state.integration import Integration
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dapdbg._pipeline.outline import Outline
+
 # Saving the random state takes up to 60 µs. It is done for an epoch's first samples, and later
 # while samples take so long that it does not show.
 _FIRST_SAMPLES = 32
@@ -160,19 +164,33 @@ class Wrapping:
         of_sample = bad_data.Checks(self.sample, yields_samples=self.method != "__getitems__")
         self._checks = of_sample, bad_data.Checks(self.collate, yields_samples=False, of=of_sample)
         self._mode: object = None
+        #: What an item of a stream's first good batch looked like, if failures are being skipped.
+        self.good_item: Outline | None = None
         #: Whether later batches can do without `begin_batch`, until `unsettle_fetchers` is called.
         self.is_settled = False
 
     def begin_batch(self, samples_before: int, is_slow: bool) -> None:
         saves_random_state = _runtime.has_client() and (samples_before < _FIRST_SAMPLES or is_slow)
-        mode = (saves_random_state, config.checks, skipping.has_skips())
+        needs_item = self.is_iterable and self.good_item is None and bool(skipping.failure_log())
+        mode = (saves_random_state, config.checks, skipping.has_skips(), needs_item)
         if mode != self._mode:
             self._mode = mode
             self._wrap(*mode)
         self.sample.failed = self.collate.failed = ()
-        self.is_settled = not saves_random_state and not skipping.has_skips()
+        self.is_settled = not (saves_random_state or skipping.has_skips() or needs_item)
 
-    def _wrap(self, saves_random_state: bool, filters: dict[str, str], has_skips: bool) -> None:
+    def _note_good_item(self, arguments: _runtime.Arguments, *_call: object) -> None:
+        """A stream has no other items to fetch, where a batch has no majority."""
+        from dapdbg._pipeline import outline
+
+        try:
+            self.good_item = outline.outline(arguments[1][0]) if type(arguments[1]) is list else {}
+        except Exception:
+            self.good_item = {}
+
+    def _wrap(
+        self, saves_random_state: bool, filters: dict[str, str], has_skips: bool, needs_item: bool
+    ) -> None:
         tally, recover_stage = self.tally, self._recover
 
         def wrap(stage: _Stage, call: Any, checks: bad_data.Checks, **more: Any) -> Any:
@@ -198,7 +216,10 @@ class Wrapping:
 
         repeat = _pass_over_skipped if has_skips and self.is_iterable else None
         self.get_sample = wrap(self.sample, self._getter, self._checks[0], repeat=repeat)
-        self.call_collate = wrap(self.collate, _runtime.call, self._checks[1])
+        call: Any = _runtime.call
+        if needs_item:
+            call = self.integration.wrap(call, after=self._note_good_item)
+        self.call_collate = wrap(self.collate, call, self._checks[1])
 
 
 def _pass_over_skipped(
