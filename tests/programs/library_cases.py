@@ -118,7 +118,7 @@ def bad_records():
 
     write_shards()
     # A stop cannot tell the odd one of two, and this seed keeps it out of the last batch.
-    shuffled = records(seed=1 if "--all" in sys.argv else None)
+    shuffled = records(seed=2 if "--all" in sys.argv else None)
     loader = DataLoader(shuffled.map_tuple(None, invert), 4, num_workers=1)
     for _ in range(2):
         print(sum(len(labels) for _, labels in loader), "records", flush=True)
