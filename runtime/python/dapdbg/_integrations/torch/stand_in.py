@@ -183,10 +183,10 @@ class Wrapping:
         """A stream has no other items to fetch, where a batch has no majority."""
         from dapdbg._pipeline import outline
 
-        try:
-            self.good_item = outline.outline(arguments[1][0]) if type(arguments[1]) is list else {}
-        except Exception:
-            self.good_item = {}
+        items = arguments[1]
+        self.good_item = {}
+        if type(items) is list and items:
+            self.good_item = registry.attempt(outline.outline, lambda _error: None, items[0]) or {}
 
     def _wrap(
         self, saves_random_state: bool, filters: dict[str, str], has_skips: bool, needs_item: bool
