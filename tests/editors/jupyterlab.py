@@ -117,6 +117,11 @@ class Lab:
 
     def run(self, number):
         self.cell(number).locator(".cm-line").first.click()
+        self.run_current()
+
+    def run_current(self):
+        """A traceback shows before its cell has ended, and until then Jupyter cancels the next."""
+        expect(self.page.locator(".jp-InputPrompt", has_text="[*]")).to_have_count(0)
         self.page.keyboard.press("Control+Enter")
 
     def answer(self, line):

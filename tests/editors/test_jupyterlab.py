@@ -104,7 +104,7 @@ def test_a_breakpoint_and_a_failure_stop_in_a_loaders_workers(debug):
         lab.line(0, "import torch").first.click()
         lab.page.keyboard.press("End")
         lab.page.keyboard.type("\nimport math")
-        lab.page.keyboard.press("Control+Enter")
+        lab.run_current()
         lab.expect_finished(0, 4)
         lab.run(1)
         lab.expect_stop_at("return image")
