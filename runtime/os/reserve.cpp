@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <new>
 #include <span>
 
@@ -14,6 +15,8 @@ namespace {
 /// Both malloc and Python's allocator can grow by one of these.
 constexpr std::size_t kPieceBytes = std::size_t{1200} << 10;
 constexpr std::size_t kPlentyBytes = std::size_t{32} << 20;
+/// From 64 kB on, each `free` would tidy the program's heap.
+constexpr std::size_t kHeadroomBytes = std::size_t{60} << 10;
 
 std::array<std::atomic<void*>, 5> pieces{};
 
@@ -34,6 +37,16 @@ bool release(std::atomic<void*>& piece) {
   return start != nullptr && munmap(start, kPieceBytes) == 0;
 }
 
+/// The last is kept for our own allocations, which cannot fail safely.
+auto spare_pieces() { return std::span(pieces).first(pieces.size() - 1); }
+
+bool has_headroom() {
+  void* volatile trial = std::malloc(kHeadroomBytes);  // Or the compiler leaves both calls out.
+  const bool has_succeeded = trial != nullptr;
+  std::free(trial);
+  return has_succeeded;
+}
+
 void on_failed_allocation() {
   if (!std::ranges::any_of(pieces, release)) throw std::bad_alloc();
 }
@@ -51,7 +64,14 @@ void fill() {
 }
 
 void make_room() {
-  if (!has_plenty()) std::ranges::for_each(std::span(pieces).first(pieces.size() - 1), release);
+  if (!has_plenty()) std::ranges::for_each(spare_pieces(), release);
+}
+
+bool make_headroom() {
+  while (!has_headroom()) {
+    if (!std::ranges::any_of(spare_pieces(), release)) return false;
+  }
+  return true;
 }
 
 }  // namespace dapdbg::os::reserve

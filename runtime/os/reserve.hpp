@@ -11,4 +11,8 @@ void fill();
 /// Gives most of the reserve up if memory is short, so that a stop can be looked at.
 void make_room();
 
+/// Gives up as much of the reserve as malloc needs for a few small objects, which is also where
+/// Python's allocator turns last. False if that was not enough. It costs one call of malloc.
+bool make_headroom();
+
 }  // namespace dapdbg::os::reserve

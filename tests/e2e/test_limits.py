@@ -61,6 +61,16 @@ def test_a_stop_works_once_the_job_has_used_up_its_memory(debug):
 
 
 @both_backends
+def test_a_job_that_uses_up_the_reserve_too_runs_on_and_stops_once_it_has_memory(debug):
+    job = debug.launch(PROGRAM, args=["no_reserve"], break_at="work")
+    stop = job.next_stop()
+    assert stop.locals["values"] == "[2]"
+    stop.resume()
+    assert (job.finish(), job.stdout) == (0, "done\n")
+    assert job.console.count("Breakpoints may be missed: a process has used up its memory") == 1
+
+
+@both_backends
 def test_a_new_breakpoint_fires_when_no_thread_can_be_started(debug):
     job = debug.launch(PROGRAM, args=["no_threads"], break_at="work")
     first = job.next_stop()

@@ -97,10 +97,12 @@ def read_with_no_descriptor():
         print("no children", events, sys.stdin.readline().strip())
 
 
-def use_up_memory():
-    resource.setrlimit(resource.RLIMIT_AS, ((status("VmSize") << 10) + (20 << 20),) * 2)
-    kept = None
-    for size in (1 << 16, 1 << 10, 64):
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, ((status("VmSize") << 10) + (20 << 20), -1))
+
+
+def use_up_memory(sizes, kept=None):
+    for size in sizes:
         try:
             while True:
                 kept = (kept, bytes(size))
@@ -110,10 +112,30 @@ def use_up_memory():
 
 
 def no_memory():
+    """Python's allocator keeps the free blocks of each small size apart, so each is used up."""
     values = [1, 2, 3]
-    kept = use_up_memory()
+    for_cpython = bytes(40)  # 3.12 needs a block of this size to monitor a function at all.
+    limit_memory()
+    kept = use_up_memory([1 << 16, 1 << 10, *range(512, 0, -8)])
+    del for_cpython
     work(values)
     del kept
+    print("done")
+
+
+def no_reserve():
+    """Each new function draws on the reserve, and the program then takes that memory too."""
+    functions = [eval(compile("lambda: 0", f"file{n}.py", "eval")) for n in range(200)]
+    small_objects = [bytes(size) for size in range(200) for _ in range(400)]
+    limit_memory()
+    del small_objects[::2]  # The program itself can go on, in these blocks.
+    kept = None
+    for function in functions:
+        kept = use_up_memory((1 << 16, 1 << 10), kept)
+        function()
+    work([1])
+    del kept
+    work([2])
     print("done")
 
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/cpython/state/session.hpp"
+#include "runtime/os/reserve.hpp"
 
 #if PY_VERSION_HEX < 0x030C0000
 #define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
@@ -40,6 +41,14 @@ CodeInfo* attach_info(PyCodeObject* code, engine::SourceFile& file) {
 }
 
 }  // namespace
+
+bool ensure_headroom() {
+  if (os::reserve::make_headroom()) return true;
+  if (static bool has_warned = false; !std::exchange(has_warned, true)) {
+    session::warn("Breakpoints may be missed: a process has used up its memory.");
+  }
+  return false;
+}
 
 bool reserve_code_info() {
   if (detail::extra_index < 0) {
@@ -80,6 +89,7 @@ void move_lines(PyCodeObject* code, LineMoves moves) {
 
 CodeInfo& detail::renew(PyCodeObject* code) {
   const SavedError saved;
+  ensure_headroom();
   CodeInfo* info = stored_info(code);
   if (info == nullptr) info = attach_info(code, file_named(code->co_filename));
   // Making or dropping a plan can run a collection, during which the epoch can move on.

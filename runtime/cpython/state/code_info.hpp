@@ -30,6 +30,10 @@ inline Py_ssize_t extra_index = -1;
 CodeInfo& renew(PyCodeObject* code);
 }  // namespace detail
 
+/// Judging code makes Python objects, and a failure there would pass for "no breakpoint". So this
+/// comes first. It draws on the reserve of memory. False, and said once, if that has run out.
+bool ensure_headroom();
+
 /// Claims a slot in every code object. False if other tools have taken them all.
 bool reserve_code_info();
 
@@ -43,6 +47,12 @@ inline CodeInfo* stored_info(PyCodeObject* code) {
   const auto* extras = static_cast<const Extras*>(code->co_extra);
   if (extras == nullptr || extras->size <= detail::extra_index) return nullptr;
   return static_cast<CodeInfo*>(static_cast<void* const*>(extras->slots)[detail::extra_index]);
+}
+
+/// A hook lets code that it cannot judge run, and asks again at the next event.
+inline bool can_judge(PyCodeObject* code) {
+  const CodeInfo* info = stored_info(code);
+  return (info != nullptr && info->epoch == summary.epoch) || ensure_headroom();
 }
 
 /// The current verdict. The caller is `Exclusive` and keeps `code` alive.

@@ -42,6 +42,12 @@ bool is_spared(PyFrameObject* frame) {
   return false;
 }
 
+/// The interpreter makes a frame's object on demand, and gives null if it has no memory for it.
+PyFrameObject* running_frame() {
+  if (PyFrameObject* frame = PyEval_GetFrame()) return frame;
+  return ensure_headroom() ? PyEval_GetFrame() : nullptr;
+}
+
 bool stop_for(const char* filter, PyObject* exception, PyFrameObject* frame) {
   if (is_muted() || !filter_matches(filter, exception) || is_spared(frame)) return true;
   link::Stopped stop;
@@ -53,7 +59,7 @@ bool stop_for(const char* filter, PyObject* exception, PyFrameObject* frame) {
 }  // namespace
 
 Verdict consider_line(PyCodeObject* code, int line, int offset) {
-  PyFrameObject* frame = PyEval_GetFrame();
+  PyFrameObject* frame = running_frame();
   if (frame == nullptr || is_muted()) return Verdict::kGoOn;
   if (offset == kHere) offset = offset_of(frame);
 
@@ -89,7 +95,7 @@ void on_entry(PyCodeObject* code) { just_entered = code; }
 
 bool on_exit(PyCodeObject* code, Exit exit, PyObject* value) {
   const std::shared_ptr<Step> step = stepping::current();
-  PyFrameObject* frame = step && step->frame ? PyEval_GetFrame() : nullptr;
+  PyFrameObject* frame = step && step->frame ? running_frame() : nullptr;
   if (frame == nullptr) return true;
   const bool is_own_frame = frame == step->frame.frame();
   if (exit == Exit::kReturn &&
@@ -120,12 +126,12 @@ bool on_exit(PyCodeObject* code, Exit exit, PyObject* value) {
 
 bool on_raise(PyCodeObject* code, PyObject* exception) {
   if (!info_of(code).is_user() || has_left_user_code_before(exception)) return true;
-  return stop_for("raised", exception, PyEval_GetFrame());
+  return stop_for("raised", exception, running_frame());
 }
 
 bool on_escape(PyCodeObject* code, PyObject* exception, PyFrameObject* caller) {
   if (!info_of(code).is_user() || (caller != nullptr && info_of(caller).is_user())) return true;
-  return stop_for("userUnhandled", exception, PyEval_GetFrame());
+  return stop_for("userUnhandled", exception, running_frame());
 }
 
 }  // namespace dapdbg::cpython::events

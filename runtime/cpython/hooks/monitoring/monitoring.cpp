@@ -184,7 +184,7 @@ PyObject* dispatch(PyObject* /*self*/, PyObject* const* arguments, size_t count,
   // Compiled extensions can fire events for objects that only look like code.
   if (PyVectorcall_NARGS(count) < kArguments || !PyCode_Check(arguments[0])) return go_on();
   const Exclusive exclusive;
-  return kHandler(arguments);
+  return can_judge(code_in(arguments)) ? kHandler(arguments) : go_on();
 }
 
 bool register_callback(int event, vectorcallfunc function) {

@@ -96,6 +96,7 @@ bool stack_needs_tracing(PyThreadState* state) {
   const std::uint32_t epoch = summary.epoch;
   const bool caller_is_traced = is_traced(state);
   PyCodeObject* code = code_in(frame);
+  if (!can_judge(code)) return _PyEval_EvalFrameDefault(state, frame, is_throw);
   const CodeInfo& info = info_of(code);
   bool needs = needs_tracing(info);
   if (needs) inlined_getitem::prevent(function_of(frame));
@@ -200,6 +201,7 @@ Exit exit_of(PyFrameObject* frame, PyObject* value) {
 
 int on_trace_event(PyFrameObject* frame, int what, PyObject* argument) {
   PyCodeObject* code = Ref(PyFrame_GetCode(frame)).code();  // The frame keeps it alive.
+  if (!can_judge(code)) return 0;
   bool succeeded = true;
   if (what == PyTrace_LINE) {
     succeeded = events::on_line(code, PyFrame_GetLineNumber(frame)) != events::Verdict::kRaise;
