@@ -14,6 +14,7 @@ using Ids = std::vector<core::ProcessId>;
 
 constexpr std::size_t kMostFrames = 200;
 constexpr std::size_t kMostBatches = 8;
+constexpr std::chrono::seconds kLateJoinerTimeout{1};
 
 /// See `_inspector/overview.py`.
 struct ProcessOverview {
@@ -197,17 +198,26 @@ std::shared_ptr<const Overview> take_overview(core::Job& job, const Members& mem
                                               std::chrono::seconds timeout,
                                               std::function<void()> done) {
   const auto whole = std::make_shared<Overview>(Overview{.memory = host::memory()});
-  Ids ids;
-  std::vector<core::Place> places;
-  for (const auto& [id, member] : members.all()) {
-    ids.push_back(id);
-    if (job.processes().all().contains(id)) places.push_back({id});
-    whole->processes.push_back(describe(job, id, member));
-  }
+  const auto ids = std::make_shared<Ids>();
   const auto process_at = [whole, ids](core::Place place) -> recording::Process& {
-    return *(whole->processes.begin() + (std::ranges::find(ids, place.process) - ids.begin()));
+    return *(whole->processes.begin() + (std::ranges::find(*ids, place.process) - ids->begin()));
   };
-  const auto finish = [whole, process_at, done = std::move(done)](const auto& answers) {
+  const auto add_unlisted = [=, &job, &members](std::chrono::seconds limit,
+                                                std::function<void()> next) {
+    std::vector<core::Place> places;
+    for (const auto& [id, member] : members.all()) {
+      if (std::ranges::find(*ids, id) != ids->end()) continue;
+      ids->push_back(id);
+      if (job.processes().all().contains(id)) places.push_back({id});
+      whole->processes.push_back(describe(job, id, member));
+    }
+    core::broadcast(job, places, link::StackDumpQuery{}, limit,
+                    [&job, process_at, next = std::move(next)](const auto& stacks) {
+                      for (const auto& each : stacks) add_stacks(job, each, process_at(each.place));
+                      next();
+                    });
+  };
+  const auto finish = [=, done = std::move(done)](const auto& answers) {
     for (const core::Response<link::Document>& each : answers) {
       try {
         if (const auto* error = std::get_if<core::Error>(&each.result)) throw *error;
@@ -220,17 +230,17 @@ std::shared_ptr<const Overview> take_overview(core::Job& job, const Members& mem
                                " did not say what its threads wait for: " + error.what() + ".");
       }
     }
-    join_waits(*whole);
-    drop_repeated_batches(*whole);
-    done();
+    // A worker that has just started may have been running before its hello was read.
+    add_unlisted(kLateJoinerTimeout, [whole, done] {
+      join_waits(*whole);
+      drop_repeated_batches(*whole);
+      done();
+    });
   };
   // The stacks come first, since the other question takes the GIL and so changes them.
-  core::broadcast(job, places, link::StackDumpQuery{}, timeout,
-                  [&job, &members, ids, timeout, process_at, finish](const auto& stacks) {
-                    for (const auto& each : stacks) add_stacks(job, each, process_at(each.place));
-                    core::broadcast(job, running(job, members, ids), link::OverviewQuery{}, timeout,
-                                    finish);
-                  });
+  add_unlisted(timeout, [=, &job, &members] {
+    core::broadcast(job, running(job, members, *ids), link::OverviewQuery{}, timeout, finish);
+  });
   return whole;
 }
 

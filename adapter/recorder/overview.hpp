@@ -15,8 +15,9 @@ bool looks_like_users(const std::string& path);
 recording::Process describe(core::Job& job, core::ProcessId id, const Member& member);
 
 /// Asks every process for its stacks, and then for what takes the GIL to know. Each of the two
-/// waits for `timeout` at most. What it returns fills up as the answers come, and `done` is called
-/// when it is whole, which may be at once. `members` must last until then.
+/// waits for `timeout` at most. Those that join meanwhile then have a second for their stacks.
+/// What it returns fills up as the answers come, and `done` is called when it is whole, which may
+/// be at once. `members` must last until then.
 std::shared_ptr<const Overview> take_overview(core::Job& job, const Members& members,
                                               std::chrono::seconds timeout,
                                               std::function<void()> done);

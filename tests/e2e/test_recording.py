@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, every_python, line_of, recorded
+from harness.faults import adapter_pid
 from harness.places import PACKAGE
 from harness.recorded import CASES, FOLDER, Recorded, own_lines, record
 
@@ -85,6 +86,19 @@ def test_a_pools_task_is_recorded_at_its_raise(debug):
     parent, *workers = night.whole["processes"]
     assert "pool" in [frame["name"] for frame in parent["threads"][0]["frames"]]
     assert (len(workers), len(parent["threads"])) == (2, 4)
+
+
+def test_a_worker_is_recorded_though_the_adapter_hears_of_the_failure_first(debug):
+    process = recorded.start(debug, CASES, "forks_and_fails")
+    debug.gate.await_arrival()
+    adapter = adapter_pid(debug)
+    os.kill(adapter, signal.SIGSTOP)
+    debug.gate.open()
+    process.read_until("the parent waits")
+    os.kill(adapter, signal.SIGCONT)
+    assert process.finish() == 1
+    _parent, worker = Recorded(debug).whole["processes"]
+    assert "report" in [frame["name"] for frame in worker["threads"][0]["frames"]]
 
 
 @pytest.mark.parametrize("case", ["pool spawn", "pool forkserver", "executor", "threads"])

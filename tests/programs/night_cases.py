@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 from helpers import wait_at_gate
 
@@ -56,8 +57,27 @@ def wraps():
 
 
 def pool(method="fork"):
-    with multiprocessing.get_context(method).Pool(2) as workers:
+    context = multiprocessing.get_context(method)
+    started = context.Barrier(3)  # Or one worker could fail before the other has run at all.
+    with context.Pool(2, started.wait) as workers:
+        started.wait()
         workers.map(decode, range(100))
+
+
+def forks_and_fails():
+    def report():
+        started.value = 1
+        while Path(f"/proc/{os.getppid()}/stat").read_text().rpartition(")")[2].split()[0] != "S":
+            time.sleep(0.01)
+        print("the parent waits", flush=True)
+        threading.Event().wait()
+
+    wait_at_gate()
+    started = forks.RawValue("b")
+    forks.Process(target=report, daemon=True).start()
+    while not started.value:  # It spins, so that it next sleeps at the failure.
+        pass
+    decode(37)
 
 
 def executor():
