@@ -247,10 +247,11 @@ std::string join(const std::string& address, link::Hello hello, Ref on_config) {
   if (hello.token.empty() && link::is_local_address(address)) hello.token = make_pass();
   member.hello = std::move(hello);
   config::set_listener(std::move(on_config));
+  const std::string layout_problem = check_layouts();
   ++appliers;  // This thread applies the first config, which saves starting another.
   std::string error = member.connect(std::make_shared<link::Config>());
   Connection* link = session::connection();
-  if (link != nullptr) check_layouts();
+  if (!layout_problem.empty()) session::warn(layout_problem);
   if (link != nullptr) wait_until(*link, [&](const link::Config&) { return link->is_greeted(); });
   --appliers;
   if (link == nullptr) return error;

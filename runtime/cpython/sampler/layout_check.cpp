@@ -6,7 +6,6 @@
 
 #include "runtime/cpython/capi/internals.h"
 #include "runtime/cpython/sampler/peek.h"
-#include "runtime/cpython/state/session.hpp"
 #include "runtime/os/memory.h"
 
 namespace dapdbg::cpython {
@@ -45,11 +44,11 @@ bool can_read_frames() {
 
 }  // namespace
 
-void check_layouts() {
+std::string check_layouts() {
   // Where a process may not read itself, a wrong layout could not be tried without a crash.
-  if (int trial = 0; !dapdbg_read_memory(&trial, &trial, sizeof trial)) return;
+  if (int trial = 0; !dapdbg_read_memory(&trial, &trial, sizeof trial)) return "";
   dapdbg_layouts = {.gil = can_find_gil(), .frames = can_read_frames()};
-  if (dapdbg_layouts.gil && dapdbg_layouts.frames) return;
+  if (dapdbg_layouts.gil && dapdbg_layouts.frames) return "";
 
   std::string loss = "nothing can be said of who holds the GIL";
   if (!dapdbg_layouts.frames) {
@@ -58,9 +57,9 @@ void check_layouts() {
     if (!DAPDBG_HAS_MONITORING) loss += ", and breakpoints may not fire on new threads";
   }
   const std::string_view version = Py_GetVersion();
-  session::warn("Python " + std::string(version.substr(0, version.find(' '))) +
-                " is laid out differently from the " PY_VERSION " that dapdbg was built for, so " +
-                loss + ". Install dapdbg from source into this Python.");
+  return "Python " + std::string(version.substr(0, version.find(' '))) +
+         " is laid out differently from the " PY_VERSION " that dapdbg was built for, so " + loss +
+         ". Install dapdbg from source into this Python.";
 }
 
 }  // namespace dapdbg::cpython
