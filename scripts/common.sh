@@ -45,5 +45,12 @@ conda_create() {
   touch "$folder/.complete"
 }
 
+# The same, for what has no other source: a failure ends the script.
+conda_require() {
+  conda_create "$@" && return
+  echo "Cannot install ${*:2} from conda-forge. That needs micromamba, mamba or conda on PATH." >&2
+  exit 1
+}
+
 # npm in the VS Code extension's folder, with code-server's Node.js where that is installed.
 extension_npm() { (cd clients/vscode && PATH=$CACHE/editors/bin:$PATH npm "$@"); }
